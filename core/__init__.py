@@ -1,0 +1,9 @@
+"""Terrain geometry on numpy alone. The names in `__all__` are public; the modules are not."""
+
+from . import d3dx
+from .errors import TerrainSnapError
+from .grid import Grid
+from .mesh import TriangleMesh
+from .surface import Hits, Surface
+
+__all__ = ["Grid", "Hits", "Surface", "TerrainSnapError", "TriangleMesh", "d3dx"]

@@ -1,0 +1,1 @@
+"""Where each prop must go to stand on the ground."""

@@ -1,0 +1,1 @@
+"""Operators: read the selection and the properties, call the API, and report."""

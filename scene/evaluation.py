@@ -1,0 +1,96 @@
+"""Objects' geometry as Blender evaluates it, whether they are hidden or not."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Floats
+from .meshes import MeshArrays, MeshReader
+
+# Blender hands over these objects' meshes as instances.
+_MESH_MAKERS = {"CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME"}
+_INSTANCING_MODIFIERS = {"NODES", "PARTICLE_SYSTEM"}
+
+
+class Piece(NamedTuple):
+    mesh: MeshArrays
+    matrix: Floats | None  # an instance's place in the world; None for the object's own mesh
+
+
+def update() -> None:
+    bpy.context.evaluated_depsgraph_get()
+
+
+def _may_have_instances(obj: Any) -> bool:
+    if obj.instance_type != "NONE" or obj.type in _MESH_MAKERS:
+        return True
+    modifiers = obj.modifiers
+    return bool(modifiers) and any(each.type in _INSTANCING_MODIFIERS for each in modifiers)
+
+
+@contextmanager
+def evaluated(objects: Sequence[Any]) -> Iterator[None]:
+    """Have Blender evaluate the objects for the length of the block, then hide them as before.
+
+    It skips excluded and disabled objects, which leaves their modifiers off and matrices stale.
+    """
+    update()
+    hidden = [obj for obj in objects if not obj.visible_get()]
+    sources = {obj.instance_collection for obj in objects if obj.instance_type == "COLLECTION"}
+    with ExitStack() as undo:
+        if hidden:
+            undo.callback(update)
+            _reveal(hidden, undo)
+        for source in filter(None, sources):
+            _enable([source], undo)
+            # Single objects are disabled on purpose, as collision shapes are; all of them is not.
+            if all(obj.hide_viewport for obj in source.all_objects):
+                _enable(list(source.all_objects), undo)
+        update()
+        yield
+
+
+def _enable(blocks: Sequence[Any], undo: ExitStack) -> None:
+    for block in blocks:
+        if block.hide_viewport:
+            block.hide_viewport = False
+            undo.callback(setattr, block, "hide_viewport", True)
+
+
+def _reveal(hidden: Sequence[Any], undo: ExitStack) -> None:
+    context: Any = bpy.context
+    _enable(hidden, undo)
+    stage: Any = bpy.data.collections.new("Terrain Snap")
+    undo.callback(bpy.data.collections.remove, stage)
+    for obj in hidden:
+        stage.objects.link(obj)
+    context.scene.collection.children.link(stage)
+    update()
+    # A closed eye hides only the instances; the object's own mesh is still evaluated.
+    for obj in [obj for obj in hidden if _may_have_instances(obj) and obj.hide_get()]:
+        obj.hide_set(False)
+        undo.callback(obj.hide_set, True)
+
+
+def read_pieces(objects: Sequence[Any], reader: MeshReader) -> list[list[Piece]]:
+    """The meshes of each object, with its instances. Call it inside `evaluated`."""
+    graph = bpy.context.evaluated_depsgraph_get()
+    pieces: list[list[Piece]] = []
+    instancers = {}
+    for obj in objects:
+        mesh = reader.read(obj.evaluated_get(graph)) if obj.type == "MESH" else None
+        pieces.append([] if mesh is None else [Piece(mesh, None)])
+        if _may_have_instances(obj):
+            instancers[obj.session_uid] = pieces[-1]
+    instance: Any
+    for instance in graph.object_instances if instancers else ():
+        if instance.is_instance:
+            own = instancers.get(instance.parent.original.session_uid)
+            if own is not None and instance.object.type == "MESH":
+                mesh = reader.read(instance.object)
+                if mesh is not None:
+                    own.append(Piece(mesh, np.array(instance.matrix_world, np.float64)))
+    return pieces

@@ -1,0 +1,38 @@
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Before bpy is imported, so that tests never touch the developer's own Blender settings.
+os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="terrain-snap-tests-")
+atexit.register(shutil.rmtree, os.environ["BLENDER_USER_RESOURCES"], ignore_errors=True)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def _from_environment(variable, what):
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to {what}")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def data():
+    return _from_environment("TERRAIN_SNAP_TEST_DATA", "the folder of reference data")
+
+
+@pytest.fixture(scope="session")
+def blender():
+    return _from_environment("TERRAIN_SNAP_BLENDER", "a Blender executable")

@@ -1,0 +1,1 @@
+"""Builders and independent measures that the tests share."""

@@ -1,0 +1,1 @@
+"""Panels, menus, tools and viewport drawing."""
