@@ -1,12 +1,133 @@
-"""The public workflows: objects and options in, a report out."""
+"""The public workflows: objects and options in, a report out.
 
-from .core import Surface
+`objects` and `terrain` are each an object, a collection, or a list of those. Lengths are in
+Blender units. Every error that a caller can cause is a `TerrainSnapError`.
+"""
+
+from typing import Any
+
+from .core import Surface, TerrainSnapError
+from .core.report import Item, Report
+from .core.seating import options as _options
+from .scene import checking as _checking
+from .scene import rules as _rules
+from .scene.level import read_level as _read_level
 from .scene.objects import Objects
-from .scene.terrain import read_terrain
+from .scene.objects import as_objects as _as_objects
+from .scene.snapping import snap_level as _snap_level
+from .scene.terrain import read_terrain as _read_terrain
 
-__all__ = ["surface"]
+__all__ = [
+    "Item",
+    "Report",
+    "TerrainSnapError",
+    "check",
+    "clear_rule",
+    "get_rule",
+    "pin",
+    "set_rule",
+    "snap",
+    "surface",
+    "unpin",
+]
 
 
 def surface(terrain: Objects) -> Surface:
-    """The terrain as Blender evaluates it now, in world space."""
-    return read_terrain(terrain).surface
+    """The terrain as Blender evaluates it now, in world space.
+
+    The result is a snapshot: call again after an edit. That is cheap if nothing has changed.
+    """
+    return _read_terrain(terrain).surface
+
+
+def snap(
+    objects: Objects,
+    terrain: Objects,
+    *,
+    contact: str = _options.CONTACT.default,
+    align: float = _options.ALIGN.default,
+    max_tilt: float | None = _options.MAX_TILT.default,
+    offset: float = _options.OFFSET.default,
+    layer: str = _options.LAYER.default,
+    stack: bool = _options.STACK.default,
+    random_heading: bool = _options.RANDOM_HEADING.default,
+    seed: int = _options.SEED.default,
+    shift_keyframes: bool = _options.SHIFT_KEYFRAMES.default,
+    dry_run: bool = False,
+) -> Report:
+    """Seat the props on the terrain. Each is moved, unchanged, missed or skipped.
+
+    A prop's rule wins over the first five options. After an error, every object is as it was.
+    """
+    default = _options.Rule.checked(
+        contact=contact, align=align, max_tilt=max_tilt, offset=offset, layer=layer
+    )
+    stack, seed = _options.STACK.checked(stack), _options.SEED.checked(seed)
+    heading_seed = seed if _options.RANDOM_HEADING.checked(random_heading) else None
+    shift_keyframes = _options.SHIFT_KEYFRAMES.checked(shift_keyframes)
+    props, tiles, ground = _inputs(objects, terrain)
+    with _read_level(props, tiles, default, stack=stack, heading_seed=heading_seed) as level:
+        return _snap_level(level, ground, shift_keyframes, bool(dry_run))
+
+
+def check(
+    objects: Objects,
+    terrain: Objects,
+    *,
+    tolerance: float = _options.TOLERANCE.default,
+    contact: str = _options.CONTACT.default,
+    align: float = _options.ALIGN.default,
+    max_tilt: float | None = _options.MAX_TILT.default,
+    offset: float = _options.OFFSET.default,
+    layer: str = _options.LAYER.default,
+    stack: bool = _options.STACK.default,
+) -> Report:
+    """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped."""
+    default = _options.Rule.checked(
+        contact=contact, align=align, max_tilt=max_tilt, offset=offset, layer=layer
+    )
+    stack, tolerance = _options.STACK.checked(stack), _options.TOLERANCE.checked(tolerance)
+    props, tiles, ground = _inputs(objects, terrain)
+    with _read_level(props, tiles, default, stack=stack) as level:
+        return _checking.check_level(level, ground, tolerance)
+
+
+def pin(
+    objects: Objects,
+    terrain: Objects,
+    *,
+    contact: str = _options.CONTACT.default,
+    layer: str = _options.LAYER.default,
+) -> Report:
+    """Write each prop's present height above the ground into its rule, for `snap` to keep."""
+    default = _options.Rule.checked(contact=contact, layer=layer)
+    props, tiles, ground = _inputs(objects, terrain)
+    with _read_level(props, tiles, default) as level:
+        return _checking.pin_level(level, ground)
+
+
+def unpin(objects: Objects) -> Report:
+    """Remove the pins, and leave the rest of each rule."""
+    return _checking.unpin_objects(_as_objects(objects, "objects"))
+
+
+def set_rule(holder: Any, **options: Any) -> None:
+    """Set any of contact, align, max_tilt, offset and layer on an object or a collection."""
+    _rules.write_rule(holder, get_rule(holder) | options)
+
+
+def get_rule(holder: Any) -> dict[str, Any]:
+    """What an object's or a collection's own rule sets; empty if it has none."""
+    _rules.check_holder(holder)
+    return _rules.read_rule(holder)
+
+
+def clear_rule(holder: Any) -> None:
+    """Remove an object's or a collection's own rule, with its pin."""
+    _rules.check_holder(holder)
+    _rules.write_rule(holder, {})
+
+
+def _inputs(objects: Objects, terrain: Objects) -> tuple[list[Any], list[Any], Surface]:
+    props, tiles = _as_objects(objects, "objects"), _as_objects(terrain, "terrain")
+    return props, tiles, surface(tiles)

@@ -51,13 +51,18 @@ class MeshReader:
 
     def read(self, evaluated: Any) -> MeshArrays | None:
         """The mesh of an evaluated object, or None if it has no vertices."""
-        address = evaluated.data.as_pointer()
-        if address not in self._by_address:
-            # A copy that shares the arrays. Unlike `data`, it also works in Edit Mode.
-            mesh = evaluated.to_mesh()
-            try:
-                self._by_address[address] = self._arrays(mesh) if mesh and mesh.vertices else None
-            finally:
+        mesh = evaluated.data
+        address = mesh.as_pointer()
+        if address in self._by_address:
+            return self._by_address[address]
+        editing = mesh.is_editmode or evaluated.original.mode == "EDIT"
+        try:
+            mesh = (
+                evaluated.to_mesh() if editing else mesh
+            )  # its arrays are not there while editing
+            self._by_address[address] = self._arrays(mesh) if mesh and mesh.vertices else None
+        finally:
+            if editing:
                 evaluated.to_mesh_clear()
         return self._by_address[address]
 
@@ -68,7 +73,7 @@ class MeshReader:
             ends = edges if len(edges) else np.arange(len(vertices)).repeat(2).reshape(-1, 2)
             return MeshArrays(vertices, np.empty(0, int), np.empty(0, int), ends[:, [0, 1, 1]])
         corners = read_array(mesh.attributes[".corner_vert"].data, "value", np.int32)
-        starts = read_array(mesh.polygons, "loop_start", np.int32)
+        starts = read_array(mesh.polygons, "loop_start", np.uint32).view(np.int32)
         lookalikes = self._lookalikes(vertices)
         for other in lookalikes:
             if (
@@ -95,18 +100,30 @@ def new_mesh(name: str, vertices: Floats, faces: Ints) -> bpy.types.Mesh:
     mesh.polygons.add(len(faces))
     mesh.attributes["position"].data.foreach_set("vector", np.ravel(vertices).astype(np.float32))
     mesh.attributes[".corner_vert"].data.foreach_set("value", faces.ravel().astype(np.int32))
-    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], np.int32))
+    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], np.uint32))
     mesh.update(calc_edges=True)
     return mesh
 
 
-def world_matrices(objects: list[bpy.types.Object]) -> Floats:
-    """(n, 4, 4). One read of every object in the file beats a loop over all but a few."""
-    everything = bpy.data.objects
-    if len(objects) < 100 or len(objects) * 30 < len(everything):
-        return np.array([obj.matrix_world for obj in objects], np.float64).reshape(-1, 4, 4)
-    identities = read_array(everything, "session_uid", np.int32)
-    order = np.argsort(identities)
-    rows = order[np.searchsorted(identities[order], [obj.session_uid for obj in objects])]
-    columns_first = read_array(everything, "matrix_world", np.float32, 16)[rows]
-    return columns_first.reshape(-1, 4, 4).transpose(0, 2, 1).astype(np.float64)
+class ObjectFields:
+    """Reads a property of many objects at once."""
+
+    def __init__(self, objects: list[Any]) -> None:
+        self._objects, self._rows = objects, None
+        # One read of every object in the file beats a loop over all but a few of them.
+        if len(objects) >= 100 and len(objects) * 30 >= len(bpy.data.objects):
+            identities = read_array(bpy.data.objects, "session_uid", np.int32)
+            order = np.argsort(identities)
+            wanted = [obj.session_uid for obj in objects]
+            self._rows = order[np.searchsorted(identities[order], wanted)]
+
+    def vectors(self, name: str) -> Floats:
+        if self._rows is None:
+            return np.array([getattr(obj, name) for obj in self._objects], float).reshape(-1, 3)
+        return read_array(bpy.data.objects, name, np.float32, 3)[self._rows].astype(float)
+
+    def world_matrices(self) -> Floats:
+        if self._rows is None:
+            return np.array([obj.matrix_world for obj in self._objects], float).reshape(-1, 4, 4)
+        columns_first = read_array(bpy.data.objects, "matrix_world", np.float32, 16)[self._rows]
+        return columns_first.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float, order="C")

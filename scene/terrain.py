@@ -10,7 +10,7 @@ from ..core import Grid, Surface, TerrainSnapError
 from ..core.arrays import Floats, Ints
 from ..core.parts import Part, surface_of
 from .evaluation import evaluated, read_pieces
-from .meshes import MeshArrays, MeshReader, world_matrices
+from .meshes import MeshArrays, MeshReader, ObjectFields
 from .objects import Objects, as_objects
 
 MOST_TRIANGLES = 150_000_000  # an 8193 × 8193 grid has 134 million
@@ -68,7 +68,7 @@ def read_terrain(terrain: Objects) -> Terrain:
     last = _cache.pop(key, None)
     with evaluated(objects):
         pieces = read_pieces(objects, MeshReader(tuple(set(last.meshes)) if last else ()))
-        own_matrices = world_matrices(objects)
+        own_matrices = ObjectFields(objects).world_matrices()
     found = [
         (obj.name, piece.mesh, own if piece.matrix is None else piece.matrix)
         for obj, own, some in zip(objects, own_matrices, pieces, strict=True)

@@ -1,0 +1,213 @@
+"""The exact height at which a shape meets the ground.
+
+The gap between two triangle meshes is linear in pieces, so its extreme is at a vertex of one of
+them or where two edges cross, seen from above. Testing all of those is far too slow. Instead the
+ground under a prop is bounded by a plane, and one matrix product shows which few vertices, and so
+which triangles, could beat the best gap known so far.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..chunks import CHUNK, weighted_slices
+from ..piercing import pierce_columns
+from ..ragged import expand, group_max, run_starts
+from ..surface import Surface
+from .floors import gradients
+from .ground import Ground
+from .shapes import Shapes
+
+# Gains below this are not chased, so a flat floor on flat ground is settled by one vertex.
+_NEGLIGIBLE = 1e-7
+
+
+def triangles_within(surface: Surface, low: Floats, high: Floats) -> Ints:
+    """About how many triangles boxes (2, n) hold, to size batches by."""
+    size = np.nan_to_num(surface.bounds[1, :2] - surface.bounds[0, :2])
+    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(surface._slots, 1))
+    return np.minimum(2 * ((high - low) / cell + 1).prod(0), surface._slots).astype(np.intp) + 1
+
+
+class ContactSearch:
+    """For sign 1, the lift after which nothing is under the ground; for -1, nothing above it."""
+
+    def __init__(
+        self, ground: Ground, shapes: Shapes, shape: Ints, linear: Floats, origin: Floats, sign: int
+    ) -> None:
+        """`shape` is sorted."""
+        self._ground, self._shapes, self._shape, self._sign = ground, shapes, shape, sign
+        self._linear = linear
+        self._by_entry = np.ascontiguousarray(linear.transpose(1, 2, 0))
+        self._origin = np.ascontiguousarray(origin.T)
+        self._best = np.full(len(shape), -np.inf)  # the largest sign * (ground - prop) so far
+
+    def lifts(self) -> Floats:
+        """NaN for a prop with no ground under any part."""
+        low, high = (box.T[:2] for box in self._shapes.boxes(self._shape, self._linear))
+        plane = _BoundingPlane(self._ground, self._origin, low, high, self._sign)
+        trial, vertex, reach = self._promising_vertices(plane)
+        points = self._placed(trial, self._shapes.points.take(vertex, 1))
+        # The contact is near those vertices, and over that smaller area the bound is tighter.
+        stretch = np.linalg.norm(self._linear[:, :2], axis=2).T
+        margin = stretch * self._shapes.longest_edge[self._shape]
+        for _ in range(2):
+            near = points[:2] - self._origin[:2].take(trial, 1)
+            west_south, east_north = (
+                np.array([group_max(trial, values, len(self._best)) for values in side])
+                for side in (-near, near)
+            )
+            plane.narrow(-west_south - margin, east_north + margin)
+            kept = np.flatnonzero(reach > self._to_beat(plane).take(trial))
+            trial, vertex, reach, points = trial[kept], vertex[kept], reach[kept], points[:, kept]
+        self._try_points(trial, points)
+        kept = reach > self._to_beat(plane).take(trial)
+        self._try_triangles(*self._triangles_around(trial[kept], vertex[kept]))
+        return np.where(self._best > -np.inf, self._sign * self._best, np.nan)
+
+    def _to_beat(self, plane: "_BoundingPlane") -> Floats:
+        return self._best + _NEGLIGIBLE - plane.excess
+
+    def _placed(self, trial: Ints, local: Floats) -> Floats:
+        """World positions of points (3, ..., n)."""
+        matrix, origin = self._by_entry.take(trial, 2), self._origin.take(trial, 1)
+        return np.array(
+            [
+                row[0] * local[0] + row[1] * local[1] + row[2] * local[2] + shift
+                for row, shift in zip(matrix, origin, strict=True)
+            ]
+        )
+
+    def _try_points(self, trial: Ints, points: Floats) -> None:
+        gaps = self._sign * (self._ground.heights(trial, points[0], points[1]) - points[2])
+        np.maximum(self._best, group_max(trial, gaps, len(self._best)), out=self._best)
+
+    def _promising_vertices(self, plane: "_BoundingPlane") -> tuple[Ints, Ints, Floats]:
+        """(trial, vertex, how far it reaches toward the plane), for those that may be the best."""
+        toward = np.einsum("in,nij->nj", plane.slope, self._linear[:, :2]) - self._linear[:, 2]
+        runs = list(pairwise([*run_starts(self._shape).tolist(), len(self._shape)]))
+        first_vertex = self._shapes.vertex_start[self._shape]
+        reaches = []
+        for start, stop in runs:
+            own = slice(*self._shapes.vertex_start[self._shape[start] :][:2])
+            # Not a matrix product, whose own threads would fight ours.
+            reaches.append(
+                np.einsum("nj,jv->nv", self._sign * toward[start:stop], self._shapes.points[:, own])
+            )
+        foremost = first_vertex + np.concatenate([reach.argmax(1) for reach in reaches])
+        every = np.arange(len(foremost))
+        self._try_points(every, self._placed(every, self._shapes.points.take(foremost, 1)))
+        to_beat, found = self._to_beat(plane), []
+        for (start, stop), reach in zip(runs, reaches, strict=True):
+            flat = np.flatnonzero(reach > to_beat[start:stop, None])
+            row = flat // reach.shape[1]
+            vertex = flat - row * reach.shape[1] + first_vertex[start]
+            found.append((row + start, vertex, reach.take(flat)))
+        trial, vertex, values = map(np.concatenate, zip(*found, strict=True))
+        return trial, vertex, values
+
+    def _triangles_around(self, trial: Ints, vertex: Ints) -> tuple[Ints, Ints]:
+        starts, lists = self._shapes.triangles_around
+        owner, entry = expand(starts[vertex], starts[vertex + 1] - starts[vertex])
+        first = self._shapes.triangle_start[self._shape]
+        counts = self._shapes.triangle_start[self._shape + 1] - first
+        ends = np.cumsum(counts)
+        shift = ends - counts - first
+        marked = np.zeros(ends[-1], bool)
+        marked[lists.take(entry) + shift.take(trial).take(owner)] = True
+        flat = np.flatnonzero(marked)
+        trial = np.repeat(np.arange(len(ends)), np.diff(np.searchsorted(flat, ends), prepend=0))
+        return trial, flat - shift.take(trial)
+
+    def _try_triangles(self, trials: Ints, triangles: Ints) -> None:
+        for piece in weighted_slices(np.ones(len(trials), np.intp), CHUNK):
+            trial = trials[piece]
+            vertices = self._shapes.corners.take(triangles[piece], 1)
+            own = self._placed(trial, self._shapes.points.take(vertices, 1))
+            low, high = own[:2].min(1), own[:2].max(1)
+            for some in weighted_slices(triangles_within(self._ground.surface, low, high), CHUNK):
+                box, ground = self._ground.pairs(trial[some], low[:, some], high[:, some])
+                box += some.start
+                self._try_pairs(trial.take(box), own.take(box, 2), ground)
+
+    def _try_pairs(self, trial: Ints, own: Floats, ground: Floats) -> None:
+        slope, to_beat = gradients(ground), self._best.take(trial) + _NEGLIGIBLE
+        # Two bounds: the ground's plane is tight for small faces, and its top for large ones.
+        by_plane = (self._sign * _plane_gap(ground[:, 0], slope, own)).max(0)
+        kept = np.flatnonzero(by_plane > to_beat)
+        own, ground = own.take(kept, 2), ground.take(kept, 2)
+        by_top = (self._sign * ground[2]).max(0) - (self._sign * own[2]).min(0)
+        still = np.flatnonzero(by_top > to_beat[kept])
+        kept, own, ground = kept[still], own.take(still, 2), ground.take(still, 2)
+        pair, points = _meeting_points(own, ground)
+        gap = self._sign * _plane_gap(ground[:, 0].take(pair, 1), slope.take(kept[pair], 1), points)
+        better = np.flatnonzero(gap > to_beat[kept[pair]])
+        better = better[np.argsort(pair[better], kind="stable")]
+        self._try_points(trial[kept[pair[better]]], points.take(better, 1))
+
+
+class _BoundingPlane:
+    """A plane for each trial: sign * (ground - plane) is at most `excess` within its box."""
+
+    def __init__(
+        self, ground: Ground, origin: Floats, low: Floats, high: Floats, sign: int
+    ) -> None:
+        trial, corners = ground.survey(low + origin[:2], high + origin[:2])
+        corners -= origin.take(trial, 1)[:, None]
+        self._trial, self._low, self._high = trial, corners[:2].min(1), corners[:2].max(1)
+        slopes, count = gradients(corners), origin.shape[1]
+        overlap = np.minimum(self._high, high.take(trial, 1))
+        overlap -= np.maximum(self._low, low.take(trial, 1))
+        # Any plane gives a true bound. The mean slope, less the cliffs, gives a tight one.
+        weight = np.maximum(overlap, 1e-9).prod(0) * (abs(slopes).max(0) < 10)
+        total = np.bincount(trial, weight, count) + 1e-300
+        self.slope = np.array([np.bincount(trial, weight * each, count) for each in slopes]) / total
+        own = self.slope.take(trial, 1)
+        residuals = sign * (corners[2] - own[0] * corners[0] - own[1] * corners[1])
+        self._peak, self._lean = residuals.max(0), sign * (slopes - own)
+        self._at_origin = residuals[0] - (self._lean * corners[:2, 0]).sum(0)
+        self.excess = np.full(count, np.inf)
+        self.narrow(low, high)
+
+    def narrow(self, low: Floats, high: Floats) -> None:
+        """From now on only these boxes (2, n) matter, relative to the props' origins."""
+        slack = 1e-6  # ground that just touches a box still counts
+        self._low = np.maximum(self._low, low.take(self._trial, 1) - slack)
+        self._high = np.minimum(self._high, high.take(self._trial, 1) + slack)
+        kept = np.flatnonzero((self._low <= self._high).all(0))
+        self._trial, self._peak = self._trial[kept], self._peak[kept]
+        self._low, self._high = self._low.take(kept, 1), self._high.take(kept, 1)
+        self._lean, self._at_origin = self._lean.take(kept, 1), self._at_origin[kept]
+        in_box = self._at_origin + np.maximum(self._lean * self._low, self._lean * self._high).sum(
+            0
+        )
+        self.excess = group_max(self._trial, np.fmin(self._peak, in_box), len(self.excess))
+
+
+def _plane_gap(through: Floats, slope: Floats, points: Floats) -> Floats:
+    """How far planes are above points (3, ..., n)."""
+    rise = slope[0] * (points[0] - through[0]) + slope[1] * (points[1] - through[1])
+    return rise + (through[2] - points[2])
+
+
+def _meeting_points(own: Floats, ground: Floats) -> tuple[Ints, Floats]:
+    """(pair, point on the prop) where the ground's corners and edges meet it, seen from above."""
+    pairs, points = [], []
+    edges, ground_edges = own[:, [1, 2, 0]] - own, ground[:2, [1, 2, 0]] - ground[:2]
+    for corner, (gx, gy) in zip(
+        ground.transpose(1, 0, 2), ground_edges.transpose(1, 0, 2), strict=True
+    ):
+        under = pierce_columns(own, corner[0], corner[1], 0.0)
+        pairs.append(under.pair)
+        points.append(np.array([corner[0][under.pair], corner[1][under.pair], under.depth]))
+        dx, dy = corner[0] - own[0], corner[1] - own[1]
+        determinant = edges[0] * gy - edges[1] * gx
+        along_own = (dx * gy - dy * gx) / determinant
+        along_ground = (dx * edges[1] - dy * edges[0]) / determinant
+        edge, pair = np.nonzero(
+            (abs(along_own - 0.5) <= 0.5) & (abs(along_ground - 0.5) <= 0.5 + 1e-9)
+        )
+        pairs.append(pair)
+        points.append(own[:, edge, pair] + along_own[edge, pair] * edges[:, edge, pair])
+    return np.concatenate(pairs), np.concatenate(points, axis=1)

@@ -1,0 +1,95 @@
+"""Turning props: upright, to a heading, and toward the ground.
+
+A prop's rotation is split into its upright pose and the shortest swing from there. Only the swing
+is ever replaced, so the heading is kept and a second snap finds the same upright pose.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .props import ORIGIN, Props, apply
+from .shapes import UP_AXES, Shapes
+
+UP = UP_AXES[0]
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
+
+
+def _end_normals(linear: Floats) -> Floats:
+    """(n, 6, 3): the world direction that each of a prop's six ends faces."""
+    columns = linear.transpose(0, 2, 1)
+    faces = np.cross(columns[:, [1, 2, 0]], columns[:, [2, 0, 1]])
+    mirrored = (faces[:, 0] * columns[:, 0]).sum(1) < 0
+    return UP_AXES @ (unit(faces) * np.where(mirrored, -1, 1)[:, None, None])
+
+
+def up_axes(linear: Floats, toward: Floats) -> Ints:
+    """Which of `UP_AXES` is nearest to a direction; a tie goes to the usual one."""
+    closeness = (_end_normals(linear) * toward[..., None, :]).sum(2)
+    return (closeness - 1e-5 * np.arange(len(UP_AXES))).argmax(1)
+
+
+def _rotations(axis_times_sine: Floats, cosine: Floats, bend: Floats) -> Floats:
+    """Rodrigues' formula, where `bend` is (1 - cosine) / sine squared."""
+    x, y, z = axis_times_sine.T
+    zero = np.zeros_like(x)
+    across = np.array([[zero, -z, y], [z, zero, -x], [-y, x, zero]]).transpose(2, 0, 1)
+    outer = axis_times_sine[:, :, None] * axis_times_sine[:, None, :]
+    return cosine[:, None, None] * np.eye(3) + across + bend[:, None, None] * outer
+
+
+def _swing(start: Floats, end: Floats) -> Floats:
+    cosine = (start * end).sum(1)
+    return _rotations(np.cross(start, end), cosine, 1 / np.maximum(1 + cosine, 1e-12))
+
+
+def _spin(axis: Floats, angle: Floats) -> Floats:
+    half = _rotations(
+        axis * np.sin(angle / 2)[:, None], np.cos(angle / 2), 1 / (1 + np.cos(angle / 2))
+    )
+    return half @ half  # in halves, because the formula fails at 180 degrees
+
+
+def _in_frame(props: Props, normals: Floats) -> Floats:
+    """Normals in the space of the props' rotations, where turning is rigid."""
+    return unit(apply(props.frame.transpose(0, 2, 1), np.broadcast_to(normals, props.origin.shape)))
+
+
+def standing_turns(props: Props, up: Ints) -> Floats:
+    """The turn to the wanted heading, and to upright for props that will be aligned."""
+    every, vertical = np.arange(len(up)), _in_frame(props, UP)
+    upright = _swing(_in_frame(props, _end_normals(props.linear)[every, up]), vertical)
+    turn = np.where((props.align > 0)[:, None, None], upright, np.eye(3))
+    if np.isnan(props.heading).all():
+        return turn
+    unframe = np.linalg.inv(props.frame)
+    nose = props.linear[every, :, (UP_AXES[up, 0] != 0).astype(np.intp)]
+    nose, east = apply(upright @ unframe, nose), unframe[:, :, 0]
+    north = np.cross(vertical, east)
+    present = np.arctan2((nose * north).sum(1), (nose * np.cross(north, vertical)).sum(1))
+    angle = (np.nan_to_num(props.heading - present) + np.pi) % (2 * np.pi) - np.pi
+    return _spin(vertical, angle) @ turn
+
+
+def tilt_turns(props: Props, slope: Floats) -> Floats:
+    """The turn from upright toward planes with the gradients `slope` (n, 2)."""
+    steepness = np.arctan(np.hypot(*slope.T))
+    angle = np.minimum(props.align * steepness, props.max_tilt)
+    target = np.column_stack([-unit(slope) * np.sin(angle)[:, None], np.cos(angle)])
+    return _swing(_in_frame(props, UP), _in_frame(props, target))
+
+
+def turned(props: Props, shapes: Shapes, turn: Floats) -> tuple[Floats, Floats]:
+    """`linear` and `origin` after a turn.
+
+    A prop turns about its origin, unless that is far outside it and would swing it off its spot.
+    """
+    linear = props.frame @ turn @ np.linalg.solve(props.frame, props.linear)
+    pivot = np.zeros_like(props.origin)
+    solid = np.flatnonzero(props.contact != ORIGIN)
+    low, high = shapes.low[props.shape[solid]], shapes.high[props.shape[solid]]
+    outside = np.maximum(low, -high).max(1) > 0.25 * (high - low).max(1)
+    pivot[solid] = (low + high) / 2 * outside[:, None]
+    return linear, props.origin + apply(props.linear - linear, pivot)

@@ -1,0 +1,58 @@
+"""What the solver is told of props, and what it answers."""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
+
+Record = TypeVar("Record", bound=tuple)  # type: ignore[type-arg]
+
+
+class Props(NamedTuple):
+    """One row for each prop."""
+
+    shape: Ints  # into `Shapes`; -1 for no geometry
+    linear: Floats  # (n, 3, 3): turn and scale, from its own space to the world
+    origin: Floats  # (n, 3)
+    frame: Floats  # (n, 3, 3): from the space that its rotation acts in, to the world
+    contact: Ints  # position in the option's choices
+    align: Floats
+    max_tilt: Floats  # radians
+    offset: Floats
+    layer: Ints  # position in the option's choices
+    heading: Floats  # radians; NaN keeps the present one
+    may_turn: Flags  # false to measure a prop as it stands
+    fixed: Flags  # stays where it is, but others may be stacked on it
+
+
+class Seats(NamedTuple):
+    shift: Floats  # (n, 3): how far the origin moves; NaN where there is no ground
+    turn: Floats  # (n, 3, 3): the rotation to apply in `frame`
+    linear: Floats  # (n, 3, 3): `Props.linear` after that
+
+
+REST, SINK, ORIGIN = range(3)
+AUTO, TOP, BOTTOM = range(3)
+
+
+def rows_of(record: Record, chosen: Ints | Flags | slice) -> Record:
+    """The chosen rows of every array in a named tuple."""
+    return type(record)(*(values[chosen] for values in record))
+
+
+def put_rows(record: Record, chosen: Ints, source: Record) -> None:
+    for values, new in zip(record, source, strict=True):
+        values[chosen] = new
+
+
+def unseated(props: Props) -> Seats:
+    count = len(props.shape)
+    return Seats(
+        np.full((count, 3), np.nan), np.tile(np.eye(3), (count, 1, 1)), props.linear.copy()
+    )
+
+
+def apply(linear: Floats, vectors: Floats) -> Floats:
+    """Each matrix (n, 3, 3) times its vector (n, 3)."""
+    return np.einsum("nij,nj->ni", linear, vectors)

@@ -1,0 +1,48 @@
+"""Which of the given objects are props of their own, and which move with another."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+
+class Hierarchy:
+    """Blender's own `children` scans the whole file on each call, so this scans it once."""
+
+    def __init__(self) -> None:
+        self._children: dict[Any, list[Any]] = defaultdict(list)
+        scene: Any = bpy.context.scene
+        for obj in scene.objects:
+            if obj.parent:
+                self._children[obj.parent].append(obj)
+
+    def descendants(self, root: Any, stop_at: set[Any] | None = None) -> Iterator[Any]:
+        pending = list(self._children.get(root, ()))
+        while pending:
+            obj = pending.pop()
+            yield obj
+            if stop_at is None or obj not in stop_at:
+                pending += self._children.get(obj, ())
+
+    def is_parent(self, obj: Any) -> bool:
+        return obj in self._children
+
+    def topmost(self, objects: list[Any], unmovable: set[Any]) -> list[Any]:
+        """The objects with no ancestor among them. An unmovable one carries nothing along."""
+        if not self._children:
+            return objects
+        given = set(objects) - unmovable
+        carried = {child for obj in given for child in self.descendants(obj, stop_at=given)}
+        return [obj for obj in objects if obj not in carried]
+
+
+def terrain_and_its_parents(terrain: list[Any]) -> dict[Any, str]:
+    """The objects whose move would move the terrain, each with that reason."""
+    reasons = dict.fromkeys(terrain, "it is the terrain")
+    for obj in terrain:
+        ancestor = obj.parent
+        while ancestor and ancestor not in reasons:
+            reasons[ancestor] = f'it is a parent of the terrain "{obj.name}"'
+            ancestor = ancestor.parent
+    return reasons

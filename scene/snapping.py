@@ -1,0 +1,141 @@
+"""Snapping: read the scene once, solve, write once, and verify."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import Surface
+from ..core.arrays import Flags, Floats, Ints
+from ..core.report import Item, Report
+from ..core.seating.options import Rule
+from ..core.seating.props import ORIGIN, Seats, rows_of
+from .evaluation import update
+from .level import Level, read_level
+from .meshes import ObjectFields
+from .transforms import Mover, why_held
+
+NO_GROUND = "there is no ground under it; move it over the terrain"
+
+# Smaller changes are rounding, and are not made: that is why a second snap changes nothing.
+_LEAST_SHIFT, _LEAST_INEXACT_SHIFT, _LEAST_TURN = 4e-5, 5e-4, 1e-4
+_ARRIVED = 1e-3
+
+
+class Moves(NamedTuple):
+    """The arguments of `Mover.move`."""
+
+    rows: Ints
+    shifts: Floats
+    turns: Floats
+    turning: Flags
+
+
+def _float32_step(values: Floats) -> Floats:
+    return np.spacing(abs(np.nan_to_num(values)).astype(np.float32))
+
+
+def least_shifts(level: Level, rough: Flags) -> Floats:
+    """How exactly float32 can place each prop."""
+    steps = _float32_step(level.props.origin)
+    exact = np.maximum(_LEAST_SHIFT, steps[:, 2])
+    return np.where(rough, _LEAST_INEXACT_SHIFT + 8 * steps.max(1), exact).astype(float)
+
+
+def moves_for(level: Level, seats: Seats) -> Moves:
+    """The moves that are worth making."""
+    props = level.props
+    angle = abs(seats.turn - np.eye(3)).max((1, 2))
+    rough = level.inexact | (angle > 0)
+    least = least_shifts(level, rough)
+    solid = np.flatnonzero(rough & (props.shape >= 0))
+    low, high = level.shapes.boxes(props.shape[solid], props.linear[solid])
+    least[solid] += 2 * np.minimum(angle[solid], _LEAST_TURN) * np.maximum(-low, high).max(1)
+    size, turning = abs(seats.shift).max(1), angle > _LEAST_TURN
+    rows = np.flatnonzero(~np.isnan(size) & (turning | (size > least)))
+    return Moves(rows, seats.shift[rows], seats.turn[rows], turning[rows])
+
+
+def snap_level(level: Level, surface: Surface, shift_keyframes: bool, dry_run: bool) -> Report:
+    mover = Mover(level.objects, level.props.frame, shift_keyframes)
+    held: dict[int, str] = {}
+    try:
+        while True:
+            seats = level.seats(surface)
+            moves = moves_for(level, seats)
+            stuck = mover.obstacles(*moves)
+            moves = rows_of(moves, ~np.isin(moves.rows, [*stuck, *held]))
+            if not (dry_run or (stuck and level.stack)):
+                stuck |= _write(level, mover, moves, seats)
+            held |= stuck
+            if not (stuck and level.stack):
+                break
+            # Others were seated on props that turn out to stay where they are.
+            mover.restore()
+            level.props.fixed[list(stuck)] = True
+        return Report("snap", _items(level, seats, moves, level.skipped | held), dry_run)
+    except BaseException:
+        mover.restore()
+        raise
+    finally:
+        update()
+
+
+def _write(level: Level, mover: Mover, moves: Moves, seats: Seats) -> dict[int, str]:
+    """Makes the moves, and puts back and explains those that did not arrive."""
+    rows = moves.rows
+    fields = ObjectFields([level.objects[row] for row in rows.tolist()])
+    origin, linear = level.props.origin[rows] + moves.shifts, seats.linear[rows]
+    allowed = _ARRIVED + 8 * _float32_step(np.maximum(abs(origin), abs(moves.shifts))).max(1)
+    pose_matters = moves.turning | (level.props.contact[rows] != ORIGIN)
+    # The second attempt is for a prop that hangs on another by a constraint, and moved with it.
+    for _ in range(2):
+        mover.move(*moves)
+        update()
+        actual = fields.world_matrices()
+        error = origin - actual[:, :3, 3]
+        twisted = abs(linear - actual[:, :3, :3]).max((1, 2)) > _ARRIVED * abs(linear).max((1, 2))
+        astray = ~(abs(error).max(1) <= allowed) | (twisted & pose_matters)
+        if not astray.any():
+            return {}
+        moves = moves._replace(shifts=moves.shifts + np.nan_to_num(error) * astray[:, None])
+    mover.restore(rows[astray])
+    return {row: why_held(level.objects[row]) for row in rows[astray].tolist()}
+
+
+def positions(origins: Floats) -> list[Any]:
+    """As lists for a report; None for one that JSON cannot hold."""
+    listed = origins.tolist()
+    for row in np.flatnonzero(~np.isfinite(origins).all(1)):
+        listed[row] = None
+    return listed
+
+
+def _items(level: Level, seats: Seats, moves: Moves, skipped: dict[int, str]) -> list[Item]:
+    moved = np.setdiff1d(moves.rows, np.array(list(skipped), np.intp), assume_unique=True)
+    shift = np.zeros_like(seats.shift)
+    shift[moved] = seats.shift[moved]
+    status, reason = np.full(len(shift), "unchanged", object), np.full(len(shift), "", object)
+    missed = np.isnan(seats.shift[:, 2])
+    status[missed], reason[missed], status[moved] = "missed", NO_GROUND, "moved"
+    status[list(skipped)], reason[list(skipped)] = "skipped", list(skipped.values())
+    return list(
+        map(
+            Item,
+            [obj.name for obj in level.objects],
+            status.tolist(),
+            reason.tolist(),
+            positions(level.props.origin),
+            positions(level.props.origin + shift),
+            np.linalg.norm(shift, axis=1).tolist(),
+        )
+    )
+
+
+def seat_heights(objects: list[Any], surface: Surface, terrain: list[Any]) -> dict[str, float]:
+    """How far each prop, as it is turned now, must rise to be seated; NaN with no ground."""
+    with read_level(objects, terrain, Rule.checked()) as level:
+        level.props.may_turn[:] = False
+        lifts = level.seats(surface).shift[:, 2].tolist()
+    return {
+        obj.name: lifts[row] for row, obj in enumerate(level.objects) if row not in level.skipped
+    }
