@@ -4,26 +4,35 @@
 Blender units. Every error that a caller can cause is a `TerrainSnapError`.
 """
 
+from collections.abc import Callable, Sequence
+from os import PathLike
 from typing import Any
 
 from .core import Surface, TerrainSnapError
 from .core.report import Item, Report
 from .core.seating import options as _options
+from .core.tables import options as _table_options
+from .core.tables.result import ExportReport
 from .scene import checking as _checking
 from .scene import rules as _rules
 from .scene.level import read_level as _read_level
 from .scene.objects import Objects
 from .scene.objects import as_objects as _as_objects
 from .scene.snapping import snap_level as _snap_level
+from .scene.table_export import SceneExport as _SceneExport
+from .scene.table_import import import_table as _import_table
 from .scene.terrain import read_terrain as _read_terrain
 
 __all__ = [
+    "ExportReport",
     "Item",
     "Report",
     "TerrainSnapError",
     "check",
     "clear_rule",
+    "export_heights",
     "get_rule",
+    "import_heights",
     "pin",
     "set_rule",
     "snap",
@@ -126,6 +135,45 @@ def clear_rule(holder: Any) -> None:
     """Remove an object's or a collection's own rule, with its pin."""
     _rules.check_holder(holder)
     _rules.write_rule(holder, {})
+
+
+def export_heights(
+    terrain: Objects,
+    path: str | PathLike[str],
+    *,
+    preset: str | None = None,
+    resolution: int | Sequence[int] | None = None,
+    spacing: float | Sequence[float] | None = None,
+    bounds: Sequence[float] | None = None,
+    height_range: Sequence[float] | None = None,
+    fill: float | None = None,
+    tiles: int | Sequence[int] | None = None,
+    layer: str = _table_options.LAYER.default,
+    sample_type: str | None = None,
+    byte_order: str | None = None,
+    first_sample: str | None = None,
+    diagonal: str | None = None,
+    unit_scale: float | None = None,
+    preview: bool = _table_options.PREVIEW.default,
+    tolerance: float = _table_options.TOLERANCE.default,
+    objects: Objects | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> ExportReport:
+    """Write the terrain as a height table, in the format of the path's extension, with a sidecar.
+
+    `objects` are props to try on the engine's ground. `progress` is told the fraction done, and
+    cancels the export by raising. After an error or a cancel, no file has changed.
+    """
+    arguments = locals()
+    options = {option.name: arguments[option.name] for option in _table_options.EXPORT_OPTIONS}
+    export = _SceneExport(terrain, path, options, objects)
+    export.write(progress or (lambda done: None))
+    return export.report()
+
+
+def import_heights(path: str | PathLike[str], **hints: Any) -> Any:
+    """A new object in the active collection, from a table. The hints are those of `read_table`."""
+    return _import_table(path, hints)[0]
 
 
 def _inputs(objects: Objects, terrain: Objects) -> tuple[list[Any], list[Any], Surface]:

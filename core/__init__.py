@@ -5,5 +5,6 @@ from .errors import TerrainSnapError
 from .grid import Grid
 from .mesh import TriangleMesh
 from .surface import Hits, Surface
+from .tables.reading import read_table
 
-__all__ = ["Grid", "Hits", "Surface", "TerrainSnapError", "TriangleMesh", "d3dx"]
+__all__ = ["Grid", "Hits", "Surface", "TerrainSnapError", "TriangleMesh", "d3dx", "read_table"]

@@ -1,0 +1,72 @@
+"""`terrain-snap height`: the ground under each point of a CSV file."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from ..core import Surface, TerrainSnapError, read_table
+from ..core.atomic import written_atomically
+from ..core.tables.options import HINTS
+from ..core.tables.points import read_points, write_points
+from .height_flags import add_table_options, table_option_values
+from .levels import add_level_arguments, terrain_surface
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", type=Path, help="A .blend or a height table")
+    parser.add_argument(
+        "points", metavar="POINTS", type=Path, help="A CSV file with columns for x and y"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="PATH", type=Path, help="The CSV to write (default: print it)"
+    )
+    for axis in "xy":
+        parser.add_argument(
+            f"--{axis}-column",
+            metavar="NAME",
+            help=f"The heading or the number of the column that holds {axis}",
+        )
+    add_level_arguments(parser)
+    add_table_options(parser.add_argument_group("hints for a table with no sidecar"), HINTS)
+
+
+def run(arguments: Namespace) -> int:
+    """1 if some points have no ground."""
+    output = arguments.output
+    if output and output.resolve() == arguments.source.resolve():
+        raise TerrainSnapError(f'The output would replace "{output}"; give -o another name.')
+    names = (arguments.x_column, arguments.y_column)
+    hints = table_option_values(arguments, HINTS)
+    points = read_points(arguments.points, hints.get("decimal"), names)
+    surface, notes = _ground(arguments, hints)
+    hits = surface.sample(points.x, points.y)
+    if output:
+        with written_atomically(output) as draft:
+            # Without the mark, Excel misreads letters beyond ASCII.
+            plain = all("".join(row).isascii() for row in [points.heading, *points.rows])
+            with draft.open("w", encoding="ascii" if plain else "utf-8-sig", newline="") as file:
+                write_points(file, points, hits)
+    else:
+        write_points(sys.stdout, points, hits)
+    missed = int(np.count_nonzero(~hits.hit))
+    summary = f"{len(points.rows):,} points, {missed:,} with no ground"
+    if missed:
+        (west, south, _), (east, north, _) = surface.bounds
+        summary += (
+            f"; the terrain spans x {west:.9g} to {east:.9g} and y {south:.9g} to {north:.9g}"
+        )
+    print(*notes, *points.notes, summary, sep="\n", file=sys.stderr)
+    return 1 if missed else 0
+
+
+def _ground(arguments: Namespace, hints: dict[str, object]) -> tuple[Surface, list[str]]:
+    if not arguments.source.suffix.lower().startswith(".blend"):
+        table = read_table(arguments.source, **hints)
+        return table, [f"{arguments.source.name}: {note}" for note in table.notes]
+    for name, value in hints.items():
+        if value is not None and name != "decimal":
+            flag = "--" + name.replace("_", "-")
+            raise TerrainSnapError(f"{flag} describes a table, not a .blend; leave it out.")
+    return terrain_surface(arguments.source, arguments), []

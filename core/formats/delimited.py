@@ -1,0 +1,150 @@
+"""Rows of cells in a text file, with the delimiter found and the title rows set apart."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats
+from ..chunks import CHUNK, even_slices
+from .base import BadFileError
+from .numerals import decimal_mark, is_filled_numeral, is_numeral, number_at
+from .text import read_text
+
+SPACES = " "  # as a delimiter: any run of white space
+_DECLARED = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"')
+_SPACE_BETWEEN_NUMBERS = re.compile(r"\d +[-+]?[.,]?\d")
+_SAMPLED_LINES = 50
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return line.split(None if delimiter == SPACES else delimiter)
+    try:
+        line = line.strip() if delimiter == SPACES else line
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return [line]
+
+
+def find_delimiter(lines: Sequence[str]) -> str:
+    """The delimiter that gives the most numbers. A "sep=" line, as Excel reads it, settles it."""
+    if lines and (declared := _DECLARED.match(lines[0])):
+        return declared[1]
+    sample = [line[:2000] for line in lines[:: -1 - len(lines) // _SAMPLED_LINES]]
+    bare = [_QUOTED.sub("0", line) for line in sample if re.search(r"\d", line)]
+
+    def numbers(delimiter: str) -> int:
+        rows = (split(line, delimiter) for line in sample)
+        return sum(sum(map(is_filled_numeral, row)) for row in rows if len(row) > 1)
+
+    # Decimal commas make a comma look like the delimiter too, so the others go first.
+    for delimiter in ";\t|":
+        if 2 * sum(delimiter in line for line in bare) >= len(bare) and numbers(delimiter) > 1:
+            return delimiter
+    spaced = [line for line in bare if _SPACE_BETWEEN_NUMBERS.search(line)]
+    if any(all(map(is_numeral, line.split()[:-1])) and ", " not in line for line in spaced):
+        return SPACES
+    return max(",;\t|" + SPACES, key=numbers)
+
+
+@dataclass
+class NumberRows:
+    values: Floats  # NaN for an empty cell
+    lines: list[int]  # where each row is in the file
+    titles: list[list[str]]  # the cells of the rows above the numbers
+
+
+def read_number_rows(path: Path, decimal: str | None) -> NumberRows:
+    everything = read_text(path).split("\n")
+    numbers = [n for n, line in enumerate(everything, 1) if line.strip(" ")[:1] not in ("", "#")]
+    lines = [everything[n - 1] for n in numbers]
+    delimiter = find_delimiter(lines)
+    if delimiter != "\t" and any(map(str.isspace, lines)):
+        numbers = [n for n in numbers if not everything[n - 1].isspace()]
+        lines = [everything[n - 1] for n in numbers]
+    first = _count_titles(lines, delimiter)
+    titles = [split(line, delimiter) for line in lines[:first]]
+    lines, numbers = lines[first:], numbers[first:]
+    if not any(re.search(r"\d", line) for line in lines):
+        raise BadFileError("it has no rows of numbers; check that it is the right file")
+
+    def marked_cells() -> Iterator[tuple[int, str]]:
+        for number, line in zip(numbers, lines, strict=True):
+            yield from ((number, cell) for cell in split(line, delimiter))
+
+    has_commas = any(('"' if delimiter == "," else ",") in line for line in lines)
+    mark = decimal_mark(marked_cells() if has_commas else (), decimal, delimiter in (";", SPACES))
+    model = next(k for k, line in enumerate(lines) if re.search(r"\d", line))
+    width = len(split(lines[model], delimiter))
+    if width * len(lines) > sum(map(len, lines)) + width + len(lines):
+        _refuse_ragged(lines, numbers, delimiter, model)  # before room is made for cells not there
+    values = np.empty((len(lines), width))
+    for piece in even_slices(len(lines), 1 + CHUNK // width):
+        quick = _parse_quickly(lines[piece], delimiter, mark)
+        if quick is not None and quick.shape == values[piece].shape:
+            values[piece] = quick
+            continue
+        for row in range(piece.start, piece.stop):
+            cells = _cells(lines, numbers, delimiter, row, model, width)
+            values[row] = [number_at(c, mark, numbers[row], k) for k, c in enumerate(cells, 1)]
+    return NumberRows(values, numbers, titles)
+
+
+def _count_titles(lines: list[str], delimiter: str) -> int:
+    """A row that is mostly numbers is no title: a slip in it must be reported, not skipped."""
+    titles = 0
+    for index, line in enumerate(lines):
+        filled = [cell for cell in split(line, delimiter) if cell.strip()]
+        numerals = sum(map(is_numeral, filled))
+        following = lines[index + 1 : index + 2]
+        as_wide = bool(following) and len(split(following[0], delimiter)) == len(filled)
+        if filled and (numerals == len(filled) or (as_wide and 2 * numerals > len(filled))):
+            break
+        titles = index + 1 if filled else titles
+    return titles
+
+
+def _cells(
+    lines: list[str], numbers: list[int], delimiter: str, row: int, model: int, width: int
+) -> list[str]:
+    cells = split(lines[row], delimiter)
+    if not "".join(cells).strip():
+        return [""] * width
+    if len(cells) < width or "".join(cells[width:]).strip():
+        raise BadFileError(
+            f"line {numbers[row]} has {len(cells)} cells but line {numbers[model]} has {width}; "
+            "make the rows equally long, or export it again if it was cut short"
+        )
+    return cells[:width]
+
+
+def _refuse_ragged(lines: list[str], numbers: list[int], delimiter: str, model: int) -> None:
+    width = len(split(lines[model], delimiter))
+    for row in range(len(lines)):
+        _cells(lines, numbers, delimiter, row, model, width)
+
+
+def _parse_quickly(lines: list[str], delimiter: str, mark: str) -> Floats | None:
+    """Plain numbers through numpy's parser, or None if the cells need a closer look."""
+    text = "\n".join(lines)
+    if mark == ",":
+        if "." in text or delimiter == ",":
+            return None
+        text = text.replace(",", ".")
+    if delimiter != SPACES:
+        text = f"\n{text}\n"
+        for left, right in (2 * delimiter, 2 * delimiter, "\n" + delimiter, delimiter + "\n"):
+            text = text.replace(left + right, f"{left}nan{right}")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            between = None if delimiter == SPACES else delimiter
+            values = np.loadtxt(text.split("\n"), delimiter=between, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values

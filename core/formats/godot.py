@@ -1,0 +1,43 @@
+"""A Godot 4 HeightMapShape3D, as a text resource. nan is a hole."""
+
+import re
+from pathlib import Path
+from typing import BinaryIO
+
+from .base import BadFileError, Bands, Facts, Header, Stored, check_size
+from .number_stream import read_numbers
+from .text import read_text
+
+_DATA = re.compile(r"^\s*map_data\s*=\s*(?:PackedFloat32Array|PoolRealArray)\s*\(", re.MULTILINE)
+
+
+def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+    lead = (
+        '[gd_resource type="HeightMapShape3D" format=3]\n\n[resource]\n'
+        f"map_width = {header.columns}\nmap_depth = {header.rows}\nmap_data = PackedFloat32Array("
+    )
+    for band in bands:
+        file.write((lead + ", ".join(map("{:.9g}".format, band.ravel().tolist()))).encode())
+        lead = ", "
+    file.write(b")\n")
+
+
+def read(path: Path, known: Facts) -> Stored:
+    text = read_text(path)
+    data = _DATA.search(text)
+    if data is None:
+        raise BadFileError("it has no map_data; save a HeightMapShape3D as a text resource")
+    columns, rows = (_side(text, name) for name in ("map_width", "map_depth"))
+    check_size(columns, rows)
+    line, end = text.count("\n", 0, data.end()) + 1, text.find(")", data.end())
+    if end < 0:
+        raise BadFileError(
+            f"the map_data on line {line} never ends, so it is cut short; export it again"
+        )
+    values = read_numbers(text[data.end() : end].replace(",", " "), line, columns, rows, ".")
+    return Stored(values.astype("f4"))
+
+
+def _side(text: str, name: str) -> int:
+    found = re.search(rf"^\s*{name}\s*=\s*(\d{{1,18}})", text, re.MULTILINE)
+    return int(found[1]) if found else 2  # Godot leaves out a value that is the default

@@ -1,0 +1,79 @@
+"""Greyscale PNG. Written here, a band at a time; checked here and decoded by Blender."""
+
+import struct
+import zlib
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from .base import BadFileError, Bands, Facts, Header, Stored, check_size, cut_short
+from .blender_images import decode_grey
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_IHDR = struct.Struct(">IIBBBBB")
+_CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type
+_FILTER_UP = 2
+_PIECE = 1 << 14  # inflates to 16 MB at most
+
+
+def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+    write_picture(file, header.columns, header.rows, bands, 8 * header.dtype.itemsize)
+
+
+def write_picture(
+    file: BinaryIO, columns: int, rows: int, bands: Bands, bits: int = 8, rgba: bool = False
+) -> None:
+    """No gamma or profile is written, so no reader has a reason to change a value."""
+
+    def chunk(kind: bytes, content: bytes) -> None:
+        check = zlib.crc32(content, zlib.crc32(kind))
+        file.write(struct.pack(">I4s", len(content), kind) + content + struct.pack(">I", check))
+
+    file.write(_SIGNATURE)
+    chunk(b"IHDR", _IHDR.pack(columns, rows, bits, 6 if rgba else 0, 0, 0, 0))
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)  # on heights, as small as the slow levels
+    above = np.zeros((1, columns * bits // 8 * (4 if rgba else 1)), np.uint8)
+    for band in bands:
+        lines = band.astype(f">u{bits // 8}", order="C").view(np.uint8).reshape(len(band), -1)
+        filtered = np.insert(np.diff(lines, axis=0, prepend=above), 0, _FILTER_UP, axis=1)
+        above = lines[-1:]
+        if packed := packer.compress(filtered.tobytes()):
+            chunk(b"IDAT", packed)
+    chunk(b"IDAT", packer.flush())
+    chunk(b"IEND", b"")
+
+
+def read(path: Path, known: Facts) -> Stored:
+    columns, rows, bits = _inspect(memoryview(path.read_bytes()))
+    grey, clear = decode_grey(path, columns, rows)
+    dtype = np.dtype(np.uint16 if bits == 16 else np.uint8)
+    return Stored(np.rint(grey * np.iinfo(dtype).max).astype(dtype), holes=clear)
+
+
+def _inspect(content: memoryview) -> tuple[int, int, int]:
+    """Columns, rows and bits. Blender would show a damaged file as black, so it is checked."""
+    if content[:8] != _SIGNATURE or content[12:16] != b"IHDR" or len(content) < 33:
+        raise BadFileError("it does not start as a PNG file does; save it again as PNG")
+    columns, rows, bits, colour, *_ = _IHDR.unpack_from(content, 16)
+    check_size(columns, rows)
+    needed = rows * (1 + (columns * bits * _CHANNELS.get(colour, 1) + 7) // 8)
+    start, kind, inflater, held = len(_SIGNATURE), b"", zlib.decompressobj(), 0
+    while kind != b"IEND":
+        end = start + 12 + int.from_bytes(content[start : start + 4])
+        if end > len(content):
+            raise cut_short(f"at least {end:,} bytes", f"{len(content):,}")
+        kind, body = bytes(content[start + 4 : start + 8]), content[start + 8 : end - 4]
+        try:
+            sound = zlib.crc32(body, zlib.crc32(kind)) == int.from_bytes(content[end - 4 : end])
+            for offset in range(0, len(body) if kind == b"IDAT" else 0, _PIECE):
+                if held < needed:
+                    held += len(inflater.decompress(body[offset : offset + _PIECE]))
+        except zlib.error:
+            sound = False
+        if not sound and kind[:1].isupper():  # the other chunks do not bear on the pixels
+            raise BadFileError(f"it is damaged after byte {start:,}; copy or export it again")
+        start = end
+    if held < needed:
+        raise cut_short(f"{columns} × {rows} pixels", f"{held * rows // needed} rows")
+    return columns, rows, bits

@@ -1,0 +1,122 @@
+"""What an export wrote, what to enter in the engine, and how well the engine's ground matches."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..report import Item, Report
+from .engines import EngineNumbers
+from .match import Match
+
+EXPORT_REPORT_VERSION = 1
+_MOST_NAMED = 5
+
+
+class TableFile(NamedTuple):
+    path: Path
+    engine: EngineNumbers  # empty with no preset
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    path: Path
+    preset: str | None
+    tables: list[TableFile]  # one for each tile
+    files: list[Path]  # those, with their sidecars, masks and preview
+    resolution: tuple[int, int]  # of each table
+    spacing: tuple[float, float]
+    height_range: tuple[float, float]
+    step: float  # between the heights that the samples can hold
+    holes: int
+    clipped: int
+    match: Match
+    warnings: list[str]
+    props: Report | None = None
+
+    @property
+    def engine(self) -> EngineNumbers:
+        """The numbers to enter, for the first tile if there are several."""
+        return self.tables[0].engine
+
+    @property
+    def ok(self) -> bool:
+        return self.props is None or self.props.ok
+
+    def summary(self) -> str:
+        columns, rows = self.resolution
+        tiles = f"{len(self.tables)} tiles of " if len(self.tables) > 1 else ""
+        props = f"; props in the engine: {self.props.summary()}" if self.props else ""
+        return (
+            f"{self.path.name}, {tiles}{columns} × {rows} samples, "
+            f"worst gap {self.match.worst:.3g}{props}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "version": EXPORT_REPORT_VERSION,
+            "action": "export",
+            "path": str(self.path),
+            "preset": self.preset,
+            "engine": dict(self.engine),
+            "tables": [{"path": str(path), "engine": dict(engine)} for path, engine in self.tables],
+            "files": list(map(str, self.files)),
+            "resolution": list(self.resolution),
+            "spacing": list(self.spacing),
+            "height_range": list(self.height_range),
+            "step": self.step,
+            "holes": self.holes,
+            "clipped": self.clipped,
+            "match": self.match._asdict() | {"where": list(self.match.where)},
+            "warnings": self.warnings,
+            "counts": self.props.counts if self.props else {},
+            "items": [item._asdict() for item in self.props.items] if self.props else [],
+        }
+
+    def __str__(self) -> str:
+        (low, high), (x, y, _) = self.height_range, self.match.where
+        lines = [
+            f"Heights {low:.7g} to {high:.7g} in steps of {self.step:.2g}, "
+            f"spacing {self.spacing[0]:.7g} × {self.spacing[1]:.7g}",
+            f"Engine match: worst gap {self.match.worst:.3g} at x {x:.2f}, y {y:.2f}; "
+            f"RMS {self.match.rms:.3g}",
+        ]
+        alike = all(table.engine == self.engine for table in self.tables)
+        for path, engine in self.tables[: bool(self.engine) if alike else None]:
+            lines.append(f"Enter for {self.preset}" + (":" if alike else f", {path.name}:"))
+            lines += [f"  {name}: {', '.join(numerals(value))}" for name, value in engine.items()]
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        lines += [item.describe() for item in self.props.problems] if self.props else []
+        return "\n  ".join([self.summary(), *lines])
+
+
+def numerals(value: float | list[float]) -> list[str]:
+    """An engine's number or numbers, with enough digits to type."""
+    return [f"{number:.10g}" for number in (value if isinstance(value, list) else [value])]
+
+
+def judge_props(
+    in_blender: Mapping[str, float], in_engine: Mapping[str, float], tolerance: float
+) -> tuple[Report, list[str]]:
+    """From how far each prop must rise to be seated on either ground: a report, and warnings.
+
+    A prop that is as far off in Blender, like a cup on a table, is no fault of the export.
+    """
+    items, off_in_both = [], []
+    for name, lift in in_engine.items():
+        status, reason = "ok", ""
+        if math.isnan(lift) and not math.isnan(in_blender[name]):
+            status, reason = "missed", "the table has no ground under it"
+        elif math.isnan(lift) or abs(lift - in_blender[name]) <= tolerance < abs(lift):
+            off_in_both.append(name)
+        elif abs(lift) > tolerance:
+            status, verb = ("buried", "sink") if lift > 0 else ("floating", "float")
+            reason = f"it would {verb} by {abs(lift):.3f} in the engine"
+        items.append(
+            Item(name, status, reason, None, None, None if math.isnan(lift) else abs(lift))
+        )
+    more = len(off_in_both) - _MOST_NAMED
+    names = ", ".join(off_in_both[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    warning = f"Off the ground in Blender already, and so in the engine too: {names}."
+    return Report("export", items), [warning] if off_in_both else []

@@ -1,0 +1,73 @@
+"""The file beside a table, `<file name>.json`, that says how to read it and where it goes."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Flags, Ints
+from ..errors import TerrainSnapError
+from ..formats import json_table
+from ..formats.base import BadFileError
+from .options import HINTS, checked_values
+
+SIDECAR_VERSION = 1
+_KIND = "terrain-snap height table"
+_NEEDED = ("size", "origin", "spacing", "sample_type", "byte_order", "first_sample", "diagonal")
+
+
+def sidecar_path(table: Path) -> Path:
+    return table.with_name(table.name + ".json")
+
+
+def write_sidecar(path: Path, fields: Mapping[str, Any]) -> None:
+    everything = {"format": _KIND, "version": SIDECAR_VERSION, **fields}
+    lines = (f'  "{name}": {json.dumps(value)}' for name, value in everything.items())
+    path.write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def run_edges(holes: Flags, offset: int, before: bool) -> Ints:
+    """The sample numbers at which flat `holes`, which start at `offset`, begin or end."""
+    return np.flatnonzero(np.diff(holes, prepend=before)) + offset
+
+
+def holes_from_edges(edges: Ints, count: int) -> Flags:
+    lengths = np.diff(edges, prepend=0, append=count)
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+
+def read_sidecar(path: Path) -> dict[str, Any]:
+    """What it says of its table, keyed as the hints are, with `points` and `hole_edges` too."""
+    fields = json_table.load(path)
+    if not isinstance(fields, dict) or fields.get("format") != _KIND:
+        raise BadFileError("it is not a Terrain Snap sidecar; move or rename it")
+    json_table.check_version(fields.get("version"), SIDECAR_VERSION)
+    # Float samples are heights already, so their range is only for people to read.
+    names = [*_NEEDED, *["height_range"] * (fields.get("sample_type") in ("uint8", "uint16"))]
+    for name in names:
+        if fields.get(name) is None:
+            raise BadFileError(f'it has no "{name}"; export the table again')
+    facts = checked_facts({name: fields[name] for name in names})
+    count, edges = facts["size"][0] * facts["size"][1], fields.get("hole_edges", [])
+    if not (
+        isinstance(edges, list)
+        and set(map(type, edges)) <= {int}
+        and edges == sorted(edges)
+        and all(0 <= edge <= count for edge in edges[:1] + edges[-1:])
+        and type(fields.get("holes", 0)) is int
+    ):
+        raise BadFileError("its holes do not fit its size; export the table again")
+    if edges:
+        facts["hole_edges"] = np.array(edges)
+    facts["points"] = count - fields.get("holes", 0) * (fields.get("fill") is None)
+    return facts
+
+
+def checked_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """What a file says of a table must pass as a hint would."""
+    try:
+        return checked_values(HINTS, facts)
+    except TerrainSnapError as error:
+        raise BadFileError(f"e{str(error)[1:-1]}; correct that in the file") from None

@@ -1,0 +1,39 @@
+"""The options at the side of the Export and Import file dialogs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..core.tables.options import Numbers, TableOption
+from ..scene.table_properties import switch_name
+
+
+def settle_switches(operator: Any, options: Iterable[TableOption]) -> None:
+    """In a dialog the checkboxes decide, whatever numbers lie behind them."""
+    for option in options:
+        if isinstance(option, Numbers):
+            setattr(operator, switch_name(option), getattr(operator, switch_name(option)))
+
+
+def section(layout: Any, idname: str, title: str, closed: bool = False) -> Any:
+    """The body of a folding section, or None while it is folded."""
+    header, body = layout.panel(f"terrain_snap_{idname}", default_closed=closed)
+    header.label(text=title)
+    return body
+
+
+def draw_options(layout: Any, operator: Any, options: Iterable[TableOption], *names: str) -> None:
+    if layout is None:
+        return
+    layout.use_property_split, layout.use_property_decorate = True, False
+    by_name = {option.name: option for option in options}
+    for name in names:
+        option = by_name.get(name)
+        if not isinstance(option, Numbers):
+            layout.prop(operator, name)
+            continue
+        column = layout.column(align=True)
+        column.prop(operator, switch_name(option))
+        if getattr(operator, switch_name(option)):
+            for index, part in enumerate(option.parts):
+                place = index if len(option.parts) > 1 else -1
+                column.prop(operator, name, index=place, text=part.title())
