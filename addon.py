@@ -1,13 +1,94 @@
 """Everything that the add-on puts into Blender, and takes out again."""
 
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from .operators import check, probe, rules, session, slide, snap
 from .scene import settings
-from .scene.terrain import forget_terrains
+from .ui import (
+    check_panel,
+    events,
+    main_panel,
+    menus,
+    probe_panel,
+    probe_tool,
+    rule_fields,
+    rules_panel,
+    shortcuts,
+)
+
+CLASSES: tuple[Any, ...] = (
+    session.TerrainSnapFinding,
+    session.TerrainSnapFindings,
+    session.TerrainSnapSession,
+    snap.TERRAIN_SNAP_OT_snap,
+    snap.TERRAIN_SNAP_OT_set_terrain,
+    slide.TERRAIN_SNAP_OT_slide,
+    rules.TERRAIN_SNAP_OT_pin,
+    rules.TERRAIN_SNAP_OT_unpin,
+    rules.TERRAIN_SNAP_OT_copy_rule,
+    rules.TERRAIN_SNAP_OT_clear_rule,
+    check.TERRAIN_SNAP_OT_check,
+    check.TERRAIN_SNAP_OT_fix_findings,
+    check.TERRAIN_SNAP_OT_show_finding,
+    probe.TERRAIN_SNAP_OT_keep_reading,
+    probe.TERRAIN_SNAP_OT_copy_reading,
+    shortcuts.TerrainSnapPreferences,
+    menus.TERRAIN_SNAP_MT_object,
+    main_panel.TERRAIN_SNAP_PT_main,
+    rules_panel.TERRAIN_SNAP_PT_rules,
+    check_panel.TERRAIN_SNAP_UL_findings,
+    check_panel.TERRAIN_SNAP_PT_check,
+    probe_panel.TERRAIN_SNAP_PT_probe,
+)
+MENU_ENTRIES = {
+    "VIEW3D_MT_object": menus.object_menu,
+    "VIEW3D_MT_snap": menus.snap_menu,
+}
+
+_teardown = ExitStack()
+
+
+def _command(arguments: list[str]) -> int:
+    """`blender -c terrain_snap ...`"""
+    from .cli import main
+
+    return main(arguments)
+
+
+def _properties() -> list[tuple[Any, str, Any]]:
+    remembered = bpy.props.PointerProperty(type=session.TerrainSnapSession)
+    return [(bpy.types.WindowManager, "terrain_snap", remembered)] + [
+        (owner, name, field)
+        for owner in (bpy.types.Object, bpy.types.Collection)
+        for name, field in rule_fields.rule_properties().items()
+    ]
 
 
 def register() -> None:
-    settings.register()
+    """Each step is paired with its undoing, so a failure half-way leaves nothing behind either."""
+    with ExitStack() as undo:
+        undo.enter_context(settings.available())
+        for each in CLASSES:
+            bpy.utils.register_class(each)
+            undo.callback(bpy.utils.unregister_class, each)
+        for owner, name, definition in _properties():
+            setattr(owner, name, definition)
+            undo.callback(delattr, owner, name)
+        for menu, entry in MENU_ENTRIES.items():
+            getattr(bpy.types, menu).append(entry)
+            undo.callback(getattr(bpy.types, menu).remove, entry)
+        bpy.utils.register_tool(probe_tool.ProbeTool, after={"builtin.measure"})
+        undo.callback(bpy.utils.unregister_tool, probe_tool.ProbeTool)
+        undo.callback(probe_tool.put_down)
+        undo.enter_context(shortcuts.shortcuts())
+        undo.enter_context(events.listening())
+        command = bpy.utils.register_cli_command("terrain_snap", _command)
+        undo.callback(bpy.utils.unregister_cli_command, command)
+        _teardown.push(undo.pop_all())
 
 
 def unregister() -> None:
-    settings.unregister()
-    forget_terrains()
+    _teardown.close()

@@ -46,7 +46,7 @@ def make_property(option: Option, **extra: Any) -> Any:
     return props.FloatProperty(subtype=subtype, **common)
 
 
-def with_options(options: Iterable[Option], **extra: Any) -> Callable[[Holder], Holder]:
+def with_options(options: Iterable[Option], /, **extra: Any) -> Callable[[Holder], Holder]:
     """A class decorator that adds a property for each option."""
 
     def add(holder: Holder) -> Holder:

@@ -11,6 +11,7 @@ from ..core.seating.options import SNAP_OPTIONS, TOLERANCE
 from .properties import with_options
 
 FORMAT_VERSION = 1
+NO_TERRAIN = "No terrain is set; pick one in the sidebar's Terrain tab"
 
 
 def _stamp(settings: Any, _context: Any) -> None:
@@ -30,7 +31,7 @@ def _collection_chosen(settings: Any, context: Any) -> None:
         settings.terrain_kind = "COLLECTION"
 
 
-def _can_be_terrain(_settings: Any, obj: Any) -> bool:
+def can_be_terrain(obj: Any) -> bool:
     return obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "META"} or obj.is_instancer
 
 
@@ -51,7 +52,7 @@ class TerrainSnapSettings(bpy.types.PropertyGroup):
         name="Terrain",
         description="The object that props stand on",
         type=bpy.types.Object,
-        poll=_can_be_terrain,
+        poll=lambda _settings, obj: can_be_terrain(obj),
         update=_object_chosen,
     )
     terrain_collection: bpy.props.PointerProperty(
@@ -74,14 +75,14 @@ def chosen_terrain(scene: Any) -> Any:
     if settings.terrain_kind == "COLLECTION":
         return settings.terrain_collection
     obj = settings.terrain_object
-    # The picker keeps a deleted object alive, as its only user.
-    return obj if obj and obj.users > 1 else None
+    # The picker keeps a deleted object alive, in no collection.
+    return obj if obj and obj.users_collection else None
 
 
 def require_terrain(scene: Any) -> Any:
     terrain = chosen_terrain(scene)
     if terrain is None:
-        raise TerrainSnapError("No terrain is set; pick one in the sidebar's Terrain tab.")
+        raise TerrainSnapError(f"{NO_TERRAIN}.")
     return terrain
 
 

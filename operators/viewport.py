@@ -1,0 +1,46 @@
+"""The 3D viewport's regions, and the rays through their pixels."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Floats
+
+
+def view_regions(area: Any) -> list[Any]:
+    """Four in a quad view; none if the area is not a 3D viewport."""
+    if area is None or area.type != "VIEW_3D":
+        return []
+    return [region for region in area.regions if region.type == "WINDOW"]
+
+
+def region_at(area: Any, x: int, y: int) -> Any:
+    """The view at a window position, or None."""
+    for region in view_regions(area):
+        if 0 <= x - region.x < region.width and 0 <= y - region.y < region.height:
+            return region
+    return None
+
+
+def ray_through(region: Any, x: float, y: float) -> tuple[Floats, Floats]:
+    """The origin and unit direction for a window position.
+
+    It starts at the eye, or on an orthographic view's near plane. Blender's own helpers work in
+    float32, which shows in u and v on a small triangle.
+    """
+    view = region.data
+    across, up = 2 * (x - region.x) / region.width - 1, 2 * (y - region.y) / region.height - 1
+    near = np.linalg.solve(np.array(view.window_matrix, float), [across, up, -1, 1])
+    near /= near[3]
+    start, step = ([0, 0, 0, 1], near[:3]) if view.is_perspective else (near, [0, 0, -1])
+    to_world = np.linalg.inv(np.array(view.view_matrix, float))
+    direction = to_world[:3, :3] @ step
+    return (to_world @ start)[:3], direction / np.linalg.norm(direction)
+
+
+def frame_selected(context: Any) -> None:
+    regions = view_regions(context.area)
+    if regions and not bpy.app.background:
+        with context.temp_override(region=regions[-1]):
+            bpy.ops.view3d.view_selected("INVOKE_DEFAULT", use_all_regions=True)

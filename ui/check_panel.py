@@ -1,0 +1,63 @@
+"""The Check subpanel and its list of findings."""
+
+from typing import Any
+
+import bpy
+
+from ..operators.option_layout import split_column
+from ..operators.session import FIXABLE, session_of
+from .main_panel import Subpanel
+from .wording import draw_sentence, length_text
+
+_ICONS = {"floating": "TRIA_UP", "buried": "TRIA_DOWN", "missed": "QUESTION", "skipped": "LOCKED"}
+
+
+class TERRAIN_SNAP_UL_findings(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self,
+        context: Any,
+        layout: Any,
+        _findings: Any,
+        finding: Any,
+        _icon: int,
+        _active_data: Any,
+        _active_property: str,
+    ) -> None:
+        layout.label(text=finding.name, icon=_ICONS[finding.status], translate=False)
+        verdict = layout.row()
+        verdict.alignment = "RIGHT"
+        if finding.status in FIXABLE:
+            verdict.label(text=length_text(context.scene, finding.distance))
+        else:
+            verdict.label(text="off the map" if finding.status == "missed" else finding.status)
+
+
+class TERRAIN_SNAP_PT_check(Subpanel, bpy.types.Panel):
+    bl_label = "Check"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        findings = session_of(context).findings
+        buttons = layout.row(align=True)
+        buttons.operator("terrain_snap.check", text="Check All").scope = "VISIBLE"
+        buttons.operator("terrain_snap.check", text="Selected").scope = "SELECTED"
+        split_column(layout).prop(context.scene.terrain_snap, "tolerance")
+        if findings.summary:
+            icon = "ERROR" if findings.entries else "CHECKMARK"
+            draw_sentence(layout, context, findings.summary, icon)
+        if not findings.entries:
+            return
+        layout.template_list(
+            "TERRAIN_SNAP_UL_findings", "", findings, "entries", findings, "active", rows=5
+        )
+        if 0 <= findings.active < len(findings.entries):
+            draw_sentence(layout, context, _explanation(context, findings.entries[findings.active]))
+        if findings.outdated:
+            draw_sentence(layout, context, "This list is from before an undo", "INFO")
+        layout.operator("terrain_snap.fix_findings", text="Fix All", icon="SNAP_ON")
+
+
+def _explanation(context: Any, finding: Any) -> str:
+    if finding.status in FIXABLE:
+        return f"{finding.status.capitalize()} by {length_text(context.scene, finding.distance)}"
+    return finding.reason[:1].upper() + finding.reason[1:]

@@ -1,0 +1,74 @@
+"""Blender's handlers and one timer, passed on to the code that waits for them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..operators.base import redraw_viewports
+from ..operators.session import session_of
+from ..scene.following import Follower
+from ..scene.terrain import forget_terrains
+from ..scene.watch import WATCH
+
+_TICK_SECONDS = 0.1
+_FOLLOWER = Follower(WATCH)
+
+
+def tick() -> float:
+    _FOLLOWER.tick()
+    if WATCH.serve_requests():
+        redraw_viewports(bpy.context)
+    return _TICK_SECONDS
+
+
+@persistent
+def _updated(_scene: Any, depsgraph: Any) -> None:
+    WATCH.note_update(depsgraph)
+
+
+@persistent
+def _frame_changed(*_: Any) -> None:
+    WATCH.note_frame_change()
+
+
+@persistent
+def _undone(*_: Any) -> None:
+    WATCH.note_undo()
+    _FOLLOWER.note_undo()
+    session_of(bpy.context).findings.note_undo()
+
+
+@persistent
+def _forget(*_: Any) -> None:
+    WATCH.forget()
+    _FOLLOWER.forget()
+    forget_terrains()
+    session_of(bpy.context).forget()
+
+
+_HANDLERS: dict[str, Any] = {
+    "depsgraph_update_post": _updated,
+    "frame_change_post": _frame_changed,
+    "undo_post": _undone,
+    "redo_post": _undone,
+    "load_post": _forget,
+}
+
+
+@contextmanager
+def listening() -> Iterator[None]:
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
+    bpy.app.timers.register(tick, first_interval=_TICK_SECONDS, persistent=True)
+    try:
+        yield
+    finally:
+        if bpy.app.timers.is_registered(tick):
+            bpy.app.timers.unregister(tick)
+        for name, handler in _HANDLERS.items():
+            if handler in getattr(bpy.app.handlers, name):
+                getattr(bpy.app.handlers, name).remove(handler)
+        _forget()

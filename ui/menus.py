@@ -1,0 +1,47 @@
+"""The Object > Terrain Snap menu, which is also how F3 finds the operators."""
+
+from typing import Any
+
+import bpy
+
+from .probe_tool import ProbeTool
+
+
+class TERRAIN_SNAP_MT_object(bpy.types.Menu):
+    bl_label = "Terrain Snap"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        layout.operator("terrain_snap.snap", icon="SNAP_ON")
+        layout.operator("terrain_snap.slide", icon="VIEW_PAN")
+        layout.operator("terrain_snap.set_terrain")
+        layout.separator()
+        layout.operator("terrain_snap.pin", icon="PINNED")
+        layout.operator("terrain_snap.unpin", icon="UNPINNED")
+        layout.operator("terrain_snap.copy_rule")
+        layout.operator("terrain_snap.clear_rule", text="Remove Object's Rule").holder = "OBJECT"
+        remove = layout.operator("terrain_snap.clear_rule", text="Remove Collection's Rule")
+        remove.holder = "COLLECTION"
+        layout.separator()
+        layout.operator("terrain_snap.check", text="Check All Props").scope = "VISIBLE"
+        layout.operator("terrain_snap.check", text="Check Selected Props").scope = "SELECTED"
+        layout.operator("terrain_snap.show_finding")
+        layout.operator("terrain_snap.fix_findings")
+        layout.separator()
+        tool = layout.operator("wm.tool_set_by_id", text=ProbeTool.bl_label, icon="EYEDROPPER")
+        tool.name = ProbeTool.bl_idname
+        layout.operator_context = "EXEC_DEFAULT"  # the mouse is on the menu, not on the terrain
+        layout.operator("terrain_snap.keep_reading", text="Probe at 3D Cursor")
+        layout.operator("terrain_snap.copy_reading", text="Copy Kept Reading")
+
+
+def object_menu(menu: Any, _context: Any) -> None:
+    menu.layout.separator()
+    menu.layout.menu("TERRAIN_SNAP_MT_object")
+
+
+def snap_menu(menu: Any, context: Any) -> None:
+    if context.mode == "OBJECT":
+        menu.layout.separator()
+        menu.layout.operator("terrain_snap.snap", text="Selection to Terrain")
