@@ -3,23 +3,35 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import TerrainSnapError
 
+# Whoever starts a worker process names its drafts, to sweep them up if it is killed.
+OWNER_VARIABLE = "TERRAIN_SNAP_DRAFT_OWNER"
+
 
 def draft_path(target: Path, token: str) -> Path:
     """A hidden name in the target's folder, where a rename is atomic, with the same suffix."""
-    return target.with_name(f".terrain-snap-{token}{target.suffix}")
+    owner = os.environ.get(OWNER_VARIABLE, os.getpid())
+    return target.with_name(f".terrain-snap-{owner}-{token}{target.suffix}")
 
 
-def publish(draft: Path, target: Path) -> None:
+def sweep_drafts(target: Path, owner: str) -> None:
+    for folder in {target.parent, target.resolve().parent}:
+        with suppress(OSError):
+            for draft in folder.glob(f".terrain-snap-{owner}-*"):
+                draft.unlink()
+
+
+def publish(draft: Path, target: Path, mode_of: Path | None = None) -> None:
     """Put a finished draft in the target's place, with the target's mode if it exists."""
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
-    if target.exists():
-        shutil.copymode(target, draft)
+    model = target if target.exists() else mode_of
+    if model:
+        shutil.copymode(model, draft)
     draft.replace(target)
 
 
@@ -31,7 +43,7 @@ def cannot_write(path: Path, error: OSError) -> TerrainSnapError:
 
 
 @contextmanager
-def written_atomically(path: Path) -> Iterator[Path]:
+def written_atomically(path: Path, mode_of: Path | None = None) -> Iterator[Path]:
     """Yields a path to write to, which becomes `path` if the block ends well. Follows symlinks."""
     target = path.resolve()
     draft = draft_path(target, os.urandom(6).hex())
@@ -39,7 +51,7 @@ def written_atomically(path: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            publish(draft, target)
+            publish(draft, target, mode_of)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -1,6 +1,7 @@
 """Work in pieces that fit the processor's cache, on a few threads."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,16 +16,20 @@ from .arrays import Ints
 CHUNK = 1 << 16
 # The Python between numpy calls is serial, so more threads only queue for the GIL.
 _MOST_THREADS = 4
+THREADS_VARIABLE = "TERRAIN_SNAP_THREADS"
 _this_thread = threading.local()
 
 Result = TypeVar("Result")
 
 
+def core_count() -> int:
+    """The cores that this process may use, which in a container are fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def thread_count() -> int:
-    wanted = os.environ.get("TERRAIN_SNAP_THREADS", "")
-    if wanted.isdecimal() and int(wanted) > 0:
-        return int(wanted)
-    return min(os.cpu_count() or 1, _MOST_THREADS)
+    wanted = os.environ.get(THREADS_VARIABLE, "")
+    return min(int(wanted) if wanted.isdecimal() and int(wanted) else core_count(), _MOST_THREADS)
 
 
 def even_slices(count: int, size: int = CHUNK) -> list[slice]:

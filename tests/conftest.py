@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 # Before bpy is imported, so that tests never touch the developer's own Blender settings.
 os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="terrain-snap-tests-")
@@ -17,6 +17,8 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=30,
+    # Most examples are seeds, and a smaller seed is no simpler.
+    phases=[Phase.explicit, Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

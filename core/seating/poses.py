@@ -25,10 +25,13 @@ def _end_normals(linear: Floats) -> Floats:
     return UP_AXES @ (unit(faces) * np.where(mirrored, -1, 1)[:, None, None])
 
 
-def up_axes(linear: Floats, toward: Floats) -> Ints:
-    """Which of `UP_AXES` is nearest to a direction; a tie goes to the usual one."""
-    closeness = (_end_normals(linear) * toward[..., None, :]).sum(2)
-    return (closeness - 1e-5 * np.arange(len(UP_AXES))).argmax(1)
+def facing(props: Props, toward: Floats) -> Floats:
+    """(n, 6): how nearly each of `UP_AXES` faces a direction; a tie goes to the usual one.
+
+    It is measured where turning is rigid, so that a new heading never changes the answer.
+    """
+    ends = unit(_end_normals(props.linear) @ props.frame)
+    return apply(ends, _in_frame(props, toward)) - 1e-5 * np.arange(len(UP_AXES))
 
 
 def _rotations(axis_times_sine: Floats, cosine: Floats, bend: Floats) -> Floats:

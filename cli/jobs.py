@@ -1,0 +1,34 @@
+"""What a worker process is asked, and what it answers. Both travel as JSON files."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+JOB_FILE, OUTCOME_FILE, ITEMS_FILE, SURFACE_FILE = "job", "outcome", "items", "surface"
+
+
+@dataclass(frozen=True)
+class Job:
+    task: str
+    file: str  # as the user wrote it
+    output: str | None = None
+    in_place: bool = False
+    level: dict[str, Any] = field(default_factory=dict)  # the flags of `levels.py`
+    objects: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)  # for the API call
+
+
+@dataclass
+class Outcome:
+    """Small, whatever the level's size: the props' items stay on disk until the report."""
+
+    status: str  # ok, problems, failed or stopped
+    summary: str  # the counts, or why the file was not done
+    counts: dict[str, int] = field(default_factory=dict)
+    details: list[str] = field(default_factory=list)
+    draft: str | None = None  # a saved level that waits to be put in place
+    output: str | None = None
+    table: dict[str, Any] | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.status in ("ok", "problems")

@@ -1,0 +1,170 @@
+"""A fresh process for each job, so that a crash, a hang or leftover state costs one file."""
+
+import importlib.util
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from ..core import TerrainSnapError
+from ..core.atomic import OWNER_VARIABLE, sweep_drafts
+from ..core.chunks import THREADS_VARIABLE, core_count
+from .jobs import JOB_FILE, OUTCOME_FILE, Job, Outcome
+from .saving import put_in_place, version_of
+
+_POLL_SECONDS = 0.01
+_STOPPED = "The run was interrupted before this file was done."
+
+
+def running_blender() -> str:
+    """The executable that we are inside; empty in plain Python, also with the bpy module."""
+    return str(sys.modules["bpy"].app.binary_path) if "bpy" in sys.modules else ""
+
+
+def _worker_command() -> list[str]:
+    script, package = str(Path(__file__).with_name("worker_start.py")), __name__.rsplit(".", 2)[0]
+    if blender := running_blender():
+        return [blender, "-b", "--factory-startup", "-noaudio", "--python", script, "--", package]
+    if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
+        raise TerrainSnapError(
+            "This command needs Blender; install the bpy package on Python 3.11 or 3.13, "
+            'or run it as "blender -c terrain_snap".'
+        )
+    return [sys.executable, "-P", script, package]
+
+
+class _Worker:
+    def __init__(
+        self, command: list[str], job: Job, folder: Path, threads: int, verbose: bool
+    ) -> None:
+        self.job, self._folder, self._owner = job, folder, os.urandom(6).hex()
+        self.started, self._version = time.monotonic(), version_of(job.file)
+        folder.mkdir()
+        (folder / JOB_FILE).write_text(json.dumps(asdict(job)))
+        # Blender leaves session folders and crash logs in the temporary folder.
+        own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder)) | {OWNER_VARIABLE: self._owner}
+        chatter = 2 if verbose else subprocess.DEVNULL
+        self.process = subprocess.Popen(
+            [*command, str(folder)],
+            stdin=subprocess.PIPE,
+            stdout=chatter,
+            stderr=chatter,
+            env={THREADS_VARIABLE: str(threads), **os.environ, **own},
+            start_new_session=True,  # Ctrl+C is for the parent, which knows what to clean up
+        )
+
+    def finish(self) -> Outcome:
+        """For a process that has ended by itself."""
+        try:
+            outcome = Outcome(**json.loads((self._folder / OUTCOME_FILE).read_text()))
+        except (OSError, ValueError):
+            code = self.process.returncode
+            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            return Outcome(
+                "failed",
+                f"Blender crashed or was killed ({cause}); the file may be damaged, "
+                "or memory short, and --verbose shows its last words.",
+            )
+        try:
+            put_in_place(self.job, outcome, self._version)
+        except TerrainSnapError as error:
+            return Outcome("failed", str(error))
+        return outcome
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.communicate()
+        if self.job.output:
+            sweep_drafts(Path(self.job.output), self._owner)
+
+
+class Pool:
+    """Use it in a `with` block. In there, Ctrl+C stops the jobs and nothing else."""
+
+    def __init__(self, size: int, timeout: float, verbose: bool) -> None:
+        self._command = _worker_command()
+        self._size, self._timeout, self._verbose = size, timeout, verbose
+        self._interrupted = threading.Event()
+
+    def __enter__(self) -> "Pool":
+        self._cleanup = ExitStack()
+        scratch = tempfile.TemporaryDirectory(prefix="terrain-snap-", ignore_cleanup_errors=True)
+        self._scratch = Path(self._cleanup.enter_context(scratch))
+        self._cleanup.enter_context(_noting_interrupts(self._interrupted))
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._cleanup.close()
+
+    def folder(self, number: int) -> Path:
+        """Where a job's worker left its files."""
+        return self._scratch / str(number)
+
+    def run(
+        self, jobs: Sequence[Job], watch: Callable[[list[Job]], None] = lambda running: None
+    ) -> Iterator[tuple[int, Outcome]]:
+        """(number, outcome) for every job, as each ends."""
+        waiting, size = deque(enumerate(jobs)), min(self._size, len(jobs))
+        running: dict[int, _Worker] = {}
+        threads = max(1, core_count() // size)
+        try:
+            while running or waiting:
+                while waiting and len(running) < size:
+                    number, job = waiting.popleft()
+                    if self._interrupted.is_set():
+                        yield number, Outcome("stopped", _STOPPED)
+                        continue
+                    try:
+                        folder = self.folder(number)
+                        running[number] = _Worker(
+                            self._command, job, folder, threads, self._verbose
+                        )
+                    except OSError as error:
+                        reason = f"No worker could start ({error}); free some space or memory."
+                        yield number, Outcome("failed", reason)
+                watch([worker.job for worker in running.values()])
+                time.sleep(_POLL_SECONDS)
+                for number, worker in list(running.items()):
+                    if outcome := self._outcome(worker):
+                        running.pop(number).close()
+                        yield number, outcome
+        finally:
+            for worker in running.values():
+                worker.close()
+
+    def run_one(self, job: Job) -> Outcome:
+        ((_, outcome),) = self.run([job])
+        if not outcome.done:
+            raise TerrainSnapError(f"{job.file}: {outcome.summary}")
+        return outcome
+
+    def _outcome(self, worker: _Worker) -> Outcome | None:
+        if worker.process.poll() is not None:
+            return worker.finish()
+        if self._interrupted.is_set():
+            return Outcome("stopped", _STOPPED)
+        if self._timeout and time.monotonic() - worker.started > self._timeout:
+            return Outcome(
+                "failed", f"It timed out after {self._timeout:g} s; raise --timeout if it is large."
+            )
+        return None
+
+
+@contextmanager
+def _noting_interrupts(interrupted: threading.Event) -> Iterator[None]:
+    with ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                before = signal.signal(number, lambda *_: interrupted.set())
+                # None stands for Blender's own handler, which Python cannot put back.
+                undo.callback(signal.signal, number, signal.SIG_DFL if before is None else before)
+        yield

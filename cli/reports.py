@@ -1,0 +1,134 @@
+"""A run's report as JSON, CSV or JUnit XML, written one level at a time to keep memory flat."""
+
+import csv
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+from xml.sax.saxutils import quoteattr
+
+from ..core import TerrainSnapError
+from ..core.atomic import written_atomically
+from ..core.csv_text import as_text
+from ..core.report import GOOD_STATUSES, REPORT_VERSION
+from .console import without_controls
+from .jobs import ITEMS_FILE, Outcome
+
+_PLACES = [f"{when}_{axis}" for when in ("before", "after") for axis in "xyz"]
+
+
+class Entry(NamedTuple):
+    file: str
+    outcome: Outcome
+    folder: Path
+
+    def items(self) -> list[dict[str, Any]]:
+        path = self.folder / ITEMS_FILE
+        return list(json.loads(path.read_text())) if self.outcome.done and path.exists() else []
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The items, or one nameless row for a file that has none."""
+        return self.items() or [
+            {"name": "", "status": self.outcome.status, "reason": self.outcome.summary}
+        ]
+
+
+@dataclass(frozen=True)
+class Run:
+    action: str
+    dry_run: bool
+    entries: list[Entry]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict(sum((Counter(entry.outcome.counts) for entry in self.entries), Counter()))
+
+
+def _file_record(entry: Entry) -> dict[str, Any]:
+    outcome = entry.outcome
+    return {
+        "file": entry.file,
+        "status": outcome.status,
+        "reason": "" if outcome.done else outcome.summary,
+        "output": outcome.output,
+        "counts": outcome.counts,
+    } | ({"table": outcome.table} if outcome.table else {})
+
+
+def _write_json(file: TextIO, run: Run) -> None:
+    def write_list(key: str, records: Iterator[dict[str, Any]]) -> None:
+        file.write(f',\n "{key}": [')
+        for number, record in enumerate(records):
+            file.write(f"{',' * bool(number)}\n  {json.dumps(record)}")
+        file.write("\n ]")
+
+    head = {"version": REPORT_VERSION, "action": run.action, "dry_run": run.dry_run}
+    file.write(json.dumps(head | {"counts": run.counts}).removesuffix("}"))
+    write_list("files", map(_file_record, run.entries))
+    write_list(
+        "items", (item | {"file": each.file} for each in run.entries for item in each.items())
+    )
+    file.write("\n}\n")
+
+
+def _write_csv(file: TextIO, run: Run) -> None:
+    writer = csv.writer(file)
+    writer.writerow(["file", "name", "status", "reason", "distance", *_PLACES, "version"])
+    for entry in run.entries:
+        for row in entry.rows():
+            texts = map(as_text, (entry.file, row["name"], row["status"], row["reason"]))
+            before, after = (row.get(when) or [None] * 3 for when in ("before", "after"))
+            writer.writerow([*texts, row.get("distance"), *before, *after, REPORT_VERSION])
+
+
+def _attributes(**values: object) -> str:
+    return " ".join(
+        f"{name}={quoteattr(without_controls(str(value)))}" for name, value in values.items()
+    )
+
+
+def _write_junit(file: TextIO, run: Run) -> None:
+    file.write('<?xml version="1.0" encoding="utf-8"?>\n')
+    file.write(f"<testsuites {_attributes(name=f'terrain-snap {run.action}')}>\n")
+    for entry in run.entries:
+        rows = entry.rows()
+        wrong = sum(row["status"] not in GOOD_STATUSES for row in rows)
+        tag, failures = ("failure", wrong) if entry.outcome.done else ("error", 0)
+        suite = _attributes(
+            name=entry.file, tests=len(rows), failures=failures, errors=wrong - failures
+        )
+        file.write(f" <testsuite {suite}>\n")
+        for row in rows:
+            case = _attributes(classname=entry.file, name=row["name"] or entry.file)
+            finding = f"<{tag} {_attributes(type=row['status'], message=row['reason'])}/>"
+            good = row["status"] in GOOD_STATUSES
+            file.write(f"  <testcase {case}>{'' if good else finding}</testcase>\n")
+        file.write(" </testsuite>\n")
+    file.write("</testsuites>\n")
+
+
+_WRITERS: dict[str, Callable[[TextIO, Run], None]] = {
+    ".json": _write_json,
+    ".csv": _write_csv,
+    ".xml": _write_junit,
+}
+
+
+def refuse_unwritable(path: Path) -> None:
+    """Before the run, so that a night's work does not end without its report."""
+    if path.suffix.lower() not in _WRITERS:
+        raise TerrainSnapError(f'The report "{path}" must end in .json, .csv or .xml (JUnit).')
+    folder = next(each for each in path.absolute().parents if each.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise TerrainSnapError(f'Cannot write the report "{path}"; choose another place.')
+
+
+def write_report(path: Path, run: Run) -> None:
+    with (
+        written_atomically(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        _WRITERS[path.suffix.lower()](file, run)

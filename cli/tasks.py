@@ -1,0 +1,94 @@
+"""What a worker does with a Blender file."""
+
+import json
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .. import api
+from ..core import TerrainSnapError
+from ..core.atomic import draft_path
+from ..scene import blend_files, names
+from ..scene.dependencies import refuse_blocked_drivers, refuse_missing_files
+from ..scene.objects import as_objects
+from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
+
+_MOST_DETAILS = 50
+
+
+@contextmanager
+def _opened(job: Job) -> Iterator[tuple[list[Any], list[Any]]]:
+    """The terrain and the props, in the scene and at the frame that were asked for."""
+    flags = job.level
+    blend_files.open_level(Path(job.file), flags["run_scripts"], flags["allow_newer"])
+    with blend_files.looking_at(names.find_scene(flags["scene"]), flags["frame"]):
+        sources = names.find_terrain(flags["terrain"])
+        if not flags["allow_missing"]:
+            refuse_missing_files(sources)
+        if not (flags["run_scripts"] or flags["allow_blocked_drivers"]):
+            refuse_blocked_drivers(sources)
+        terrain = as_objects(sources, "terrain")
+        yield terrain, names.find_props(job.objects, terrain)
+
+
+def _outcome(report: api.Report, folder: Path) -> Outcome:
+    (folder / ITEMS_FILE).write_text(json.dumps(report.to_dict()["items"]))
+    problems = report.problems
+    details = [item.describe() for item in problems[:_MOST_DETAILS]]
+    if len(problems) > _MOST_DETAILS:
+        details.append(f"and {len(problems) - _MOST_DETAILS:,} more; --report lists them all")
+    return Outcome("problems" if problems else "ok", report.summary(), report.counts, details)
+
+
+def _snap(job: Job, folder: Path) -> Outcome:
+    with _opened(job) as (terrain, props):
+        report = api.snap(props, terrain, **job.options)
+    outcome = _outcome(report, folder)
+    if job.output and ("moved" in report.counts or not job.in_place):
+        # Through a symlink, relative paths start at the link, which stays where it is.
+        beside = Path(job.output).resolve() if job.in_place else Path(job.output)
+        outcome.draft = str(draft_path(beside, "level"))
+        blend_files.save_copy(Path(outcome.draft), Path(job.output), remap=not job.in_place)
+    return outcome
+
+
+def _check(job: Job, folder: Path) -> Outcome:
+    with _opened(job) as (terrain, props):
+        return _outcome(api.check(props, terrain, **job.options), folder)
+
+
+def _export(job: Job, folder: Path) -> Outcome:
+    with _opened(job) as (terrain, props):
+        result = api.export_heights(terrain, str(job.output), objects=props or None, **job.options)
+    details = [line for line in str(result).splitlines() if line != result.summary()]
+    status = "ok" if result.ok else "problems"
+    return Outcome(status, result.summary(), {}, details, output=job.output, table=result.to_dict())
+
+
+def _surface(job: Job, folder: Path) -> Outcome:
+    with _opened(job) as (terrain, _), (folder / SURFACE_FILE).open("wb") as file:
+        try:
+            pickle.dump(api.surface(terrain), file, pickle.HIGHEST_PROTOCOL)
+        except OSError as error:
+            raise TerrainSnapError(
+                f"The terrain does not fit in the temporary folder ({error.strerror}); "
+                "free some space, or set TMPDIR."
+            ) from None
+    return Outcome("ok", "")
+
+
+def _demo(job: Job, folder: Path) -> Outcome:
+    from ..demo import run_demo
+
+    return Outcome("ok", run_demo(Path(str(job.output)), folder))
+
+
+TASKS: dict[str, Callable[[Job, Path], Outcome]] = {
+    "snap": _snap,
+    "check": _check,
+    "export": _export,
+    "surface": _surface,
+    "demo": _demo,
+}

@@ -1,0 +1,47 @@
+"""A worker process: one job, one answer, and then it ends."""
+
+import json
+import os
+import sys
+import threading
+import traceback
+from dataclasses import asdict
+from pathlib import Path
+
+from ..core import TerrainSnapError
+from ..core.atomic import OWNER_VARIABLE, sweep_drafts
+from .jobs import JOB_FILE, OUTCOME_FILE, Job, Outcome
+
+
+def serve(folder: Path) -> None:
+    job = Job(**json.loads((folder / JOB_FILE).read_text()))
+    threading.Thread(target=_end_with_parent, args=(job,), daemon=True).start()
+    (folder / OUTCOME_FILE).write_text(json.dumps(asdict(_attempt(job, folder))))
+    sys.stdout.flush()
+    os._exit(0)  # Blender's own clean-up of a large level takes long, and can crash
+
+
+def _attempt(job: Job, folder: Path) -> Outcome:
+    try:
+        import bpy  # noqa: F401
+    except ImportError as error:
+        return Outcome("failed", f"bpy does not load ({error}); install what it names.")
+    from .tasks import TASKS
+
+    try:
+        return TASKS[job.task](job, folder)
+    except TerrainSnapError as error:
+        return Outcome("failed", str(error))
+    except MemoryError:
+        return Outcome("failed", "There was not enough memory; run fewer --jobs at a time.")
+    except Exception as error:
+        traceback.print_exc()
+        return Outcome("failed", f"Unexpected {error!r}; please report it, with --verbose on.")
+
+
+def _end_with_parent(job: Job) -> None:
+    """The parent holds our stdin open, so its end means that the parent was killed."""
+    os.read(0, 1)
+    if job.output:
+        sweep_drafts(Path(job.output), os.environ[OWNER_VARIABLE])
+    os._exit(1)

@@ -1,0 +1,17 @@
+"""A script that a worker process runs by its path, in Python or in a Blender with no add-ons.
+
+It loads the very copy of the package that started it, under the same name.
+"""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    name, folder = sys.argv[-2:]
+    spec = importlib.util.spec_from_file_location(name, Path(__file__).parents[1] / "__init__.py")
+    assert spec and spec.loader
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[name])
+    importlib.import_module(f"{name}.cli.worker").serve(Path(folder))

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import brute_force
+from support.gaps import gap_range
+from terrain_snap.core import Grid, TriangleMesh
+from terrain_snap.core.seating.props import REST, SINK, Props
+from terrain_snap.core.seating.shapes import Shape, Shapes
+from terrain_snap.core.seating.solver import solve
+
+
+def props_at(origin, linear, shape, contact):
+    count = len(origin)
+    zeros, frames = np.zeros(count), np.tile(np.eye(3), (count, 1, 1))
+    whole, heading = zeros.astype(int), np.full(count, np.nan)
+    return Props(
+        shape,
+        linear,
+        origin,
+        frames,
+        whole + contact,
+        zeros,
+        zeros,
+        zeros,
+        whole,
+        heading,
+        zeros == 0,
+        zeros > 0,
+    )
+
+
+def rough_ground(rng, kind, offset=0.0):
+    xs = offset + np.linspace(-6, 6, rng.integers(3, 25))
+    z = rng.normal(size=(len(xs), len(xs))) * rng.choice([0.02, 0.3, 1.5]) + 0.3 * (xs - offset)
+    z[rng.random(z.shape) < rng.choice([0, 0.05])] = np.nan
+    vertices, triangles = brute_force.grid_triangles(xs, xs, z)
+    surface = Grid.from_axes(xs, xs, z) if kind == "grid" else TriangleMesh(vertices, triangles)
+    return surface, vertices[triangles]
+
+
+def sheet(rng, relief):
+    xs = np.linspace(-1, 1, rng.integers(2, 9))
+    return Shape(*brute_force.grid_triangles(xs, xs, rng.normal(size=(len(xs), len(xs))) * relief))
+
+
+@pytest.mark.parametrize("kind", ["grid", "mesh"])
+@pytest.mark.parametrize("contact", [REST, SINK])
+@given(seed=st.integers(0, 2**32 - 1), offset=st.sampled_from([0.0, 4e6]))
+def test_contact_is_exact_on_rough_ground_with_holes_and_edges(kind, contact, seed, offset):
+    rng = np.random.default_rng(seed)
+    surface, ground = rough_ground(rng, kind, offset)
+    shapes = [sheet(rng, 0.3 if contact == REST else 0) for _ in range(3)]
+    if contact == REST:
+        shapes[0] = Shape(rng.normal(size=(9, 3)), rng.integers(0, 9, (12, 3)))
+        shapes[0].triangles[:9, 0] = np.arange(9)
+    origin = rng.uniform(-8, 8, (6, 3)) + np.array([offset, offset, 0])
+    linear = (np.eye(3) + rng.uniform(-0.25, 0.25, (6, 3, 3))) * rng.uniform(0.3, 2, (6, 1, 3))
+    index = rng.integers(0, 3, 6)
+    seats = solve(surface, Shapes(shapes), props_at(origin, linear, index, contact))
+    for k, (vertices, triangles) in enumerate(shapes[each] for each in index):
+        gaps = gap_range((vertices @ linear[k].T + origin[k])[triangles], ground)
+        assert -seats.shift[k, 2] == pytest.approx(gaps[contact == SINK], abs=1e-5, nan_ok=True)
+
+
+def test_a_peak_under_the_middle_of_a_floor_and_a_ridge_under_a_plank():
+    floor = Shapes([Shape(*brute_force.grid_triangles([-1, 1], [-1, 1], np.zeros((2, 2))))])
+    peak = Grid([[0, 0, 0], [0, 5, 0], [0, 0, 0]], origin=(-1.7, -2), spacing=(2, 2.1))
+    ridge = Grid([[0, 3, 0], [0, 3, 0]], origin=(-4, -9), spacing=(4.2, 18))
+    prop = props_at(np.zeros((1, 3)), np.eye(3)[None], np.zeros(1, int), REST)
+    assert solve(peak, floor, prop).shift[0, 2] == pytest.approx(5)
+    assert solve(ridge, floor, prop).shift[0, 2] == pytest.approx(3)
