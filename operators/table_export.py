@@ -10,7 +10,7 @@ import bpy
 
 from ..core import TerrainSnapError
 from ..core.formats import BY_SUFFIX, FORMATS
-from ..core.tables.options import EXPORT_OPTIONS
+from ..core.tables.options import EXPORT_OPTIONS, PRESET
 from ..core.tables.presets import PRESETS
 from ..core.tables.request import usual_suffix
 from ..scene.objects import as_objects
@@ -108,7 +108,7 @@ class ExportHeights(bpy.types.Operator):
             return False
         if suffix.lower() not in BY_SUFFIX:
             stem, suffix = self.filepath, ""
-        preset = PRESETS.get(self.preset.lower())
+        preset = PRESETS.get(table_option_values(self, [PRESET]).get("preset", ""))
         if self.file_format != _BY_NAME:
             chosen = f".{self.file_format.lower()}"
             suffix = suffix if suffix.lower() in BY_SUFFIX[chosen].suffixes else chosen

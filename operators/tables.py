@@ -67,7 +67,7 @@ class ImportHeights(bpy.types.Operator):
         def some(layout: Any, *names: str) -> None:
             draw_options(layout, self, HINTS, *names)
 
-        layout = self.layout
+        layout: Any = self.layout
         layout.label(text="With a sidecar, none is needed", icon="INFO")
         some(layout, "preset")
         some(section(layout, "place", "Size"), "size", "spacing", "origin")

@@ -62,7 +62,8 @@ def _geometry(grid: Grid, location: Floats) -> tuple[Floats, Ints]:
     index = np.arange(grid.heights.size, dtype=np.int32).reshape(grid.heights.shape)
     sw, se, nw, ne = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
     corners = (sw, se, ne, sw, ne, nw) if grid.diagonal == "sw-ne" else (sw, se, nw, se, ne, nw)
-    points, triangles = vertices.reshape(-1, 3), np.stack(corners, -1).reshape(-1, 3)
+    points = vertices.reshape(-1, 3)
+    triangles: Ints = np.stack(corners, -1).reshape(-1, 3)
     holes = np.isnan(points[:, 2])
     if not holes.any():
         return points, triangles

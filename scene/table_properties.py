@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+import bpy
 import numpy as np
-from bpy import props
 
 from ..core.tables.options import Numbers, TableOption
 from .properties import from_property_value, make_property
@@ -21,6 +21,7 @@ def switch_name(option: Numbers) -> str:
 
 
 def _properties(option: TableOption, **extra: Any) -> dict[str, Any]:
+    props: Any = bpy.props
     common = {"name": option.label, "description": option.help, **extra}
     if not isinstance(option, Numbers):
         if option.default is not None:
@@ -42,7 +43,9 @@ def _properties(option: TableOption, **extra: Any) -> dict[str, Any]:
     }
 
 
-def with_table_options(options: Iterable[TableOption], **extra: Any) -> Callable[[Holder], Holder]:
+def with_table_options(
+    options: Iterable[TableOption], /, **extra: Any
+) -> Callable[[Holder], Holder]:
     """A class decorator that adds the properties of each option."""
 
     def add(holder: Holder) -> Holder:

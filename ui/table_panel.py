@@ -101,8 +101,8 @@ def import_menu(self: Any, context: Any) -> None:
 
 def register() -> None:
     """The last export's report lives with the window manager, so no .blend restores it."""
-    report = bpy.props.StringProperty(options={"HIDDEN", "SKIP_SAVE"})
-    setattr(bpy.types.WindowManager, LAST_EXPORT, report)
+    props: Any = bpy.props
+    setattr(bpy.types.WindowManager, LAST_EXPORT, props.StringProperty(options={"HIDDEN"}))
 
 
 def unregister() -> None:

@@ -139,8 +139,8 @@ def _parse_quickly(lines: list[str], delimiter: str, mark: str) -> Floats | None
         text = text.replace(",", ".")
     if delimiter != SPACES:
         text = f"\n{text}\n"
-        for left, right in (2 * delimiter, 2 * delimiter, "\n" + delimiter, delimiter + "\n"):
-            text = text.replace(left + right, f"{left}nan{right}")
+        for gap in (2 * delimiter, 2 * delimiter, "\n" + delimiter, delimiter + "\n"):
+            text = text.replace(gap, "nan".join(gap))
     try:
         with warnings.catch_warnings(action="ignore"):
             between = None if delimiter == SPACES else delimiter

@@ -13,7 +13,8 @@ _SPACE = re.compile(r"\s|$")
 
 
 def read_numbers(text: str, first_line: int, columns: int, rows: int, mark: str) -> Floats:
-    pieces, start = [np.empty(0)], 0
+    pieces: list[Floats] = [np.empty(0)]
+    start = 0
     while start < len(text):
         gap = _SPACE.search(text, start + _PIECE)
         piece = text[start : gap.end() if gap else None]

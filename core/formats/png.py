@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .base import BadFileError, Bands, Facts, Header, Stored, check_size, cut_short
+from .base import BadFileError, Bands, Facts, Header, Stored, Values, check_size, cut_short
 from .blender_images import decode_grey
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -33,7 +33,7 @@ def write_picture(
     file.write(_SIGNATURE)
     chunk(b"IHDR", _IHDR.pack(columns, rows, bits, 6 if rgba else 0, 0, 0, 0))
     packer = zlib.compressobj(1, strategy=zlib.Z_RLE)  # on heights, as small as the slow levels
-    above = np.zeros((1, columns * bits // 8 * (4 if rgba else 1)), np.uint8)
+    above: Values = np.zeros((1, columns * bits // 8 * (4 if rgba else 1)), np.uint8)
     for band in bands:
         lines = band.astype(f">u{bits // 8}", order="C").view(np.uint8).reshape(len(band), -1)
         filtered = np.insert(np.diff(lines, axis=0, prepend=above), 0, _FILTER_UP, axis=1)
@@ -47,8 +47,8 @@ def write_picture(
 def read(path: Path, known: Facts) -> Stored:
     columns, rows, bits = _inspect(memoryview(path.read_bytes()))
     grey, clear = decode_grey(path, columns, rows)
-    dtype = np.dtype(np.uint16 if bits == 16 else np.uint8)
-    return Stored(np.rint(grey * np.iinfo(dtype).max).astype(dtype), holes=clear)
+    full, dtype = (65535, "u2") if bits == 16 else (255, "u1")
+    return Stored(np.rint(grey * full).astype(dtype), holes=clear)
 
 
 def _inspect(content: memoryview) -> tuple[int, int, int]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .base import BadFileError, Bands, Facts, Header, Stored, Values, check_size
 # Terrain read the wrong way is noise: at least this many times rougher than read the right way.
 _CLEAR_MARGIN = 3
 _SAMPLED = 1 << 17
-_ORDERS = {"little": "<", "big": ">"}
+_ORDERS: dict[str, Any] = {"little": "<", "big": ">"}
 
 
 def write(file: BinaryIO, header: Header, bands: Bands) -> None:

@@ -45,11 +45,11 @@ def read_table(path: str | os.PathLike[str], **hints: Any) -> Table:
             raise BadFileError(f"a {format.label} is only written; export another format too")
         if source.stat().st_size == 0:
             raise BadFileError("it is empty; export it again")
-    with blaming(sidecar_path(source)):
-        beside = read_sidecar(sidecar_path(source)) if os.path.isfile(sidecar_path(source)) else {}  # noqa: PTH113
+    with blaming(sidecar := sidecar_path(source)):
+        beside = read_sidecar(sidecar) if sidecar.is_file() else {}
     if given.get("size", beside.get("size")) != beside.get("size"):
         beside = {name: beside[name] for name in beside.keys() - {"points", "hole_edges"}}
-    preset = PRESETS.get(given.get("preset", format.preset))
+    preset = PRESETS.get(given.get("preset", format.preset or ""))
     usual = preset_layout(preset, source.suffix.lower()) if preset else {}
     with blaming(source):
         stored = format.read(source, usual | beside | given)
@@ -64,10 +64,11 @@ def read_table(path: str | os.PathLike[str], **hints: Any) -> Table:
 def _check_promised_size(size: tuple[int, int], given: Facts, beside: Facts) -> None:
     promised = given.get("size", beside.get("size", size))
     if promised != size:
-        remedy = "correct size" if "size" in given else "export it again, or delete the sidecar"
+        source, remedy = "its sidecar says", "export it again, or delete the sidecar"
+        if "size" in given:
+            source, remedy = "size is", "correct size"
         raise BadFileError(
-            f"it has {size[0]} × {size[1]} samples but "
-            f"{'size is' if 'size' in given else 'its sidecar says'} {promised[0]} × {promised[1]}, "
+            f"it has {size[0]} × {size[1]} samples but {source} {promised[0]} × {promised[1]}, "
             f"so it may be cut short or edited; {remedy}"
         )
 
