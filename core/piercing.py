@@ -67,7 +67,7 @@ def pierce_columns(corners: Floats, x: Floats, y: Floats, tolerance: float) -> P
 
 
 def ray_frames(directions: Floats) -> Floats:
-    """For unit directions (3, n), orthonormal axes [axis, coordinate, ray], the third along them."""
+    """Orthonormal axes [axis, coordinate, ray], the third along unit directions (3, n)."""
     x, y, z = directions
     sign = np.copysign(1.0, z)
     scale = -1 / (sign + z)

@@ -37,7 +37,7 @@ def set_stage(collection: Any) -> None:
     scene.render.resolution_x, scene.render.resolution_y = _WIDTH, _HEIGHT
     scene.view_settings.view_transform = "Standard"
     # Not every build has a denoiser, and direct light alone is nearly free of noise.
-    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 16, 0, False
+    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 12, 0, False
 
 
 def render(caption: str, scratch: Path) -> Floats:

@@ -54,7 +54,7 @@ def why_animated(obj: Any, channels: list[Channel], may_shift: bool) -> str:
     if not data.action.is_editable or any(not curve.keyframe_points for curve in curves):
         return "its keyframes are linked or baked, and cannot be shifted"
     if _is_shared(data):
-        return f'its keyframes are shared through the action "{data.action.name}"; make that single-user'
+        return f'its keyframes are shared; make the action "{data.action.name}" single-user'
     return ""
 
 

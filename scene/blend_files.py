@@ -73,7 +73,7 @@ def looking_at(scene: Any, frame: int | None) -> Iterator[None]:
 
 
 def save_copy(draft: Path, meant_for: Path, remap: bool) -> None:
-    """Save the open file, compressed as it was. `remap` points relative paths from the new place."""
+    """Save the open file, compressed as it was. `remap` adapts relative paths to the place."""
     opened = bpy.data.filepath
     try:
         draft.parent.mkdir(parents=True, exist_ok=True)

@@ -24,6 +24,7 @@ from .rules import rule_finder
 from .transforms import parent_frames
 
 MOST_PROPS = 1_000_000
+_RESTLESS = "it and its neighbours keep changing places in the stack; move them apart"
 _CONTACTS = [choice.value for choice in CONTACT.choices]
 _LAYERS = [choice.value for choice in LAYER.choices]
 
@@ -43,10 +44,20 @@ class Level:
     def seats(self, surface: Surface, props: Props | None = None) -> Seats:
         """For the props as they were read, or for a changed copy of them."""
         props = self.props if props is None else props
-        rows = np.delete(np.arange(len(self.objects)), list(self.skipped))
-        seats, solver = unseated(props), solve_stacked if self.stack else solve
-        put_rows(seats, rows, solver(surface, self.shapes, rows_of(props, rows)))
-        return seats
+        if not (self.skipped or self.stack):
+            return solve(surface, self.shapes, props)
+        seats = unseated(props)
+        while True:
+            rows = np.delete(np.arange(len(self.objects)), list(self.skipped))
+            if self.stack:
+                found, restless = solve_stacked(surface, self.shapes, rows_of(props, rows))
+                if len(restless):
+                    self.skipped |= dict.fromkeys(rows[restless].tolist(), _RESTLESS)
+                    continue
+            else:
+                found = solve(surface, self.shapes, rows_of(props, rows))
+            put_rows(seats, rows, found)
+            return seats
 
 
 @contextmanager
@@ -61,7 +72,7 @@ def read_level(
     """Hidden props are evaluated for the length of the block, so that moves can be verified."""
     if len(objects) > MOST_PROPS:
         raise TerrainSnapError(
-            f"That is {len(objects):,} objects and the limit is {MOST_PROPS:,}; take fewer at a time."
+            f"That is {len(objects):,} objects, over the limit of {MOST_PROPS:,}; take fewer."
         )
     hierarchy, unmovable = Hierarchy(), terrain_and_its_parents(terrain)
     roots = hierarchy.topmost(objects, set(unmovable))
@@ -80,7 +91,9 @@ def read_level(
         matrices, frames = ObjectFields(roots).world_matrices(), parent_frames(roots)
         shapes, index, assembled, faults = read_shapes(families, matrices)
         inexact = assembled | (frames != np.eye(3)).any((1, 2))
-        skipped = faults | _unusable_transforms(matrices, frames) | skipped
+        skipped = (
+            _missing_shapes(families) | faults | _unusable_transforms(matrices, frames) | skipped
+        )
         frames[list(skipped)] = np.eye(3)
         props = Props(
             shape=index,
@@ -127,6 +140,19 @@ def _family(root: bpy.types.Object, hierarchy: Hierarchy) -> list[Any]:
         return [root]
     children = list(hierarchy.descendants(root))
     return [root, *(obj for obj in children if root.hide_render or not obj.hide_render)]
+
+
+def _missing_shapes(families: list[list[Any]]) -> dict[int, str]:
+    """A missing library leaves empty stand-ins, which would pass for props with no geometry."""
+    if not bpy.data.libraries:
+        return {}
+    return {
+        row: f'its shape is missing from the library "{block.library.filepath}"; restore that'
+        for row, family in enumerate(families)
+        for obj in family
+        for block in (obj, obj.data, obj.instance_collection)
+        if block and block.is_missing
+    }
 
 
 def _unusable_transforms(matrices: Floats, frames: Floats) -> dict[int, str]:

@@ -76,7 +76,7 @@ class _Library:
     def _add(self, pieces: list[Piece], matrices: Floats) -> int | str:
         count = sum(len(piece.mesh.vertices) for piece in pieces)
         if count > MOST_VERTICES:
-            return f"it has {count:,} vertices, over the limit of {MOST_VERTICES:,}; use origin contact"
+            return f"it has {count:,} vertices, over {MOST_VERTICES:,}; use origin contact"
         if not all(np.isfinite(piece.mesh.vertices).all() for piece in pieces):
             return "one of its vertices is not a number"
         windings = np.where(np.linalg.det(matrices) < 0, -1, 1)

@@ -40,8 +40,9 @@ def read_rule(holder: Any) -> dict[str, Any]:
             raise TerrainSnapError("It has no version.")
         return {name: _FIELDS[name].checked(fields[name]) for name in _FIELDS if name in fields}
     except TerrainSnapError as error:
+        cause = str(error).rstrip(".")
         raise TerrainSnapError(
-            f'The rule on "{holder.name}" is damaged ({str(error).rstrip(".")}); remove it and set it again.'
+            f'The rule on "{holder.name}" is damaged ({cause}); remove it and set it again.'
         ) from None
 
 

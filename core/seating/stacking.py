@@ -4,36 +4,44 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..box_tree import BoxTree
+from ..chunks import CHUNK, even_slices, weighted_slices
 from ..composite import Composite
+from ..errors import TerrainSnapError
 from ..parts import Part, mesh_of
-from ..ragged import expand
+from ..ragged import expand, group_max
 from ..surface import Surface
 from .props import Props, Seats, put_rows, rows_of, unseated
 from .shapes import Shapes
 from .solver import solve
 
 # Seating can change which prop is the lower, so it is repeated until nothing moves.
-_MOST_ROUNDS = 6
-_SETTLED = 1e-6
+_MOST_ROUNDS = 12
+_SETTLED = 2e-5
+# Lifted by less than this, a prop only leans on its neighbour, and stands on the terrain alone.
+_LEAST_LIFT = 1e-3
+MOST_OVERLAPS = 20_000_000
 
 
-def solve_stacked(surface: Surface, shapes: Shapes, props: Props) -> Seats:
+def solve_stacked(surface: Surface, shapes: Shapes, props: Props) -> tuple[Seats, Ints]:
+    """The seats, and the props that never came to rest."""
     total = unseated(props)
     total.shift[:] = 0
     for _ in range(_MOST_ROUNDS):
         seats = _one_round(surface, shapes, props)
         shift = np.nan_to_num(seats.shift)
         total = Seats(total.shift + shift, seats.turn @ total.turn, seats.linear)
-        if max(abs(shift).max(initial=0), abs(seats.turn - np.eye(3)).max(initial=0)) < _SETTLED:
+        change = np.maximum(abs(shift).max(1), abs(seats.turn - np.eye(3)).max((1, 2)))
+        if not (change > _SETTLED).any():
             break
         props = props._replace(origin=props.origin + shift, linear=seats.linear)
     total.shift[np.isnan(seats.shift)] = np.nan
-    return total
+    return total, np.flatnonzero(change > _SETTLED)
 
 
 def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
-    seats = unseated(props)
+    seats, free = unseated(props), np.flatnonzero(~props.fixed)
     seats.shift[props.fixed] = 0
+    put_rows(seats, free, solve(surface, shapes, rows_of(props, free)))
     upper, lower = _overlaps(shapes, props)
     first = np.searchsorted(upper, np.arange(len(props.shape) + 1))
     by_lower = np.argsort(lower, kind="stable")
@@ -44,11 +52,17 @@ def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
         moving = wave[~props.fixed[wave]]
         supports = np.unique(lower[expand(first[moving], np.diff(first)[moving])[1]])
         supports = supports[~np.isnan(seats.shift[supports, 2])]
-        ground = surface
         if len(supports):
             parts = [_placed(shapes, props, seats, prop) for prop in supports]
             ground = Composite([surface, mesh_of(parts, surface._tolerance)])
-        put_rows(seats, moving, solve(ground, shapes, rows_of(props, moving)))
+            some = rows_of(props, moving)
+            stacked = solve(ground, shapes, some)
+            alone, on_others = (
+                _bottoms(shapes, some.shape, each.linear, each.shift)
+                for each in (rows_of(seats, moving), stacked)
+            )
+            lifted = np.isnan(alone) | (on_others > alone + _LEAST_LIFT)
+            put_rows(seats, moving[lifted], rows_of(stacked, lifted))
         freed, counts = np.unique(
             upper[by_lower[expand(first_above[wave], np.diff(first_above)[wave])[1]]],
             return_counts=True,
@@ -73,18 +87,33 @@ def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints]:
     below, above = shapes.boxes(props.shape[solid], props.linear[solid])
     low[solid] += below
     high[solid] += above
-    rank = np.argsort(np.argsort(_bottoms(shapes, props), kind="stable"))
+    # To the millimetre, so that rounding never decides a tie.
+    bottoms = _bottoms(shapes, props.shape, props.linear, props.origin).round(3)
+    rank = np.argsort(np.argsort(bottoms, kind="stable"))
     turning = (props.align > 0) | ~np.isnan(props.heading)
     swing = (np.linalg.norm(high - low, axis=1) * turning)[:, None]
     low, high = (low - swing).T, (high + swing).T
-    upper, index = BoxTree(low[:, solid], high[:, solid]).overlapping(low[:2], high[:2])
-    earlier = rank[solid[index]] < rank[upper]
-    return upper[earlier], solid[index[earlier]]
+    tree, pairs, count = BoxTree(low[:, solid], high[:, solid]), [], 0
+    for piece in even_slices(len(rank), max(1, MOST_OVERLAPS // len(rank))):
+        upper, index = tree.overlapping(low[:2, piece], high[:2, piece])
+        count += len(upper)
+        if count > MOST_OVERLAPS:
+            raise TerrainSnapError(
+                f"Over {MOST_OVERLAPS:,} pairs of props overlap; spread them, or turn Stack off."
+            )
+        pair = np.stack([upper + piece.start, solid[index]])
+        pairs.append(pair[:, rank[pair[1]] < rank[pair[0]]])
+    upper, lower = np.concatenate(pairs, axis=1)
+    return upper, lower
 
 
-def _bottoms(shapes: Shapes, props: Props) -> Floats:
-    """The lowest point of each prop, to the millimetre, so that rounding never decides a tie."""
-    bottoms = props.origin[:, 2].copy()
-    for prop in np.flatnonzero(props.shape >= 0):
-        bottoms[prop] += (shapes.items[props.shape[prop]].vertices @ props.linear[prop, 2]).min()
-    return bottoms.round(3)
+def _bottoms(shapes: Shapes, shape: Ints, linear: Floats, origin: Floats) -> Floats:
+    bottoms = origin[:, 2].copy()
+    solid = np.flatnonzero(shape >= 0)
+    counts = np.diff(shapes.vertex_start)[shape[solid]]
+    for piece in weighted_slices(counts, CHUNK):
+        rows = solid[piece]
+        owner, vertex = expand(shapes.vertex_start[shape[rows]], counts[piece])
+        depths = -(shapes.points[:, vertex] * linear[rows, 2].T[:, owner]).sum(0)
+        bottoms[rows] -= group_max(owner, depths, len(rows))
+    return bottoms
