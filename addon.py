@@ -5,8 +5,9 @@ from typing import Any
 
 import bpy
 
-from .operators import check, probe, rules, session, slide, snap
+from .operators import check, probe, rules, session, slide, snap, tables
 from .scene import settings
+from .scene.properties import attached, props, registered
 from .ui import (
     check_panel,
     events,
@@ -17,6 +18,7 @@ from .ui import (
     rule_fields,
     rules_panel,
     shortcuts,
+    table_panel,
 )
 
 CLASSES: tuple[Any, ...] = (
@@ -35,6 +37,7 @@ CLASSES: tuple[Any, ...] = (
     check.TERRAIN_SNAP_OT_show_finding,
     probe.TERRAIN_SNAP_OT_keep_reading,
     probe.TERRAIN_SNAP_OT_copy_reading,
+    *tables.CLASSES,
     shortcuts.TerrainSnapPreferences,
     menus.TERRAIN_SNAP_MT_object,
     main_panel.TERRAIN_SNAP_PT_main,
@@ -42,10 +45,13 @@ CLASSES: tuple[Any, ...] = (
     check_panel.TERRAIN_SNAP_UL_findings,
     check_panel.TERRAIN_SNAP_PT_check,
     probe_panel.TERRAIN_SNAP_PT_probe,
+    *table_panel.CLASSES,
 )
 MENU_ENTRIES = {
     "VIEW3D_MT_object": menus.object_menu,
     "VIEW3D_MT_snap": menus.snap_menu,
+    "TOPBAR_MT_file_export": table_panel.export_menu,
+    "TOPBAR_MT_file_import": table_panel.import_menu,
 }
 
 _teardown = ExitStack()
@@ -59,7 +65,7 @@ def _command(arguments: list[str]) -> int:
 
 
 def _properties() -> list[tuple[Any, str, Any]]:
-    remembered = bpy.props.PointerProperty(type=session.TerrainSnapSession)
+    remembered = props.PointerProperty(type=session.TerrainSnapSession)
     return [(bpy.types.WindowManager, "terrain_snap", remembered)] + [
         (owner, name, field)
         for owner in (bpy.types.Object, bpy.types.Collection)
@@ -69,24 +75,25 @@ def _properties() -> list[tuple[Any, str, Any]]:
 
 def register() -> None:
     """Each step is paired with its undoing, so a failure half-way leaves nothing behind either."""
+    utilities: Any = bpy.utils
     with ExitStack() as undo:
         undo.enter_context(settings.available())
         for each in CLASSES:
-            bpy.utils.register_class(each)
-            undo.callback(bpy.utils.unregister_class, each)
+            undo.enter_context(registered(each))
         for owner, name, definition in _properties():
-            setattr(owner, name, definition)
-            undo.callback(delattr, owner, name)
+            undo.enter_context(attached(owner, name, definition))
+        table_panel.register()
+        undo.callback(table_panel.unregister)
         for menu, entry in MENU_ENTRIES.items():
             getattr(bpy.types, menu).append(entry)
             undo.callback(getattr(bpy.types, menu).remove, entry)
-        bpy.utils.register_tool(probe_tool.ProbeTool, after={"builtin.measure"})
-        undo.callback(bpy.utils.unregister_tool, probe_tool.ProbeTool)
+        utilities.register_tool(probe_tool.ProbeTool, after={"builtin.measure"})
+        undo.callback(utilities.unregister_tool, probe_tool.ProbeTool)
         undo.callback(probe_tool.put_down)
         undo.enter_context(shortcuts.shortcuts())
         undo.enter_context(events.listening())
-        command = bpy.utils.register_cli_command("terrain_snap", _command)
-        undo.callback(bpy.utils.unregister_cli_command, command)
+        command = utilities.register_cli_command("terrain_snap", _command)
+        undo.callback(utilities.unregister_cli_command, command)
         _teardown.push(undo.pop_all())
 
 

@@ -1,14 +1,17 @@
-"""Blender properties made from the declared options."""
+"""Blender properties made from the declared options, and their registration."""
 
 import math
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from bpy import props
+import bpy
 
 from ..core.options import Option
 
 Holder = TypeVar("Holder", bound=type)
+props: Any = bpy.props  # the stubs say that its functions return nothing
 
 
 def to_property_value(option: Option, value: Any) -> Any:
@@ -60,3 +63,26 @@ def with_options(options: Iterable[Option], /, **extra: Any) -> Callable[[Holder
 def option_values(holder: Any, options: Iterable[Option]) -> dict[str, Any]:
     """A holder's properties as keyword arguments for the API."""
     return {each.name: from_property_value(each, getattr(holder, each.name)) for each in options}
+
+
+@contextmanager
+def registered(blender_class: Any) -> Iterator[None]:
+    bpy.utils.register_class(blender_class)
+    try:
+        yield
+    finally:
+        if issubclass(blender_class, bpy.types.PropertyGroup):
+            # Blender 4.2 leaks these classes, and its wheel crashes at exit if their globals still
+            # hold `bpy`. Python clears the globals only of modules that are alive by then.
+            blender_class.kept_module = sys.modules[blender_class.__module__]
+        bpy.utils.unregister_class(blender_class)
+
+
+@contextmanager
+def attached(owner: Any, name: str, definition: Any) -> Iterator[None]:
+    """A property on one of Blender's own types, for the length of the block."""
+    setattr(owner, name, definition)
+    try:
+        yield
+    finally:
+        delattr(owner, name)

@@ -34,6 +34,12 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout.operator_context = "EXEC_DEFAULT"  # the mouse is on the menu, not on the terrain
         layout.operator("terrain_snap.keep_reading", text="Probe at 3D Cursor")
         layout.operator("terrain_snap.copy_reading", text="Copy Kept Reading")
+        layout.separator()
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("terrain_snap.export_heights", icon="EXPORT")
+        layout.operator("terrain_snap.import_heights", icon="IMPORT")
+        layout.operator("terrain_snap.copy_engine_numbers")
+        layout.operator("terrain_snap.select_engine_misfits")
 
 
 def object_menu(menu: Any, _context: Any) -> None:
