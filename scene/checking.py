@@ -4,19 +4,34 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ..core import Surface, TerrainSnapError
+from ..core.arrays import Floats
 from ..core.report import Item, Report
 from .level import Level
 from .rules import PIN_FIELDS, read_rule, write_rule
-from .snapping import NO_GROUND, least_shifts, positions
+from .snapping import NO_GROUND, least_shifts, moves_for, positions
 
 Verdict = tuple[str, str, float | None]  # status, reason, distance
 
 
+def _gaps(level: Level, surface: Surface) -> Floats:
+    """How far above its seat each prop is, turned as it is now."""
+    as_turned = level.props._replace(may_turn=np.zeros_like(level.props.may_turn))
+    gaps = -level.seats(surface, as_turned).shift[:, 2]
+    if level.stack and level.props.align.any():
+        # Whether a prop is on its neighbour can depend on the tilt that it would get there.
+        seats = level.seats(surface)
+        stays = ~np.isnan(seats.shift[:, 2])
+        stays[moves_for(level, seats).rows] = False
+        gaps[stays] = 0
+    return gaps
+
+
 def _judge(level: Level, surface: Surface, verdict: Callable[[int, float], Verdict]) -> list[Item]:
     """`verdict` gets a prop's row, and how far above its seat it is."""
-    level.props.may_turn[:] = False
-    gaps = (-level.seats(surface).shift[:, 2]).tolist()
+    gaps = _gaps(level, surface).tolist()
     items = []
     for row, place in enumerate(positions(level.props.origin)):
         if row in level.skipped:
@@ -30,7 +45,7 @@ def _judge(level: Level, surface: Surface, verdict: Callable[[int, float], Verdi
 
 
 def check_level(level: Level, surface: Surface, tolerance: float) -> Report:
-    slack = least_shifts(level, level.inexact | (level.props.align > 0)).tolist()
+    slack = least_shifts(level, level.props.align > 0).tolist()
 
     def verdict(row: int, gap: float) -> Verdict:
         if abs(gap) <= max(tolerance, slack[row]):

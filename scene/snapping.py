@@ -18,6 +18,8 @@ NO_GROUND = "there is no ground under it; move it over the terrain"
 
 # Smaller changes are rounding, and are not made: that is why a second snap changes nothing.
 _LEAST_SHIFT, _LEAST_INEXACT_SHIFT, _LEAST_TURN = 4e-5, 5e-4, 1e-4
+# Against a cliff, the rounding of a rotation is magnified in the height of the contact.
+_LEAST_TURNED_SHIFT = 2e-3
 _ARRIVED = 1e-3
 
 
@@ -34,20 +36,21 @@ def _float32_step(values: Floats) -> Floats:
     return np.spacing(abs(np.nan_to_num(values)).astype(np.float32))
 
 
-def least_shifts(level: Level, rough: Flags) -> Floats:
+def least_shifts(level: Level, turned: Flags) -> Floats:
     """How exactly float32 can place each prop."""
     steps = _float32_step(level.props.origin)
     exact = np.maximum(_LEAST_SHIFT, steps[:, 2])
-    return np.where(rough, _LEAST_INEXACT_SHIFT + 8 * steps.max(1), exact).astype(float)
+    touching = (level.props.contact != ORIGIN) & (level.props.shape >= 0)
+    least = np.where(turned & touching, _LEAST_TURNED_SHIFT, _LEAST_INEXACT_SHIFT)
+    return np.where(turned | level.inexact, least + 8 * steps.max(1), exact)
 
 
 def moves_for(level: Level, seats: Seats) -> Moves:
     """The moves that are worth making."""
     props = level.props
     angle = abs(seats.turn - np.eye(3)).max((1, 2))
-    rough = level.inexact | (angle > 0)
-    least = least_shifts(level, rough)
-    solid = np.flatnonzero(rough & (props.shape >= 0))
+    least = least_shifts(level, angle > 0)
+    solid = np.flatnonzero((angle > 0) & (props.shape >= 0))
     low, high = level.shapes.boxes(props.shape[solid], props.linear[solid])
     least[solid] += 2 * np.minimum(angle[solid], _LEAST_TURN) * np.maximum(-low, high).max(1)
     size, turning = abs(seats.shift).max(1), angle > _LEAST_TURN

@@ -72,3 +72,65 @@ def triangles_by_object():
 def world_triangles(*objects):
     found = triangles_by_object()
     return np.concatenate([found[obj.name] for obj in objects if obj.name in found])
+
+
+def node_modifier(obj, *steps):
+    """Geometry nodes in a chain. A step is a node type and its inputs; a tuple there is a step."""
+    tree = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+
+    def make(kind, inputs):
+        node = tree.nodes.new(kind)
+        for name, value in inputs.items():
+            if isinstance(value, tuple):
+                tree.links.new(make(*value).outputs[0], node.inputs[name])
+            else:
+                node.inputs[name].default_value = value
+        return node
+
+    last = tree.nodes.new("NodeGroupInput")
+    for step in (*steps, ("NodeGroupOutput", {})):
+        node = make(*step)
+        if node.inputs[0].type == "GEOMETRY":
+            tree.links.new(last.outputs[0], node.inputs[0])
+        last = node
+    obj.modifiers.new("Nodes", "NODES").node_group = tree
+    return obj
+
+
+def cubes_on_points(obj):
+    return node_modifier(
+        obj, ("GeometryNodeInstanceOnPoints", {"Instance": ("GeometryNodeMeshCube", {})})
+    )
+
+
+def displace(obj, strength=2.0):
+    """Bumps in world space, so that neighbouring tiles agree on their seam."""
+    modifier = obj.modifiers.new("Bumps", "DISPLACE")
+    modifier.texture = bpy.data.textures.get("Bumps") or bpy.data.textures.new("Bumps", "CLOUDS")
+    modifier.texture.noise_scale = 9
+    modifier.direction, modifier.texture_coords, modifier.space = "Z", "GLOBAL", "GLOBAL"
+    modifier.strength = strength
+    return modifier
+
+
+def four_tiles(side=40, samples=21):
+    """Live modifiers on a plain tile, a rotated one, one with unapplied scale and a mirrored one."""
+    tiles = new_collection("Tiles")
+    for k, (x, y) in enumerate([(-1, -1), (1, -1), (-1, 1), (1, 1)]):
+        size = (side / 4, side / 2) if k == 2 else (side, side)
+        tile = grid_object(
+            f"Tile{k}",
+            lambda x, y: 0,
+            size,
+            (samples, samples),
+            location=(x * side / 2, y * side / 2, 0),
+            collection=tiles,
+        )
+        tile.rotation_euler.z = np.pi / 2 * (k == 1)
+        tile.scale = [(1, 1, 1), (1, 1, 1), (4, 2, 1), (-1, 1, 1)][k]
+        divide = tile.modifiers.new("Divide", "SUBSURF")
+        divide.subdivision_type, divide.levels = "SIMPLE", 1
+        displace(tile, 5)
+    return tiles
