@@ -1,6 +1,6 @@
 """What the operators share: the selection, the panel's options, and how they report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..core import TerrainSnapError
@@ -14,14 +14,19 @@ from ..scene.settings import NO_TERRAIN, chosen_terrain
 NO_PROPS = "No props are selected; select the objects that stand on the terrain"
 
 
-def without_terrain(objects: Iterable[Any], scene: Any) -> list[Any]:
+def without_terrain(objects: Iterable[Any], scene: Any) -> Iterator[Any]:
     terrain = chosen_terrain(scene)
     ground = terrain_and_its_parents(as_objects(terrain, "terrain")) if terrain else {}
-    return [obj for obj in objects if obj not in ground]
+    return (obj for obj in objects if obj not in ground)
 
 
 def selected_props(context: Any) -> list[Any]:
-    return without_terrain(context.selected_objects, context.scene)
+    return list(without_terrain(context.selected_objects, context.scene))
+
+
+def has_selected_props(context: Any) -> bool:
+    """For `poll` and `draw`: it stops at the first."""
+    return any(without_terrain(context.selected_objects, context.scene))
 
 
 def why_not_object_mode(context: Any) -> str:
@@ -34,13 +39,13 @@ def why_no_terrain(context: Any) -> str:
 
 
 def why_no_props(context: Any) -> str:
-    return why_no_terrain(context) or ("" if selected_props(context) else NO_PROPS)
+    return why_no_terrain(context) or ("" if has_selected_props(context) else NO_PROPS)
 
 
 class TerrainOperator:
     """A mix-in. Subclasses write `why_disabled` and `run`, which may raise `TerrainSnapError`."""
 
-    bl_options = {"REGISTER", "UNDO"}
+    bl_options: Any = {"REGISTER", "UNDO"}
     why_disabled = staticmethod(why_no_props)
 
     @classmethod

@@ -28,7 +28,7 @@ def _visible_props(context: Any) -> list[Any]:
     """The sun and the camera are meant to be in the air, unless a rule says otherwise."""
     ruled = set(ruled_objects())
     props = (obj for obj in context.visible_objects if obj.type not in _NOT_PROPS or obj in ruled)
-    return without_terrain(props, context.scene)
+    return list(without_terrain(props, context.scene))
 
 
 def _objects_with(ids: set[int], context: Any) -> list[Any]:
@@ -46,7 +46,7 @@ class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.check"
     bl_label = "Check Props"
     bl_description = "List the props that are floating, buried or off the map, and change nothing"
-    bl_options = set()
+    bl_options: Any = set()
     why_disabled = staticmethod(why_no_terrain)
 
     scope: bpy.props.EnumProperty(
@@ -110,7 +110,7 @@ class TERRAIN_SNAP_OT_show_finding(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.show_finding"
     bl_label = "Show Finding"
     bl_description = "Select and frame the prop that is highlighted in the Check panel"
-    bl_options = {"UNDO"}
+    bl_options: Any = {"UNDO"}
 
     @staticmethod
     def why_disabled(context: Any) -> str:

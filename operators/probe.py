@@ -30,7 +30,7 @@ def _snapshot(context: Any) -> Terrain:
 class _ReadsUnderCursor(TerrainOperator):
     """Over a view it hands the reading under the cursor to `use`; elsewhere it calls `run`."""
 
-    bl_options = set()
+    bl_options: Any = set()
 
     def invoke(self: Any, context: Any, event: Any) -> set[Any]:
         if context.region not in view_regions(context.area) or not probed_terrain(context):

@@ -44,7 +44,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.slide"
     bl_label = "Slide on Terrain"
     bl_description = "Move the selected props over the terrain with the cursor, seated as they go"
-    bl_options = {"REGISTER", "UNDO", "BLOCKING"}
+    bl_options: Any = {"REGISTER", "UNDO", "BLOCKING"}
 
     location: bpy.props.FloatVectorProperty(
         name="Location",

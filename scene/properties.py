@@ -71,10 +71,13 @@ def registered(blender_class: Any) -> Iterator[None]:
     try:
         yield
     finally:
-        if issubclass(blender_class, bpy.types.PropertyGroup):
-            # Blender 4.2 leaks these classes, and its wheel crashes at exit if their globals still
-            # hold `bpy`. Python clears the globals only of modules that are alive by then.
-            blender_class.kept_module = sys.modules[blender_class.__module__]
+        if bpy.app.version < (4, 5) and issubclass(blender_class, bpy.types.PropertyGroup):
+            # Blender leaks these classes, and its wheel crashes at exit if they still lead to `bpy`
+            # through some globals. Python clears the globals only of modules that are alive then.
+            package = __name__.rsplit(".", 2)[0]
+            blender_class.kept_modules = [
+                module for name, module in sys.modules.items() if name.startswith(package)
+            ]
         bpy.utils.unregister_class(blender_class)
 
 

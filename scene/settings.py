@@ -8,7 +8,7 @@ import bpy
 
 from ..core import TerrainSnapError
 from ..core.seating.options import SNAP_OPTIONS, TOLERANCE
-from .properties import with_options
+from .properties import attached, props, registered, with_options
 
 FORMAT_VERSION = 1
 NO_TERRAIN = "No terrain is set; pick one in the sidebar's Terrain tab"
@@ -86,26 +86,12 @@ def require_terrain(scene: Any) -> Any:
     return terrain
 
 
-def register() -> None:
-    bpy.utils.register_class(TerrainSnapSettings)
-    scene_type: Any = bpy.types.Scene
-    scene_type.terrain_snap = bpy.props.PointerProperty(type=TerrainSnapSettings)
-
-
-def unregister() -> None:
-    scene_type: Any = bpy.types.Scene
-    del scene_type.terrain_snap
-    bpy.utils.unregister_class(TerrainSnapSettings)
-
-
 @contextmanager
 def available() -> Iterator[None]:
-    """Makes `scene.terrain_snap` work for the block, where the add-on is not enabled."""
+    """Makes `scene.terrain_snap` work for the block, whether the add-on is enabled or not."""
     if hasattr(bpy.types.Scene, "terrain_snap"):
         yield
         return
-    register()
-    try:
+    pointer = props.PointerProperty(type=TerrainSnapSettings)
+    with registered(TerrainSnapSettings), attached(bpy.types.Scene, "terrain_snap", pointer):
         yield
-    finally:
-        unregister()

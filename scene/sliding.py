@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Surface, TerrainSnapError
-from ..core.arrays import Floats
+from ..core.arrays import Flags, Floats
 from ..core.report import Item, Report
 from ..core.seating.options import Rule
 from ..core.seating.props import ORIGIN, Seats, rows_of
@@ -54,7 +54,7 @@ class Slide:
         self._feet = self._foot_heights()
         self.centre = np.append(props.origin[self._rows, :2].mean(0), self._feet[self._rows].mean())
         self._targets = props.origin.copy()
-        self._missed = np.zeros(count, bool)
+        self._missed: Flags = np.zeros(count, bool)
         self._held: dict[int, str] = {}
 
     def _foot_heights(self) -> Floats:

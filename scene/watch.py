@@ -34,11 +34,24 @@ class Watched:
 def user_is_busy() -> bool:
     """In a stroke, a drag, playback or a render. Other add-ons' permanent modals do not count."""
     manager: Any = bpy.context.window_manager
-    return bpy.app.is_job_running("RENDER") or any(
+    app: Any = bpy.app
+    return app.is_job_running("RENDER") or any(
         window.screen.is_animation_playing
         or any(running.bl_options & {"BLOCKING", "MACRO"} for running in window.modal_operators)
         for window in manager.windows
     )
+
+
+def _read_sculpted(objects: list[Any]) -> Terrain:
+    """A stroke changes the mesh without having Blender evaluate it again."""
+    for obj in objects:
+        # These two are slow to evaluate, and would be refused all the same.
+        if obj.mode == "SCULPT" and not (
+            obj.use_dynamic_topology_sculpting
+            or any(each.type == "MULTIRES" and each.show_viewport for each in obj.modifiers)
+        ):
+            obj.update_tag(refresh={"DATA"})
+    return read_terrain(objects)
 
 
 class Watch:
@@ -89,7 +102,7 @@ class Watch:
         watched.stale = watched.wanted = False
         self._reading = True
         try:
-            watched.snapshot = read_terrain(objects)
+            watched.snapshot = _read_sculpted(objects)
         except TerrainSnapError as error:
             watched.problem = str(error)
         finally:

@@ -12,10 +12,10 @@ from ..core.arrays import Floats
 
 Colour = tuple[float, float, float, float]
 
-# Lines and labels have a dark rim, so that they show on any ground and in any theme.
+# Lines have a dark rim and text a dark card, so that they show on any ground and in any theme.
 _RIM = (0.0, 0.0, 0.0, 0.7)
+_CARD, _CARD_EDGE = (0.09, 0.09, 0.09, 0.94), (1.0, 1.0, 1.0, 0.18)
 _FONT = 0
-_OUTLINE = 6  # the blur level that `blf.shadow` takes to mean an outline
 
 
 def _arc(start: float, end: float, steps: int) -> Floats:
@@ -35,9 +35,10 @@ class Canvas:
 
     def line(self, points: Floats, colour: Colour, width: float, rim: bool = True) -> None:
         shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+        state: Any = gpu.state
         for ink, extra in [(_RIM, 1.5)] * rim + [(colour, 0.0)]:
             shader.bind()
-            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+            shader.uniform_float("viewportSize", state.viewport_get()[2:])
             shader.uniform_float("lineWidth", (width + extra) * self.scale)
             self._draw(shader, "LINE_STRIP", points, ink)
 
@@ -46,14 +47,14 @@ class Canvas:
         self.line(circle, colour, 1)
         self.fill(circle, colour)
 
-    def card(self, low: Floats, high: Floats, colour: Colour, edge: Colour) -> None:
+    def card(self, low: Floats, high: Floats) -> None:
         radius = 5 * self.scale
         (left, bottom), (right, top) = low + radius, high - radius
         centres = np.array([(right, top), (left, top), (left, bottom), (right, bottom)])
         quarters = [_arc(k * np.pi / 2, (k + 1) * np.pi / 2, 5) for k in range(4)]
         outline = (centres[:, None] + radius * np.array(quarters)).reshape(-1, 2)
-        self.fill(outline, colour)
-        self.line(np.vstack([outline, outline[:1]]), edge, 1, rim=False)
+        self.fill(outline, _CARD)
+        self.line(np.vstack([outline, outline[:1]]), _CARD_EDGE, 1, rim=False)
 
     def text_width(self, text: str, zoom: float = 1.0) -> float:
         blf.size(_FONT, self.text_size * zoom)
@@ -65,13 +66,13 @@ class Canvas:
         blf.position(_FONT, round(x), round(y), 0)
         blf.draw(_FONT, text)
 
-    def label(self, text: str, centre: Floats, colour: Colour, zoom: float = 1.15) -> None:
-        blf.enable(_FONT, blf.SHADOW)
-        blf.shadow(_FONT, _OUTLINE, 0, 0, 0, 1)
-        blf.shadow_offset(_FONT, 0, 0)
-        x, y = centre - (self.text_width(text, zoom) / 2, 0.3 * self.text_size * zoom)
-        self.text(text, x, y, colour, zoom)
-        blf.disable(_FONT, blf.SHADOW)
+    def label(self, text: str, centre: Floats, colour: Colour, zoom: float = 1.1) -> None:
+        width = self.text_width(text, zoom)
+        half = np.array([width / 2, 0.5 * self.text_size * zoom]) + 3.5 * self.scale
+        self.card(centre - half, centre + half)
+        self.text(
+            text, centre[0] - width / 2, centre[1] - 0.28 * self.text_size * zoom, colour, zoom
+        )
 
     def _draw(
         self, shader: Any, kind: Any, points: Floats, colour: Colour, indices: Sequence[Any] = ()

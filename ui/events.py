@@ -1,5 +1,6 @@
 """Blender's handlers and one timer, passed on to the code that waits for them."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,10 +18,18 @@ _TICK_SECONDS = 0.1
 _FOLLOWER = Follower(WATCH)
 
 
-def tick() -> float:
+def tick() -> None:
     _FOLLOWER.tick()
     if WATCH.serve_requests():
         redraw_viewports(bpy.context)
+
+
+def timer() -> float:
+    """Blender drops a timer that raises, which would leave the probe blind until a restart."""
+    try:
+        tick()
+    except Exception:
+        traceback.print_exc()
     return _TICK_SECONDS
 
 
@@ -62,12 +71,12 @@ _HANDLERS: dict[str, Any] = {
 def listening() -> Iterator[None]:
     for name, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, name).append(handler)
-    bpy.app.timers.register(tick, first_interval=_TICK_SECONDS, persistent=True)
+    bpy.app.timers.register(timer, first_interval=_TICK_SECONDS, persistent=True)
     try:
         yield
     finally:
-        if bpy.app.timers.is_registered(tick):
-            bpy.app.timers.unregister(tick)
+        if bpy.app.timers.is_registered(timer):
+            bpy.app.timers.unregister(timer)
         for name, handler in _HANDLERS.items():
             if handler in getattr(bpy.app.handlers, name):
                 getattr(bpy.app.handlers, name).remove(handler)

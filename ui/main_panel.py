@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..operators.base import selected_props
+from ..operators.base import has_selected_props
 from ..operators.option_layout import draw_extra_options, draw_rule_options
 from ..scene.settings import chosen_terrain
 from ..scene.watch import WATCH
@@ -12,14 +12,14 @@ from .wording import draw_sentence, metres_per_unit
 
 
 class Sidebar:
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
     bl_category = "Terrain"
 
 
 class Subpanel(Sidebar):
     bl_parent_id = "TERRAIN_SNAP_PT_main"
-    bl_options = {"DEFAULT_CLOSED"}
+    bl_options: Any = {"DEFAULT_CLOSED"}
 
 
 class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
@@ -42,7 +42,7 @@ class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
         snap.scale_y = 1.5
         snap.operator("terrain_snap.snap", icon="SNAP_ON")
         buttons.operator("terrain_snap.slide", icon="VIEW_PAN")
-        if terrain and context.mode == "OBJECT" and not selected_props(context):
+        if terrain and context.mode == "OBJECT" and not has_selected_props(context):
             draw_sentence(layout, context, "Select the props to seat", "INFO")
 
         draw_rule_options(layout, settings)

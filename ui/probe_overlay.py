@@ -15,18 +15,14 @@ _WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
 _GREY: Colour = (0.68, 0.68, 0.68, 1.0)
 _NORMAL: Colour = (0.75, 1.0, 0.55, 1.0)
 _TINT: Colour = (1.0, 1.0, 1.0, 0.2)
-_CARD: Colour = (0.09, 0.09, 0.09, 0.94)
-_CARD_EDGE: Colour = (1.0, 1.0, 1.0, 0.18)
 
 # In pixels, at a UI scale of 1.
-_PADDING, _GAP, _FURTHEST, _LABEL_OFFSET, _NORMAL_LENGTH, _SHORTEST_LABELLED = (
-    10,
-    30,
-    220,
-    15,
-    48,
-    24,
-)
+_PADDING = 10
+_GAP, _FURTHEST = 40, 220  # the readout's distance from the triangle, and at most from the cursor
+_LABEL_OFFSET = 18
+_NORMAL_LENGTH = 48
+_SHORTEST_LABELLED = 28
+
 _WEIGHT_ZOOM = 1.3
 _LONGEST_VALUE = 32  # characters
 
@@ -90,7 +86,7 @@ def _draw_triangle(canvas: Canvas, view: _Projection, reading: Reading) -> Float
                 other = spot[0] if name == "u" else outline[0]
                 side = np.array([y, -x]) * np.copysign(1, np.dot([y, -x], other - leg[0]))
                 centre = leg.mean(0)
-                canvas.label(name, _away(centre, centre + side, 0.75 * offset), colour)
+                canvas.label(name, _away(centre, centre + side, 0.85 * offset), colour)
     reach = _NORMAL_LENGTH * canvas.scale * view.pixel_size(hit)
     canvas.line(view.path(hit, hit + reach * np.array(reading.normal)), _NORMAL, 1.5)
     for name, corner, colour in (("p0", p0, _WHITE), ("p1", p1, U_COLOUR), ("p2", p2, V_COLOUR)):
@@ -118,7 +114,7 @@ class _Readout:
 
     def draw(self, low: Floats) -> None:
         canvas = self._canvas
-        canvas.card(low, low + self.size, _CARD, _CARD_EDGE)
+        canvas.card(low, low + self.size)
         x, y = low[0] + self._padding, low[1] + self.size[1] - self._padding - canvas.text_size
         for k, colour in enumerate((U_COLOUR, V_COLOUR, _WHITE)):
             text = " ".join(self._weights[k])

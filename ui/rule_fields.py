@@ -13,7 +13,7 @@ import bpy
 from ..core import TerrainSnapError
 from ..core.options import Option
 from ..core.seating.options import RULE_OPTIONS
-from ..scene.properties import from_property_value, make_property, to_property_value
+from ..scene.properties import from_property_value, make_property, props, to_property_value
 from ..scene.rules import PROPERTY, read_rule, write_rule
 
 
@@ -85,7 +85,7 @@ def _properties_for(option: Option) -> dict[str, Any]:
 
     return {
         value_name(option): make_property(option, get=get_value, set=set_value, options=set()),
-        switch_name(option): bpy.props.BoolProperty(
+        switch_name(option): props.BoolProperty(
             name=f"Set {option.label}",
             description="Set this in the rule; otherwise a collection or the panel decides",
             get=get_switch,

@@ -3,19 +3,19 @@
 A scenario's name is a function in a script. It gets a `Window` and a folder for its files.
 """
 
-import bpy
 import runpy
 import sys
 import traceback
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path[:0] = [str(HERE), str(HERE.parent)]
+import bpy
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 
 def steps(script, scenario, folder):
-    from launcher import PASSED
-    from window import ADDON, Window
+    from gui.launcher import PASSED
+    from gui.window import ADDON, Window
 
     bpy.ops.preferences.addon_enable(module=ADDON)
     window = Window()
@@ -40,6 +40,7 @@ def step():
 view = bpy.context.preferences.view
 view.show_splash = view.use_save_prompt = view.show_tooltips = False
 view.smooth_view = 0
+bpy.context.preferences.system.viewport_aa = "FXAA"  # the screen is drawn in software
 bpy.context.preferences.filepaths.temporary_directory = sys.argv[-1]
 playing = steps(*sys.argv[sys.argv.index("--") + 1 :])
 bpy.app.timers.register(step, first_interval=0.1, persistent=True)

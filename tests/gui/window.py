@@ -1,10 +1,10 @@
 """A user's hands and eyes on Blender's window. Whatever waits is a generator: `yield from` it."""
 
-import bpy
 import importlib
 import time
 from contextlib import contextmanager
 
+import bpy
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
@@ -122,21 +122,13 @@ class Window:
         yield from self.settle()
 
     def open_panels(self, *labels):
-        """Python cannot unfold a panel, so these are registered again, unfolded, under new names."""
+        """Python cannot unfold a panel, so these are registered unfolded, under new names."""
         for panel in addon_module("addon").CLASSES:
             if getattr(panel, "bl_parent_id", ""):
                 bpy.utils.unregister_class(panel)
-                panel.bl_options = set() if panel.bl_label in labels else {"DEFAULT_CLOSED"}
-                panel.bl_idname = (
-                    f"{panel.__name__}_{'open' if panel.bl_label in labels else 'shut'}"
-                )
+                unfolded = panel.bl_label in labels
+                panel.bl_options = set() if unfolded else {"DEFAULT_CLOSED"}
+                panel.bl_idname = f"TEST_PT_{panel.__name__}_{unfolded}"
                 bpy.utils.register_class(panel)
         self.area.tag_redraw()
         yield from self.settle()
-
-
-def select(*objects):
-    bpy.context.view_layer.update()
-    for obj in bpy.context.view_layer.objects:
-        obj.select_set(obj in objects)
-    bpy.context.view_layer.objects.active = objects[0] if objects else None

@@ -1,0 +1,1 @@
+"""Tests in a real Blender window, and the means to drive it."""
