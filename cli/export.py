@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=lambda text: text.lower().removeprefix("."),
         choices=names,
         metavar="EXTENSION",
-        help=f"The format when -o is a folder: {', '.join(names)} (default: the preset's, or png)",
+        help=f"the format when -o is a folder: {', '.join(names)} (default: the preset's, or png)",
     )
     add_table_options(group, EXPORT_OPTIONS)
 

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,30 +11,30 @@ from ..core import Surface, TerrainSnapError, read_table
 from ..core.atomic import written_atomically
 from ..core.tables.options import HINTS
 from ..core.tables.points import read_points, write_points
+from .console import EXIT_OK, EXIT_PROBLEMS, say_problem
 from .height_flags import add_table_options, table_option_values
 from .levels import add_level_arguments, terrain_surface
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SOURCE", type=Path, help="A .blend or a height table")
+    parser.add_argument("source", metavar="SOURCE", type=Path, help="a .blend or a height table")
     parser.add_argument(
-        "points", metavar="POINTS", type=Path, help="A CSV file with columns for x and y"
+        "points", metavar="POINTS", type=Path, help="a CSV file with columns for x and y"
     )
     parser.add_argument(
-        "-o", "--output", metavar="PATH", type=Path, help="The CSV to write (default: print it)"
+        "-o", "--output", metavar="PATH", type=Path, help="the CSV to write (default: print it)"
     )
     for axis in "xy":
         parser.add_argument(
             f"--{axis}-column",
             metavar="NAME",
-            help=f"The heading or the number of the column that holds {axis}",
+            help=f"the heading or the number of the column that holds {axis}",
         )
     add_level_arguments(parser)
     add_table_options(parser.add_argument_group("hints for a table with no sidecar"), HINTS)
 
 
 def run(arguments: Namespace) -> int:
-    """1 if some points have no ground."""
     output = arguments.output
     if output and output.resolve() == arguments.source.resolve():
         raise TerrainSnapError(f'The output would replace "{output}"; give -o another name.')
@@ -49,7 +50,8 @@ def run(arguments: Namespace) -> int:
             with draft.open("w", encoding="ascii" if plain else "utf-8-sig", newline="") as file:
                 write_points(file, points, hits)
     else:
-        write_points(sys.stdout, points, hits)
+        with suppress(BrokenPipeError):  # the reader has gone, as `head` does
+            write_points(sys.stdout, points, hits)
     missed = int(np.count_nonzero(~hits.hit))
     summary = f"{len(points.rows):,} points, {missed:,} with no ground"
     if missed:
@@ -57,8 +59,8 @@ def run(arguments: Namespace) -> int:
         summary += (
             f"; the terrain spans x {west:.9g} to {east:.9g} and y {south:.9g} to {north:.9g}"
         )
-    print(*notes, *points.notes, summary, sep="\n", file=sys.stderr)
-    return 1 if missed else 0
+    say_problem("\n".join([*notes, *points.notes, summary]))
+    return EXIT_PROBLEMS if missed else EXIT_OK
 
 
 def _ground(arguments: Namespace, hints: dict[str, object]) -> tuple[Surface, list[str]]:

@@ -21,7 +21,8 @@ def add_table_options(parser: Any, options: Sequence[TableOption]) -> None:
             form = {"type": _one_or_two(kind), "metavar": "{}[x{}]".format(*parts)}
         elif len(parts) > 1:
             form |= {"nargs": len(parts), "metavar": parts}
-        parser.add_argument("--" + option.name.replace("_", "-"), help=option.help, **form)
+        text = option.help[0].lower() + option.help[1:]
+        parser.add_argument("--" + option.name.replace("_", "-"), help=text, **form)
 
 
 def table_option_values(arguments: Namespace, options: Sequence[TableOption]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.tables.options import Numbers, TableOption
 from ..scene.table_properties import switch_name
+from .option_layout import split_column
 
 
 def settle_switches(operator: Any, options: Iterable[TableOption]) -> None:
@@ -24,7 +25,7 @@ def section(layout: Any, idname: str, title: str, closed: bool = False) -> Any:
 def draw_options(layout: Any, operator: Any, options: Iterable[TableOption], *names: str) -> None:
     if layout is None:
         return
-    layout.use_property_split, layout.use_property_decorate = True, False
+    layout = split_column(layout)
     by_name = {option.name: option for option in options}
     for name in names:
         option = by_name.get(name)

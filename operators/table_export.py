@@ -17,6 +17,7 @@ from ..scene.objects import as_objects
 from ..scene.settings import chosen_terrain
 from ..scene.table_export import SceneExport
 from ..scene.table_properties import table_option_values, with_table_options
+from .base import TerrainOperator, redraw_viewports
 from .table_dialog import draw_options, section, settle_switches
 
 LAST_EXPORT = "terrain_snap_last_export"  # the window manager's property for the report, as JSON
@@ -67,7 +68,7 @@ def _selected(context: Any) -> list[Any]:
 
 
 @with_table_options(EXPORT_OPTIONS)
-class ExportHeights(bpy.types.Operator):
+class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.export_heights"
     bl_label = "Export Height Table"
     bl_description = "Write the terrain as a height table, with the numbers to enter in the engine"
@@ -87,10 +88,9 @@ class ExportHeights(bpy.types.Operator):
         default=True,
     )
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        cls.poll_message_set(_NO_TERRAIN)
-        return bool(_terrain(context))
+    @staticmethod
+    def why_disabled(context: Any) -> str:
+        return "" if _terrain(context) else _NO_TERRAIN
 
     def invoke(self, context: Any, event: Any) -> Any:
         if not self.filepath:
@@ -143,8 +143,7 @@ class ExportHeights(bpy.types.Operator):
                 export.write(lambda done: None)  # a script wants the file when the call returns
                 return self._announce(context, export)
         except TerrainSnapError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         manager = context.window_manager
         self._writer = _Writer(export)
         self._writer.start()
@@ -168,7 +167,7 @@ class ExportHeights(bpy.types.Operator):
         except _CancelledError:
             self.report({"INFO"}, "Export cancelled; no file was changed")
         except TerrainSnapError as error:
-            self.report({"ERROR"}, str(error))
+            return self.refuse(error)
         return {"CANCELLED"}
 
     @property
@@ -206,6 +205,5 @@ class ExportHeights(bpy.types.Operator):
             {"INFO" if report.ok and not report.warnings else "WARNING"},
             f"Wrote {report.summary()}",
         )
-        for area in context.screen.areas if context.screen else ():
-            area.tag_redraw()
+        redraw_viewports(context)
         return {"FINISHED"}

@@ -1,9 +1,4 @@
-"""The operators for height tables: export, import, and what the panel offers after an export.
-
-File > Export has `terrain_snap.export_heights` and File > Import `terrain_snap.import_heights`.
-Those two, `terrain_snap.copy_engine_numbers` and `terrain_snap.select_engine_misfits` belong in
-the add-on's own menu too.
-"""
+"""Importing a height table, and what the panel offers after an export."""
 
 import json
 from functools import lru_cache
@@ -12,7 +7,6 @@ from typing import Any
 
 import bpy
 
-from ..core import TerrainSnapError
 from ..core.formats import READABLE
 from ..core.tables.options import HINTS
 from ..core.tables.presets import PRESETS
@@ -20,8 +14,9 @@ from ..core.tables.result import numerals
 from ..scene.settings import chosen_terrain
 from ..scene.table_import import import_table
 from ..scene.table_properties import table_option_values, with_table_options
+from .base import TerrainOperator, why_not_object_mode
 from .table_dialog import draw_options, section, settle_switches
-from .table_export import LAST_EXPORT, ExportHeights
+from .table_export import LAST_EXPORT, TERRAIN_SNAP_OT_export_heights
 
 _parsed = lru_cache(maxsize=1)(json.loads)
 
@@ -42,21 +37,17 @@ def _select_only(context: Any, objects: list[Any]) -> None:
 
 # A hint describes one file, and would silently misplace the next if it were remembered.
 @with_table_options(HINTS, options={"SKIP_SAVE"})
-class ImportHeights(bpy.types.Operator):
+class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.import_heights"
     bl_label = "Import Height Table"
     bl_description = "Add a height table as terrain, in place and with the engine's own triangles"
-    bl_options = {"REGISTER", "UNDO"}
 
     filepath: bpy.props.StringProperty(subtype="FILE_PATH")
     filter_glob: bpy.props.StringProperty(
         default=";".join(f"*{suffix}" for suffix in READABLE), options={"HIDDEN"}
     )
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Switch to Object Mode")
-        return bool(context.mode == "OBJECT")
+    why_disabled = staticmethod(why_not_object_mode)
 
     def invoke(self, context: Any, event: Any) -> Any:
         settle_switches(self, HINTS)
@@ -75,40 +66,34 @@ class ImportHeights(bpy.types.Operator):
         encoding = ("sample_type", "byte_order", "first_sample", "diagonal", "decimal")
         some(section(layout, "decoding", "Encoding", closed=True), *encoding)
 
-    def execute(self, context: Any) -> Any:
-        try:
-            obj, notes = import_table(self.filepath, table_option_values(self, HINTS))
-        except TerrainSnapError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+    def run(self, context: Any) -> None:
+        obj, notes = import_table(self.filepath, table_option_values(self, HINTS))
         _select_only(context, [obj] if obj.visible_get() else [])
         if chosen_terrain(context.scene) is None:
             context.scene.terrain_snap.terrain_object = obj
         self.report({"INFO"}, f'Imported "{obj.name}", {len(obj.data.polygons):,} triangles')
         for note in reversed(notes):  # the status bar shows the last
             self.report({"WARNING"}, note)
-        return {"FINISHED"}
 
 
-class CopyEngineNumbers(bpy.types.Operator):
+class TERRAIN_SNAP_OT_copy_engine_numbers(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.copy_engine_numbers"
     bl_label = "Copy Engine Numbers"
     bl_description = "Copy the last export's numbers, in the form that the engine pastes"
+    bl_options = set()
 
     field: bpy.props.StringProperty(
         description="The one value to copy; all of them if empty", options={"HIDDEN", "SKIP_SAVE"}
     )
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Export a height table with an engine preset first")
-        return bool(last_export(context).get("engine"))
+    @staticmethod
+    def why_disabled(context: Any) -> str:
+        return "" if last_export(context).get("engine") else "Export a table with a preset first"
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         text = clipboard_text(last_export(context), self.field)
         context.window_manager.clipboard = text
         self.report({"INFO"}, f"Copied {text}" if "\n" not in text else "Copied the numbers")
-        return {"FINISHED"}
 
 
 def clipboard_text(report: dict[str, Any], field: str) -> str:
@@ -127,26 +112,27 @@ def clipboard_text(report: dict[str, Any], field: str) -> str:
     return "\n".join(lines)
 
 
-class SelectEngineMisfits(bpy.types.Operator):
+class TERRAIN_SNAP_OT_select_engine_misfits(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.select_engine_misfits"
     bl_label = "Select Engine Misfits"
     bl_description = "Select the props that would float or sink on the last exported table"
-    bl_options = {"REGISTER", "UNDO"}
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        if context.mode != "OBJECT":
-            cls.poll_message_set("Switch to Object Mode")
-            return False
-        cls.poll_message_set("The last export found no props that would float or sink")
-        return bool(last_export(context).get("items"))
+    @staticmethod
+    def why_disabled(context: Any) -> str:
+        if not last_export(context).get("items"):
+            return "The last export found no props that would float or sink"
+        return why_not_object_mode(context)
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         names = {item["name"] for item in last_export(context)["items"]}
         found = [obj for obj in context.view_layer.objects if obj.name in names]
         _select_only(context, found)
         self.report({"INFO"}, f"Selected {len(found):,} of {len(names):,} props")
-        return {"FINISHED"}
 
 
-CLASSES = (ExportHeights, ImportHeights, CopyEngineNumbers, SelectEngineMisfits)
+CLASSES = (
+    TERRAIN_SNAP_OT_export_heights,
+    TERRAIN_SNAP_OT_import_heights,
+    TERRAIN_SNAP_OT_copy_engine_numbers,
+    TERRAIN_SNAP_OT_select_engine_misfits,
+)

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-import bpy
 import numpy as np
 
 from ..core.tables.options import Numbers, TableOption
-from .properties import from_property_value, make_property
+from .properties import from_property_value, make_property, props
 
 Holder = TypeVar("Holder", bound=type)
 
@@ -21,7 +20,6 @@ def switch_name(option: Numbers) -> str:
 
 
 def _properties(option: TableOption, **extra: Any) -> dict[str, Any]:
-    props: Any = bpy.props
     common = {"name": option.label, "description": option.help, **extra}
     if not isinstance(option, Numbers):
         if option.default is not None:

@@ -26,7 +26,9 @@ def read(path: Path, known: Facts) -> Stored:
     text = read_text(path)
     data = _DATA.search(text)
     if data is None:
-        raise BadFileError("it has no map_data; save a HeightMapShape3D as a text resource")
+        raise BadFileError(
+            "it has no map_data, so it is cut short or no HeightMapShape3D; save one again"
+        )
     columns, rows = (_side(text, name) for name in ("map_width", "map_depth"))
     check_size(columns, rows)
     line, end = text.count("\n", 0, data.end()) + 1, text.find(")", data.end())

@@ -1,6 +1,7 @@
 """JSON: rows under "heights" beside their placing, or a bare list of rows. null is a hole."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,10 +24,10 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> None:
     file.write(b"\n]}\n")
 
 
-def load(path: Path) -> Any:
+def load(path: Path, parse_float: Callable[[str], Any] = float) -> Any:
     text = read_text(path)
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=parse_float)
     except json.JSONDecodeError as error:
         raise BadFileError(
             f"its JSON breaks at line {error.lineno}, column {error.colno} ({error.msg}); "
@@ -37,7 +38,7 @@ def load(path: Path) -> Any:
 
 
 def check_version(version: Any, known: int) -> None:
-    if type(version) is not int or version < 1:
+    if type(version) not in (int, float) or not version >= 1:
         raise BadFileError('its "version" is missing or damaged; export it again')
     if version > known:
         raise BadFileError(

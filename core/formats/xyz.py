@@ -32,7 +32,7 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> None:
 
 
 def read(path: Path, known: Facts) -> Stored:
-    return from_rows(read_number_rows(path, known.get("decimal")), known)
+    return from_rows(read_number_rows(path, known.get("decimal"), named_columns), known)
 
 
 def find_column(cells: list[str], axis: int) -> int | None:
@@ -49,18 +49,19 @@ def find_column(cells: list[str], axis: int) -> int | None:
     return None
 
 
-def _named_columns(rows: NumberRows) -> list[int] | None:
-    for cells in reversed(rows.titles):
-        found = [find_column(cells[: rows.values.shape[1]], axis) for axis in range(3)]
-        columns = [column for column in found if column is not None]
-        if len(set(columns)) == 3:
-            return columns
-    return None
+def named_columns(cells: list[str]) -> list[int] | None:
+    found = (find_column(cells, axis) for axis in range(3))
+    columns = [column for column in found if column is not None]
+    return columns if len(set(columns)) == 3 else None
+
+
+def _heads_x_and_y(cells: list[str], width: int) -> bool:
+    return len(cells) == width and len({None, find_column(cells, 0), find_column(cells, 1)}) == 3
 
 
 def holds_points(rows: NumberRows) -> bool:
     """Whether a file that could be a matrix is a list of points instead."""
-    if _named_columns(rows):
+    if rows.chosen or any(_heads_x_and_y(cells, rows.values.shape[1]) for cells in rows.titles):
         return True
     if rows.values.shape[1] != 3 or np.isnan(rows.values[:, :2]).any():
         return False
@@ -72,13 +73,12 @@ def holds_points(rows: NumberRows) -> bool:
 def from_rows(rows: NumberRows, known: Facts) -> Stored:
     used = ~np.isnan(rows.values).all(1)
     lines, width = np.array(rows.lines)[used], int((~np.isnan(rows.values)).any(0).sum())
-    columns = _named_columns(rows)
-    if columns is None and (width != 3 or np.isnan(rows.values[:, 2]).all()):
+    if not rows.chosen and (width != 3 or np.isnan(rows.values[:, 2]).all()):
         raise BadFileError(
             f"line {lines[0]} has {width} numbers where x, y and z are expected; "
-            "keep those three, or name them in a heading row"
+            "give just those three, or name them in a heading row"
         )
-    x, y, z = rows.values[used][:, columns or [0, 1, 2]].T
+    x, y, z = rows.values[used][:, :3].T
     if np.isnan(x + y).any():
         raise BadFileError(f"line {lines[np.isnan(x + y)][0]} lacks its x or y; add it")
     if "points" in known and known["points"] != len(x):

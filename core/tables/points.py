@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -93,6 +94,14 @@ def _find_heading(
         found = [_column(rows[index], name, axis) for axis, name in enumerate(names)]
         columns = [column for column in found if column is not None]
         if len(set(columns)) == 2 and not all(is_numeral(rows[index][k]) for k in columns):
+            below = [row[k] for row in rows[index + 1 : index + 2] for k in columns if k < len(row)]
+            if below and not any(is_numeral(cell) or re.search(r"\d", cell) for cell in below):
+                return (
+                    index + 2,
+                    rows[index],
+                    columns,
+                    ["The row under the heading is taken as units."],
+                )
             return index + 1, rows[index], columns, []
     if first < len(top):
         row = rows[first]

@@ -40,7 +40,7 @@ def holes_from_edges(edges: Ints, count: int) -> Flags:
 
 def read_sidecar(path: Path) -> dict[str, Any]:
     """What it says of its table, keyed as the hints are, with `points` and `hole_edges` too."""
-    fields = json_table.load(path)
+    fields = json_table.load(path, _whole_if_it_can_be)
     if not isinstance(fields, dict) or fields.get("format") != _KIND:
         raise BadFileError("it is not a Terrain Snap sidecar; move or rename it")
     json_table.check_version(fields.get("version"), SIDECAR_VERSION)
@@ -63,6 +63,12 @@ def read_sidecar(path: Path) -> dict[str, Any]:
         facts["hole_edges"] = np.array(edges)
     facts["points"] = count - fields.get("holes", 0) * (fields.get("fill") is None)
     return facts
+
+
+def _whole_if_it_can_be(text: str) -> float:
+    """Some programs save every number with a point."""
+    value = float(text)
+    return int(value) if value.is_integer() else value
 
 
 def checked_facts(facts: Mapping[str, Any]) -> dict[str, Any]:

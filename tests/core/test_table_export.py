@@ -115,7 +115,9 @@ def test_spacing_and_bounds(tmp_path):
 def test_layers(tmp_path):
     square = np.array([(0, 0, 1), (4, 0, 1), (4, 4, 1), (0, 4, 1)])
     halves = np.array([(0, 1, 2), (0, 2, 3)])
-    mesh = TriangleMesh(np.vstack([square, square + [0, 0, 5]]), np.vstack([halves, halves + 4]))
+    mesh = TriangleMesh(
+        np.vstack([square, np.add(square, (0, 0, 5))]), np.vstack([halves, halves + 4])
+    )
     for layer, height in (("top", 6), ("bottom", 1)):
         report = export(mesh, tmp_path / "a.r16", layer=layer, resolution=5)
         assert (read_table(report.path).heights == height).all()
@@ -189,7 +191,7 @@ def test_tiles_share_their_edges_and_one_range(tmp_path):
         ("a.raw", {"preset": "unity", "resolution": 500}, "257 × 257 or 513 × 513"),
         ("a.raw", {"preset": "unity", "resolution": (33, 65)}, "33 × 33 or 65 × 65"),
         ("a.raw", {"preset": "unity", "spacing": 1}, "33 × 33"),
-        ("a.png", {"preset": "unreal", "resolution": 1025}, "1024 × 1024 or .*1009 × 1009"),
+        ("a.png", {"preset": "unreal", "resolution": 1025}, "1021 × 1021 or .*1009 × 1009"),
         ("a.png", {"preset": "unity"}, "end the name in .raw"),
         ("a.raw", {"preset": "unity", "byte_order": "big"}, "byte_order to be little"),
         ("a.raw", {"preset": "cryengine"}, "one of unity"),

@@ -78,9 +78,21 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, way):
 
 def test_points_in_a_csv_are_not_taken_for_a_matrix(tmp_path):
     rows = [line.split() for line in POINTS.splitlines()]
-    named = "id,Elevation,Y,X\n" + "".join(f"7,{z},{y},{x}\n" for x, y, z in rows)
-    for text in (POINTS.replace(" ", ","), named):
+    named = "a,b,c,Elevation,Y,X\n" + "".join(f"p,q,r,{z},{y},{x}\n" for x, y, z in rows)
+    commented = "# y x z\n" + "".join(f"{y} {x} {z}\n" for x, y, z in rows)
+    for text in (POINTS.replace(" ", ","), named, commented):
         assert read(tmp_path, "a.csv", text).heights.tolist() == [[4.25, 5, 6], [1.5, 2, 3]]
+
+
+def test_what_is_left_out_of_a_matrix_is_noted(tmp_path):
+    for text, words in (
+        (",0,1\n0,5,7\n1,6,9\n", "count the others"),
+        ("5,7,\n6,9,\n", "edges are left out"),
+        ("west,middle\n5,7\n6,9\n", "above line 2"),
+    ):
+        table = read(tmp_path, "a.csv", text)
+        assert table.heights.tolist() == [[6, 9], [5, 7]]
+        assert words in table.notes[0]
 
 
 @pytest.mark.parametrize("kind", ["u1", "<u2", ">u2", "<f4", ">f4"])
@@ -137,6 +149,8 @@ HUGE_NPY = b"\x93NUMPY\x01\x00\x46\x00" + (
         ("a.csv", "1,2\ninf,3\n", "line 2, column 1"),
         ("a.csv", "1,2\n3,-3.4e38\n", "row 2, column 2 .* no_data"),
         ("a.csv", '"1,234","2,500"\n"3,000","4,100"\n', "give decimal"),
+        ("a.csv", "1,2,3\n#DIV/0!,5,6\n7,8,9\n", "line 2, column 1"),
+        ("a.csv", "x,y\n1,2\n3,4\n", "2 numbers where x, y and z"),
         ("a.csv", "1,2,3\n", "3 × 1 samples"),
         ("a.csv", "just words\n", "no rows of numbers"),
         ("a.csv", "", "empty"),

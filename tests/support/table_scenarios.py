@@ -1,0 +1,63 @@
+"""What `test_table_window.py` plays in a real Blender."""
+
+import bpy
+from gui.window import addon_module
+
+from support.scenes import box, grid_object
+
+EXPORT = "TERRAIN_SNAP_OT_export_heights"
+
+
+def level(window):
+    bpy.data.batch_remove(list(bpy.data.objects))
+    terrain = bpy.context.scene.terrain_snap.terrain_object = grid_object(samples=(101, 101))
+    props = [box(f"Crate {k}", (3 * k - 15, 2 * k - 9, 10)) for k in range(10)]
+    addon_module("api").snap(props, terrain)
+    for prop in props:
+        prop.select_set(True)
+    yield from window.look((0, 0, 0), 55)
+    yield from window.open_panels("Height Table")
+    yield from window.show_tab()
+
+
+def open_dialog(window, operator, **options):
+    with window.in_view():
+        operator("INVOKE_DEFAULT", **options)
+    yield from window.until(lambda: len(bpy.context.window_manager.windows) == 2, "a dialog opens")
+    yield from window.idle()
+
+
+def confirm_dialog(window):
+    dialog = bpy.context.window_manager.windows[1]
+    with bpy.context.temp_override(window=dialog, area=dialog.screen.areas[0]):
+        bpy.ops.file.execute()
+    yield from window.settle()
+
+
+def export_cancel_and_import(window, folder):
+    operators, out = bpy.ops.terrain_snap, folder / "out"
+    out.mkdir()
+    yield from level(window)
+
+    options = {"filepath": str(out / "hills"), "preset": "UNITY", "use_resolution": True}
+    yield from open_dialog(window, operators.export_heights, resolution=(33, 33), **options)
+    yield from confirm_dialog(window)
+    yield from window.until(operators.copy_engine_numbers.poll, "the export ends")
+    assert sorted(path.name for path in out.iterdir()) == ["hills.raw", "hills.raw.json"]
+    assert (out / "hills.raw").stat().st_size == 2 * 33 * 33
+    operators.copy_engine_numbers(field="size")
+    assert bpy.context.window_manager.clipboard.startswith("Vector3(40,")
+
+    options |= {"filepath": str(out / "large.csv"), "preset": "AUTO"}
+    yield from open_dialog(window, operators.export_heights, resolution=(4097, 4097), **options)
+    yield from confirm_dialog(window)
+    yield from window.until(lambda: len(list(out.iterdir())) == 3, "a draft is being written")
+    yield from window.move(*window.pixel_of((0, 0, 0)))
+    yield from window.press("ESC")
+    yield from window.until(lambda: not window.is_running(EXPORT), "it stops")
+    assert len(list(out.iterdir())) == 2
+
+    yield from open_dialog(window, operators.import_heights, filepath=str(out / "hills.raw"))
+    yield from confirm_dialog(window)
+    yield from window.until(lambda: "hills" in bpy.data.objects, "the table is imported")
+    assert tuple(bpy.data.objects["hills"].dimensions[:2]) == (40, 40)
