@@ -10,6 +10,7 @@ import bpy
 
 from ..core import TerrainSnapError
 from ..core.atomic import cannot_write
+from .evaluation import update
 
 _PLAIN, _GZIP, _ZSTD = b"BLENDER", b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _LFS_POINTER = b"version https://git-lfs"
@@ -65,6 +66,7 @@ def looking_at(scene: Any, frame: int | None) -> Iterator[None]:
     layer = context.view_layer if scene == context.scene else scene.view_layers[0]
     saved = scene.frame_current, scene.frame_subframe
     with context.temp_override(scene=scene, view_layer=layer):
+        update()  # makes this scene's evaluation the one that objects' matrices follow
         if frame is not None:
             scene.frame_set(frame)
         yield
@@ -88,5 +90,6 @@ def save_copy(draft: Path, meant_for: Path, remap: bool) -> None:
         with libraries.load(_as_written(draft)):
             pass
     except (RuntimeError, OSError) as error:
-        cause = getattr(error, "strerror", None) or _last_words(error, draft)
+        # After a short write Blender quotes an older, unrelated error, so its words are left out.
+        cause = getattr(error, "strerror", None) or "the disk may be full, or the folder read-only"
         raise cannot_write(meant_for, OSError(cause)) from None

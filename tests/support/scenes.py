@@ -116,7 +116,7 @@ def displace(obj, strength=2.0):
 
 
 def four_tiles(side=40, samples=21):
-    """Live modifiers on a plain tile, a rotated one, one with unapplied scale and a mirrored one."""
+    """With live modifiers: a plain tile, a rotated one, a scaled one and a mirrored one."""
     tiles = new_collection("Tiles")
     for k, (x, y) in enumerate([(-1, -1), (1, -1), (-1, 1), (1, 1)]):
         size = (side / 4, side / 2) if k == 2 else (side, side)
