@@ -41,6 +41,7 @@ CLASSES: tuple[Any, ...] = (
     shortcuts.TerrainSnapPreferences,
     menus.TERRAIN_SNAP_MT_object,
     main_panel.TERRAIN_SNAP_PT_main,
+    main_panel.TERRAIN_SNAP_PT_options,
     rules_panel.TERRAIN_SNAP_PT_rules,
     check_panel.TERRAIN_SNAP_UL_findings,
     check_panel.TERRAIN_SNAP_PT_check,

@@ -24,10 +24,12 @@ from .viewport import frame_selected
 _NOT_PROPS = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 
 
-def _visible_props(context: Any) -> list[Any]:
+def _all_props(context: Any) -> list[Any]:
     """The sun and the camera are meant to be in the air, unless a rule says otherwise."""
     ruled = set(ruled_objects())
-    props = (obj for obj in context.visible_objects if obj.type not in _NOT_PROPS or obj in ruled)
+    props = (
+        obj for obj in context.selectable_objects if obj.type not in _NOT_PROPS or obj in ruled
+    )
     return list(without_terrain(props, context.scene))
 
 
@@ -54,19 +56,17 @@ class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
         description="Which props to check",
         items=[
             ("SELECTED", "Selected", "The selected objects"),
-            ("VISIBLE", "Visible", "All visible objects, except lights and cameras with no rule"),
+            ("ALL", "All", "All that can be selected, except lights and cameras with no rule"),
         ],
         options={"SKIP_SAVE"},
     )
 
     def run(self, context: Any) -> None:
-        everything = self.scope == "VISIBLE"
-        props = _visible_props(context) if everything else selected_props(context)
+        everything = self.scope == "ALL"
+        props = _all_props(context) if everything else selected_props(context)
         if not props:
             raise TerrainSnapError(
-                "Only the terrain is visible; add or show some props."
-                if everything
-                else f"{NO_PROPS}."
+                "There are no props to check; add or unhide some." if everything else f"{NO_PROPS}."
             )
         report = _check(context, props, self.settled_options(context, CHECK_OPTIONS))
         for option in CHECK_OPTIONS:

@@ -26,17 +26,13 @@ _NAVIGATION = ("MIDDLEMOUSE", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF
 
 
 def _draw_keys(header: Any, _context: Any) -> None:
-    for icons, text in (
-        (["MOUSE_LMB"], "Confirm"),
-        (["MOUSE_RMB", "EVENT_ESC"], "Cancel"),
-        ([], "Wheel: Turn 15°"),
-        (["EVENT_SHIFT"], "Wheel: Turn 1°"),
-        (["MOUSE_MMB"], "Navigate"),
+    for icon, text in (
+        ("MOUSE_LMB", "Confirm"),
+        ("MOUSE_RMB", "Cancel (or Esc)"),
+        ("MOUSE_MMB", "Wheel: Turn 15°"),
+        ("EVENT_SHIFT", "Wheel: Turn 1°"),
     ):
-        row = header.layout.row(align=True)
-        for icon in icons:
-            row.label(icon=icon)
-        row.label(text=text)
+        header.layout.label(text=text, icon=icon)
 
 
 @with_options(_OPTIONS, options={"SKIP_SAVE"})

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..core.arrays import Floats
 
+_STEP_BACK = 3  # Blender's own framing is too close to show the ground around a prop
+
 
 def view_regions(area: Any) -> list[Any]:
     """Four in a quad view; none if the area is not a 3D viewport."""
@@ -43,4 +45,6 @@ def frame_selected(context: Any) -> None:
     regions = view_regions(context.area)
     if regions and not bpy.app.background:
         with context.temp_override(region=regions[-1]):
-            bpy.ops.view3d.view_selected("INVOKE_DEFAULT", use_all_regions=True)
+            bpy.ops.view3d.view_selected(use_all_regions=True)
+        for region in regions:
+            region.data.view_distance *= _STEP_BACK

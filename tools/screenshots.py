@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SCREEN = (1900, 1300)
+SCREEN = (1500, 940)
 
 
 def capture(request):
@@ -24,8 +24,12 @@ def capture(request):
     left, bottom, width, height = shot["box"]
     picture = ROOT / "docs" / "images" / f"{shot['name']}.png"
     crop = f"{width}x{height}+{left}+{SCREEN[1] - bottom - height}"
-    command = ["import", "-window", "root", "-crop", crop, "+repage", "-strip", "-depth", "8"]
-    subprocess.run([*command, "-quality", "95", picture], env=os.environ | shot["x"], check=True)
+    grab = ["import", "-window", "root", "-crop", crop, "+repage", picture]
+    subprocess.run(grab, env=os.environ | shot["x"], check=True)
+    trim = ["-fuzz", "2%", "-trim", "+repage"] if shot["trim"] else []
+    subprocess.run(
+        ["mogrify", *trim, "-strip", "-depth", "8", "-quality", "95", picture], check=True
+    )
     request.unlink()
     print(picture.relative_to(ROOT))
 

@@ -39,7 +39,7 @@ class TERRAIN_SNAP_PT_check(Subpanel, bpy.types.Panel):
         layout: Any = self.layout
         findings = session_of(context).findings
         buttons = layout.row(align=True)
-        buttons.operator("terrain_snap.check", text="Check All").scope = "VISIBLE"
+        buttons.operator("terrain_snap.check", text="Check All").scope = "ALL"
         buttons.operator("terrain_snap.check", text="Selected").scope = "SELECTED"
         split_column(layout).prop(context.scene.terrain_snap, "tolerance")
         if findings.summary:

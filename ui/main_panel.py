@@ -46,10 +46,13 @@ class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
             draw_sentence(layout, context, "Select the props to seat", "INFO")
 
         draw_rule_options(layout, settings)
-        header, body = layout.panel("terrain_snap_more_options", default_closed=True)
-        header.label(text="More Options")
-        if body:
-            draw_extra_options(body, settings)
+
+
+class TERRAIN_SNAP_PT_options(Subpanel, bpy.types.Panel):
+    bl_label = "More Options"
+
+    def draw(self, context: Any) -> None:
+        draw_extra_options(self.layout, context.scene.terrain_snap)
 
 
 def _draw_first_step(layout: Any, context: Any) -> None:

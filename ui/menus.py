@@ -24,12 +24,12 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         remove = layout.operator("terrain_snap.clear_rule", text="Remove Collection's Rule")
         remove.holder = "COLLECTION"
         layout.separator()
-        layout.operator("terrain_snap.check", text="Check All Props").scope = "VISIBLE"
+        layout.operator("terrain_snap.check", text="Check All Props").scope = "ALL"
         layout.operator("terrain_snap.check", text="Check Selected Props").scope = "SELECTED"
         layout.operator("terrain_snap.show_finding")
         layout.operator("terrain_snap.fix_findings")
         layout.separator()
-        tool = layout.operator("wm.tool_set_by_id", text=ProbeTool.bl_label, icon="EYEDROPPER")
+        tool = layout.operator("wm.tool_set_by_id", text=ProbeTool.bl_label)
         tool.name = ProbeTool.bl_idname
         layout.operator_context = "EXEC_DEFAULT"  # the mouse is on the menu, not on the terrain
         layout.operator("terrain_snap.keep_reading", text="Probe at 3D Cursor")

@@ -18,7 +18,8 @@ _TINT: Colour = (1.0, 1.0, 1.0, 0.2)
 
 # In pixels, at a UI scale of 1.
 _PADDING = 10
-_GAP, _FURTHEST = 40, 220  # the readout's distance from the triangle, and at most from the cursor
+_GAP = 40  # between the readout and the triangle
+_WIDEST_AVOIDED = 320  # over a wider triangle, the readout stays by the cursor
 _LABEL_OFFSET = 18
 _NORMAL_LENGTH = 48
 _SHORTEST_LABELLED = 28
@@ -141,8 +142,9 @@ def free_room(area: Any, region: Any) -> Floats:
     for bar in area.regions:
         covered = _corners_of(bar)
         overlaps = (np.minimum(room[1], covered[1]) - np.maximum(room[0], covered[0]) > 1).all()
-        if overlaps and bar.alignment in {"LEFT", "RIGHT", "TOP", "BOTTOM"}:
-            axis, end = bar.alignment in {"TOP", "BOTTOM"}, bar.alignment in {"RIGHT", "TOP"}
+        side = "BOTTOM" if bar.type == "HUD" else bar.alignment  # the redo panel floats there
+        if overlaps and side in {"LEFT", "RIGHT", "TOP", "BOTTOM"}:
+            axis, end = side in {"TOP", "BOTTOM"}, side in {"RIGHT", "TOP"}
             room[int(end), int(axis)] = covered[1 - end, int(axis)]
     return room
 
@@ -151,9 +153,10 @@ def place_beside(
     cursor: Floats, outline: Floats, size: Floats, room: Floats, scale: float
 ) -> Floats:
     """The readout's low corner: clear of the triangle if that is not huge, and inside the room."""
-    reach = np.clip(np.append(outline[:, 0] - cursor[0], 0), -_FURTHEST * scale, _FURTHEST * scale)
+    reach = np.append(outline[:, 0] - cursor[0], 0)
+    reach *= np.ptp(reach) < _WIDEST_AVOIDED * scale
     right = cursor[0] + reach.max() + _GAP * scale
     left = cursor[0] + reach.min() - _GAP * scale - size[0]
     lowest, highest = room[0] + 4 * scale, room[1] - 4 * scale - size
     x = right if right - highest[0] <= max(lowest[0] - left, 0) else left
-    return np.round(np.maximum(np.minimum([x, cursor[1] - size[1] / 2], highest), lowest))
+    return np.round(np.minimum(np.maximum([x, cursor[1] - size[1] / 2], lowest), highest))

@@ -131,3 +131,16 @@ def test_a_terrain_that_loses_its_faces_is_waited_out(terrain):
     terrain.modifiers.remove(mask)
     wait()
     assert height() == 2
+
+
+def test_with_multires_it_follows_on_leaving_sculpt_mode(terrain):
+    select(terrain)
+    terrain.modifiers.new("Multires", "MULTIRES")
+    bpy.ops.object.multires_subdivide(modifier="Multires")
+    bpy.ops.object.mode_set(mode="SCULPT")
+    terrain.location.z = 2
+    wait()
+    assert height() == 0
+    bpy.ops.object.mode_set(mode="OBJECT")
+    wait()
+    assert height() == pytest.approx(2)

@@ -112,13 +112,14 @@ def untidy_level():
     box("Fine", (0, 0, 0.01)), box("High", (3, 0, 2)), box("Low", (6, 0, -5))
     box("Far", (99, 0, 0))
     link("Sun", bpy.data.lights.new("Sun", "SUN"), (0, 0, 50))
+    box("Water", (0, 0, -3)).hide_select = True
     select()
 
 
 def test_check_lists_the_worst_first_and_changes_nothing(untidy_level):
     names = bpy.data.objects.keys()
     start = channels(*names)
-    ops.check(scope="VISIBLE")
+    ops.check(scope="ALL")
     assert listed() == [("Low", "buried"), ("High", "floating"), ("Far", "missed")]
     assert [each.distance for each in findings().entries][:2] == pytest.approx([5, 2])
     assert channels(*names) == start
@@ -130,7 +131,7 @@ def test_check_lists_the_worst_first_and_changes_nothing(untidy_level):
 
 
 def test_clicking_a_finding_selects_it_even_after_a_rename(untidy_level):
-    ops.check(scope="VISIBLE")
+    ops.check(scope="ALL")
     bpy.data.objects["High"].name = "Renamed"
     findings().active = 1
     assert bpy.context.selected_objects == [bpy.context.active_object]
@@ -146,7 +147,7 @@ def test_fix_all_moves_only_the_findings_and_says_what_it_could_not(untidy_level
     box("Locked", (9, 0, 1)).lock_location[2] = True
     start = channels("Fine", "Far", "Locked", "Sun")
     bpy.ops.ed.undo_push()
-    ops.check(scope="VISIBLE")
+    ops.check(scope="ALL")
     ops.fix_findings("EXEC_DEFAULT", True)
     assert [gap("High"), gap("Low")] == pytest.approx([0, 0], abs=1e-5)
     assert channels("Fine", "Far", "Locked", "Sun") == start
@@ -167,7 +168,7 @@ def test_fix_all_uses_the_checks_options_and_keeps_a_stack():
 
 
 def test_findings_do_not_outlive_their_file(untidy_level, tmp_path):
-    ops.check(scope="VISIBLE")
+    ops.check(scope="ALL")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
     assert listed() == [] and ops.check.poll()

@@ -369,7 +369,7 @@ def every_panel_and_menu_draws(window, folder):
 
     settings, session = bpy.context.scene.terrain_snap, bpy.context.window_manager.terrain_snap
     yield from window.show_tab()
-    yield from window.open_panels("Rules", "Check", "Probe", "Height Table")
+    yield from window.open_panels("More Options", "Rules", "Check", "Probe", "Height Table")
     yield from redraw()
     settings.terrain_collection = new_collection("Empty")
     yield from redraw()
@@ -383,7 +383,7 @@ def every_panel_and_menu_draws(window, folder):
     select(box("Lamp", (4, 4, 9)))
     with window.in_view():
         bpy.ops.terrain_snap.pin()
-        bpy.ops.terrain_snap.check(scope="VISIBLE")
+        bpy.ops.terrain_snap.check(scope="ALL")
         bpy.ops.terrain_snap.keep_reading()
         bpy.ops.terrain_snap.export_heights(filepath=str(folder / "table.png"))
     yield from redraw()
