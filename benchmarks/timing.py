@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from terrain_snap.scene.meshes import new_mesh, read_array
 from terrain_snap.scene.terrain import forget_terrains
 
 REPEATS = 3
@@ -48,20 +49,16 @@ def timed(work, before=lambda: None, repeats=REPEATS):
 
 
 def go_cold(terrain):
-    """Drops our cache, and Blender's own triangles and trees."""
+    """Drops our cache. New meshes drop Blender's own triangles and trees, which copies share."""
     forget_terrains()
     for obj in terrain:
-        obj.data.update()
-        obj.data.attributes[".corner_vert"].data.foreach_set("value", _corners(obj.data))
-        obj.data.vertices[0].co = obj.data.vertices[0].co
-        obj.data.update_tag()
+        old = obj.data
+        vertices = read_array(old.attributes["position"].data, "vector", np.float32, 3)
+        corners = read_array(old.attributes[".corner_vert"].data, "value", np.int32)
+        obj.data = new_mesh(old.name, vertices, corners.reshape(len(old.polygons), -1))
+        if not old.users:
+            bpy.data.meshes.remove(old)
     bpy.context.view_layer.update()
-
-
-def _corners(mesh):
-    corners = np.empty(len(mesh.loops), np.int32)
-    mesh.attributes[".corner_vert"].data.foreach_get("value", corners)
-    return corners
 
 
 def compare(work, peer, ours, theirs, target=None, tolerance=2e-3):

@@ -49,6 +49,13 @@ class Axis:
             cell[astray], fraction[astray] = self.search(values[astray])
         return cell, fraction
 
+    def count_below(self, values: Floats) -> Ints:
+        """How many lines are below each value; either answer for one within rounding of a line."""
+        if not self._exactly_even:
+            return np.searchsorted(self.lines, values)
+        counts = np.ceil((values - self.first) * (1 / self.step))
+        return np.clip(counts, 0, self.cells + 1, out=counts).astype(np.int32)
+
     def cover(self, low: Floats, high: Floats, margin: float) -> tuple[Ints, Ints]:
         """The first and last cell of a run that covers each widened interval."""
         if not self.even:

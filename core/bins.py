@@ -12,7 +12,8 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .chunks import CHUNK, even_slices, in_parallel, weighted_slices
-from .ragged import expand, stable_order
+from .listings import BinLists, Listings
+from .ragged import expand
 from .scanlines import south_to_north, span_between
 
 _SHIFT = 4
@@ -20,6 +21,7 @@ _STEPS = 1 << _SHIFT
 _CROWDED = 48  # listings in a bin before it gets a grid of its own
 _MOST_LEVELS = 6
 _TRIANGLES_PER_BIN = 3
+_ENOUGH_TO_JUDGE = 200_000  # triangles, for the shape of a grid
 _SMALL_BOX = 12  # bins; up to here, a triangle's box is as good as its outline
 # The limit on memory, whatever the triangles look like.
 _LISTINGS_PER_TRIANGLE, _SPARE_LISTINGS = 10, 3_000_000
@@ -42,30 +44,22 @@ class _Grids(NamedTuple):
 
 class _Level(NamedTuple):
     grids: _Grids
-    start: Ints  # of each bin's listings, and the end of the last
-    triangle: Ints
-    mask: Ints
+    lists: BinLists
     finer: Ints  # each bin's grid on the next level, or -1
 
 
 class Bins:
-    def __init__(self, corners: Floats, usable: Ints, margin: float) -> None:
-        """`corners` is [coordinate, corner, triangle]; `usable` is not empty."""
-        self._corners, self._margin = corners[:2], margin
-        self._low, self._high = np.empty((2, 2, corners.shape[2]))
-        self._area = np.empty(corners.shape[2])
-        in_parallel(self._measure, even_slices(corners.shape[2], CHUNK // 4))
-        self._west_south = self._low.take(usable, 1).min(1, keepdims=True)
-        self._east_north = self._high.take(usable, 1).max(1, keepdims=True)
+    def __init__(
+        self, corners: Floats, low: Floats, high: Floats, area: Floats, margin: float
+    ) -> None:
+        """`corners` is [coordinate, corner, triangle]. Some have an area, as seen from above."""
+        self._corners, self._area, self._margin = corners[:2], area, margin
+        self._low, self._high = low[:2] - margin, high[:2] + margin
+        self._west_south = self._low.min(1, keepdims=True)
+        self._east_north = self._high.max(1, keepdims=True)
         self._levels: list[_Level] = []
-        self._build(usable)
-        del self._low, self._high, self._area
-
-    def _measure(self, piece: slice) -> None:
-        x, y = corners = np.ascontiguousarray(self._corners[:, :, piece])
-        self._low[:, piece] = corners.min(1) - self._margin
-        self._high[:, piece] = corners.max(1) + self._margin
-        self._area[piece] = abs((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])) / 2
+        self._build(np.flatnonzero(area))
+        del self._low, self._high
 
     def _build(self, triangle: Ints) -> None:
         budget = _LISTINGS_PER_TRIANGLE * len(triangle) + _SPARE_LISTINGS
@@ -77,17 +71,15 @@ class Bins:
             grids = _Grids(corner, size, shape, np.cumsum(bin_counts) - bin_counts)
             level = self._fill(grids, grid, triangle, int(bin_counts.sum()))
             self._levels.append(level)
-            budget -= len(level.triangle)
-            counts = np.diff(level.start)
-            crowded = np.flatnonzero(counts > _CROWDED)
+            budget -= int(level.lists.counts.sum())
+            crowded = np.flatnonzero(level.lists.counts > _CROWDED)
             if not len(crowded) or len(self._levels) == _MOST_LEVELS:
                 return
             parent = np.searchsorted(grids.first_bin, crowded, side="right") - 1
             row, column = np.divmod(crowded - grids.first_bin[parent], shape[0, parent])
             size = size[:, parent] / shape[:, parent]
             corner = corner[:, parent] + size * np.stack([column, row])
-            grid, listing = expand(level.start[crowded], counts[crowded])
-            triangle = level.triangle[listing]
+            grid, triangle = level.lists.members(crowded)
             shape = self._choose_shapes(corner, size, grid, triangle, budget)
             divided = shape[0] * shape[1] > 1
             if not divided.any():
@@ -107,12 +99,16 @@ class Bins:
         """
         growth = budget * 0.6 / len(triangle) - 1
         count = np.bincount(grid)
+        if len(count) == 1:
+            stride = 1 + len(grid) // _ENOUGH_TO_JUDGE
+            grid, triangle = grid[::stride], triangle[::stride]
         low, box = corner.take(grid, 1), size.take(grid, 1)
         inside = np.minimum(self._high.take(triangle, 1), low + box)
         inside -= np.maximum(self._low.take(triangle, 1), low)
         inside = np.clip(inside / box, 1e-9, 1)
-        covered = np.minimum(self._area[triangle] / (box[0] * box[1]), inside[0] * inside[1])
-        width, depth, area = (np.bincount(grid, share) / count for share in (*inside, covered))
+        covered = np.minimum(abs(self._area[triangle]) / (box[0] * box[1]), inside[0] * inside[1])
+        judged = np.bincount(grid)
+        width, depth, area = (np.bincount(grid, share) / judged for share in (*inside, covered))
         length = np.sqrt(width * depth)
         growth = max(growth, 1e-9)
         affordable = growth / (length + np.sqrt(length**2 + area * growth))
@@ -125,18 +121,15 @@ class Bins:
 
     def _fill(self, grids: _Grids, grid: Ints, triangle: Ints, bin_count: int) -> _Level:
         pieces = in_parallel(
-            lambda piece: self._listings(grids, grid[piece], triangle[piece]),
+            lambda piece: self._listings(grids, grid[piece], triangle[piece]).by_group(),
             even_slices(len(triangle), CHUNK // 2),
         )
-        bins, triangles, masks = map(np.concatenate, zip(*pieces, strict=True))
-        order = stable_order(bins)
-        start = np.concatenate([[0], np.cumsum(np.bincount(bins, minlength=bin_count))])
-        finer = np.full(bin_count, -1, np.int32)
-        return _Level(grids, start, triangles.take(order), masks.take(order), finer)
+        return _Level(grids, BinLists(pieces, bin_count), np.full(bin_count, -1, np.int32))
 
-    def _listings(self, grids: _Grids, grid: Ints, triangle: Ints) -> tuple[Ints, Ints, Ints]:
-        low = grids.steps(grid, self._low.take(triangle, 1))
-        high = grids.steps(grid, self._high.take(triangle, 1))
+    def _listings(self, grids: _Grids, grid: Ints, triangle: Ints) -> Listings:
+        own = grid if len(grids.first_bin) > 1 else grid[:1]
+        low = grids.steps(own, self._low.take(triangle, 1))
+        high = grids.steps(own, self._high.take(triangle, 1))
         bins_across = (high >> _SHIFT) - (low >> _SHIFT) + 1
         owner, row = expand(low[1] >> _SHIFT, bins_across[1])
         west, east, grid = low[0].take(owner), high[0].take(owner), grid.take(owner)
@@ -152,7 +145,7 @@ class Bins:
         row_mask = _mask(low[1].take(owner), high[1].take(owner), row) << np.uint32(_STEPS)
         row_start = grids.first_bin.take(grid) + row * grids.shape[0].take(grid)
         strip, column = expand(west >> _SHIFT, (east >> _SHIFT) - (west >> _SHIFT) + 1)
-        return (
+        return Listings(
             (row_start.take(strip) + column).astype(np.int32),
             triangle.take(owner).astype(np.int32).take(strip),
             row_mask.take(strip) | _mask(west.take(strip), east.take(strip), column),
@@ -169,17 +162,17 @@ class Bins:
             bins = level.grids.first_bin.take(grid) + row * level.grids.shape[0].take(grid) + column
             within = (steps & (_STEPS - 1)).astype(np.uint32)
             wanted = (np.uint32(1) << within[0]) | (np.uint32(1 << _STEPS) << within[1])
-            grid = level.finer.take(bins)
-            first = level.start.take(bins)
-            counts = np.where(grid < 0, level.start.take(bins + 1) - first, 0)
-            for piece in weighted_slices(counts, 2 * CHUNK):
-                owner, listing = expand(first[piece], counts[piece])
-                bits = wanted[piece].take(owner)
-                kept = np.flatnonzero(level.mask.take(listing) & bits == bits)
-                yield point[piece].take(owner.take(kept)), level.triangle.take(listing.take(kept))
-            point, grid = point[grid >= 0], grid[grid >= 0]
-            if not len(point):
+            first, count = level.lists.blocks(bins)
+            is_last = level is self._levels[-1]
+            if not is_last:
+                grid = level.finer.take(bins)
+                count[grid >= 0] = 0
+            for piece in weighted_slices(count, CHUNK // 2):
+                query, triangle = level.lists.matching(first[piece], count[piece], wanted[piece])
+                yield point[piece].take(query), triangle
+            if is_last or grid.max(initial=-1) < 0:
                 return
+            point, grid = point[grid >= 0], grid[grid >= 0]
 
 
 def _mask(low: Ints, high: Ints, bins: Ints) -> Ints:

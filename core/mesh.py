@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +12,17 @@ from .bins import Bins
 from .box_tree import BoxTree
 from .chunks import CHUNK, even_slices, in_parallel
 from .errors import TerrainSnapError
-from .piercing import EPSILON, extent, pierce
+from .piercing import EPSILON, Piercings, extent, pierce
 from .raster import rasterize
 from .surface import Crossings, Surface
+
+
+class Pieces(NamedTuple):
+    """The separate objects that a mesh was joined from."""
+
+    first_triangle: Ints
+    mirrored: Flags
+    tolerance: Floats
 
 
 class TriangleMesh(Surface):
@@ -29,27 +38,21 @@ class TriangleMesh(Surface):
             raise TerrainSnapError(
                 f"Expected finite vertices, got {points[vertex].tolist()} for vertex {vertex}."
             )
-        self._set_up(points, indices, np.zeros(1, np.intp), np.zeros(1, bool), 0.0)
+        self._set_up(points, indices, Pieces(np.zeros(1, np.intp), np.zeros(1, bool), np.zeros(1)))
 
     @classmethod
-    def _from_parts(
-        cls, vertices: Floats, triangles: Ints, starts: Ints, mirrored: Flags, tolerance: float
-    ) -> "TriangleMesh":
-        """Separate pieces, each with its first triangle and whether its winding is reversed."""
+    def _from_pieces(cls, vertices: Floats, triangles: Ints, pieces: Pieces) -> "TriangleMesh":
         mesh = cls.__new__(cls)
-        mesh._set_up(vertices, triangles, starts, mirrored, tolerance)
+        mesh._set_up(vertices, triangles, pieces)
         return mesh
 
-    def _set_up(
-        self, vertices: Floats, triangles: Ints, starts: Ints, mirrored: Flags, tolerance: float
-    ) -> None:
-        self._slots = len(triangles)
-        self._part_starts, self._mirrored = starts, mirrored
+    def _set_up(self, vertices: Floats, triangles: Ints, pieces: Pieces) -> None:
+        self._slots, self._pieces = len(triangles), pieces
         # A row for each triangle, so that fetching one is one trip to memory: the three x, the
         # three y, the three z, and the extent.
         self._rows = np.empty((self._slots, 10))
         self._low, self._high = np.empty((2, 3, self._slots))
-        self._winding = np.empty(self._slots, np.int8)  # seen from above; 0 for an upright wall
+        self._area = np.empty(self._slots)  # seen from above: negative if clockwise, 0 for a wall
 
         def fill(piece: slice) -> None:
             corners = np.ascontiguousarray(vertices.take(triangles[piece], 0).T)
@@ -58,20 +61,18 @@ class TriangleMesh(Surface):
             self._rows[piece, :9], self._rows[piece, 9] = corners.reshape(9, -1).T, size
             self._low[:, piece], self._high[:, piece] = corners.min(1), corners.max(1)
             area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
-            self._winding[piece] = np.sign(area) * (abs(area) > 16 * EPSILON * size**2)
+            self._area[piece] = area * (0.5 * (abs(area) > 16 * EPSILON * size**2))
 
         in_parallel(fill, even_slices(self._slots, CHUNK // 4))
         bounds = [self._low.min(1), self._high.max(1)] if self._slots else np.full((2, 3), np.nan)
-        self._set_bounds(np.array(bounds), tolerance)
-
-    @property
-    def _all_corners(self) -> Floats:
-        return self._rows[:, :9].T.reshape(3, 3, self._slots)
+        self._set_bounds(np.array(bounds), float(pieces.tolerance.max()))
 
     @cached_property
     def _bins(self) -> Bins | None:
-        usable = np.flatnonzero(self._winding)
-        return Bins(self._all_corners, usable, 2 * self._tolerance) if len(usable) else None
+        if not self._area.any():
+            return None
+        corners = self._rows[:, :9].T.reshape(3, 3, self._slots)
+        return Bins(corners, self._low, self._high, self._area, 2 * self._tolerance)
 
     @cached_property
     def _tree(self) -> BoxTree:
@@ -85,32 +86,45 @@ class TriangleMesh(Surface):
             3, 3, len(triangles)
         )
 
+    def _piece_of(self, triangles: Ints) -> Ints:
+        return np.searchsorted(self._pieces.first_triangle, triangles, side="right") - 1
+
     def _sides(self, triangles: Ints) -> tuple[Ints, Flags]:
-        part = np.searchsorted(self._part_starts, triangles, side="right") - 1
-        return part, (self._winding[triangles] > 0) != self._mirrored[part]
+        piece = self._piece_of(triangles)
+        return piece, (self._area[triangles] > 0) != self._pieces.mirrored[piece]
+
+    def _pierce(self, triangle: Ints, x: Floats, y: Floats) -> Piercings:
+        """Each triangle with its own vertical line."""
+        rows = self._rows.take(triangle, 0).T
+        east, north = np.subtract(rows[:3], x, order="C"), np.subtract(rows[3:6], y, order="C")
+        found = pierce(east, north, rows[6:9], rows[9], self._tolerance)
+        # A lamp post does not get the slack that the mile-wide plain around it needs.
+        grazing = np.flatnonzero(found.gap > self._rounding)
+        allowed = self._pieces.tolerance[self._piece_of(triangle[found.pair[grazing]])]
+        too_far = grazing[found.gap[grazing] > allowed]
+        return Piercings(*(np.delete(each, too_far) for each in found)) if len(too_far) else found
 
     def _crossings(self, x: Floats, y: Floats) -> Crossings:
         pieces = []
         for point, triangle in self._bins.candidates(x, y) if self._bins else ():
-            rows = self._rows.take(triangle, 0).T
-            east = np.subtract(rows[:3], x.take(point), order="C")
-            north = np.subtract(rows[3:6], y.take(point), order="C")
-            pair, z, grazed = pierce(east, north, rows[6:9], rows[9], self._tolerance)
-            pieces.append(Crossings(point.take(pair), triangle.take(pair), z, grazed))
+            hit = self._pierce(triangle, x.take(point), y.take(point))
+            pair = hit.pair
+            pieces.append(Crossings(point.take(pair), triangle.take(pair), hit.depth, hit.grazed))
         found = Crossings.joined(pieces)
         if (found.point[1:] < found.point[:-1]).any():
             return found.take(np.argsort(found.point, kind="stable"))
         return found
 
     def _table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
-        y_range = np.stack([np.where(self._winding, self._low[1], np.inf), self._high[1]])
-        return rasterize(self._all_corners, y_range, xs, ys, sign, self._tolerance)
+        if min(len(xs), len(ys)) < 2 or not ((np.diff(xs) > 0).all() and (np.diff(ys) > 0).all()):
+            return super()._table(xs, ys, sign)
+        return rasterize(self, xs, ys, sign)
 
     def _box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
         if not self._slots:
             return np.empty(0, np.intp), np.empty(0, np.intp)
         box, triangle = self._tree.overlapping(low - self._tolerance, high + self._tolerance)
-        sloping = self._winding[triangle] != 0
+        sloping = self._area[triangle] != 0
         return box[sloping], triangle[sloping]
 
     def _ray_pairs(

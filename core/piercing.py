@@ -20,12 +20,22 @@ GRAZE_HANDICAP = 1000
 class Piercings(NamedTuple):
     pair: Ints
     depth: Floats
-    grazed: Flags  # outside the triangle, but within the tolerance of an edge
+    gap: Floats  # how far outside the triangle, within the tolerance; zero inside
+
+    @property
+    def grazed(self) -> Flags:
+        return self.gap > 0
 
 
 def extent(x: Floats, y: Floats) -> Floats:
     """Width plus height of each triangle: no edge is longer."""
     return (x.max(0) - x.min(0)) + (y.max(0) - y.min(0))
+
+
+def gradients(corners: Floats) -> Floats:
+    """(dz/dx, dz/dy) of triangles [coordinate, corner, n], as (2, n)."""
+    (ax, bx), (ay, by), (az, bz) = corners[:, 1:] - corners[:, :1]
+    return np.array([az * by - bz * ay, bz * ax - az * bx]) / (ax * by - ay * bx)
 
 
 def pierce(x: Floats, y: Floats, z: Floats, size: Floats, tolerance: float) -> Piercings:
@@ -40,15 +50,14 @@ def pierce(x: Floats, y: Floats, z: Floats, size: Floats, tolerance: float) -> P
     area = w0 + w1 + w2
     z0 = z[0][pair]
     depth = z0 + (w1 * (z[1][pair] - z0) + w2 * (z[2][pair] - z0)) / area
-    grazed = outside.take(pair) > 0
-    keep = abs(area) > 16 * EPSILON * size[pair] ** 2
-    if grazed.any():
-        near = pair[grazed]
-        gap, depth[grazed] = _nearest_edge(x[:, near], y[:, near], z[:, near])
-        keep[grazed] &= gap <= tolerance
+    gap, grazing = np.zeros(len(pair)), np.flatnonzero(outside.take(pair) > 0)
+    if len(grazing):
+        near = pair[grazing]
+        gap[grazing], depth[grazing] = _nearest_edge(x[:, near], y[:, near], z[:, near])
+    keep = (abs(area) > 16 * EPSILON * size[pair] ** 2) & (gap <= tolerance)
     if keep.all():
-        return Piercings(pair, depth, grazed)
-    return Piercings(pair[keep], depth[keep], grazed[keep])
+        return Piercings(pair, depth, gap)
+    return Piercings(pair[keep], depth[keep], gap[keep])
 
 
 def _nearest_edge(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ from .arrays import Floats, Ints
 def expand(first: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """(owner, value) for every value in first[i] .. first[i] + counts[i] - 1."""
     owner = np.repeat(np.arange(len(counts)), counts)
-    value = (first - np.cumsum(counts) + counts).take(owner)
+    value = (first - np.cumsum(counts, dtype=np.intp) + counts).take(owner)
     value += np.arange(len(owner))
     return owner, value
 

@@ -1,107 +1,118 @@
 """Height tables from triangles, drawn span by span in place of a search for each sample."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from .arrays import Floats, Ints
-from .chunks import CHUNK, even_slices, in_parallel, weighted_slices
-from .piercing import GRAZE_HANDICAP, pierce_columns
+from .axis import Axis
+from .chunks import CHUNK, even_slices, in_parallel, thread_count, weighted_slices
+from .piercing import GRAZE_HANDICAP, gradients
 from .ragged import expand
-from .scanlines import south_to_north, span_at
+from .scanlines import south_to_north
+
+if TYPE_CHECKING:
+    from .mesh import TriangleMesh
 
 _BAND_SAMPLES = 1 << 20
 
 
-def rasterize(
-    corners: Floats, y_range: Floats, xs: Floats, ys: Floats, sign: int, tolerance: float
-) -> Floats:
-    """The top (sign 1) or bottom (-1) of triangles [coordinate, corner, n] at xs by ys.
+def rasterize(mesh: "TriangleMesh", xs: Floats, ys: Floats, sign: int) -> Floats:
+    """The top (sign 1) or bottom (-1) of a mesh at every pair of rising xs and ys, two or more."""
+    table, columns, margin = np.empty((len(ys), len(xs))), Axis(xs.copy()), 2 * mesh._tolerance
+    south, north, rows = mesh._low[1], mesh._high[1], Axis(ys.copy())
 
-    `y_range` (2, n) is the least and greatest y of each triangle.
-    """
-    table = np.full((len(ys), len(xs)), -np.inf)
-
-    def fill(rows: slice) -> None:
-        lines = ys[rows]
-        within = np.flatnonzero(
-            (y_range[1] >= lines[0] - tolerance) & (y_range[0] <= lines[-1] + tolerance)
-        )
-        first = np.searchsorted(lines, y_range[0, within] - tolerance)
-        counts = np.searchsorted(lines, y_range[1, within] + tolerance, side="right") - first
-        band = _Band(table[rows], xs, lines, tolerance)
-        for piece in weighted_slices(counts, CHUNK // 2):
-            triangles = south_to_north(corners[:, :, within[piece]])
-            triangles[2] *= sign
-            band.draw(triangles, *expand(first[piece], counts[piece]))
+    def fill(piece: slice) -> None:
+        near = (north >= ys[piece.start] - margin) & (south <= ys[piece.stop - 1] + margin)
+        within = np.flatnonzero(near)
+        within = within[mesh._area.take(within) != 0]
+        first = np.maximum(rows.count_below(south.take(within) - margin), piece.start)
+        counts = np.minimum(rows.count_below(north.take(within) + margin), piece.stop) - first
+        crossed = np.flatnonzero(counts > 0)
+        within, first, counts = within[crossed], first[crossed] - piece.start, counts[crossed]
+        band = _Band(mesh, table[piece], columns, ys[piece], sign)
+        for some in weighted_slices(counts, CHUNK // 2):
+            band.draw(within[some], first[some], counts[some])
         band.finish()
-        table[rows] *= sign
 
-    in_parallel(fill, even_slices(len(ys), max(1, _BAND_SAMPLES // len(xs))))
+    height = min(1 + _BAND_SAMPLES // len(xs), 1 + len(ys) // thread_count())
+    in_parallel(fill, even_slices(len(ys), height))
     return table
 
 
 class _Band:
     """Some rows of the table. Samples within the tolerance of an edge take the careful test."""
 
-    def __init__(self, rows: Floats, xs: Floats, ys: Floats, tolerance: float) -> None:
-        self._samples, self._xs, self._ys, self._tolerance = rows.reshape(-1), xs, ys, tolerance
-        self._grazes = np.full(rows.size, -np.inf)
+    def __init__(
+        self, mesh: "TriangleMesh", rows: Floats, columns: Axis, ys: Floats, sign: int
+    ) -> None:
+        self._mesh, self._columns, self._ys, self._sign = mesh, columns, ys, sign
+        self._samples, self._margin = rows.reshape(-1), 2 * mesh._tolerance
+        self._samples[:] = -np.inf
+        self._grazes: list[tuple[Ints, Floats]] = []
 
-    def draw(self, corners: Floats, triangle: Ints, row: Ints) -> None:
-        x, y = corners[0].take(triangle, 1), corners[1].take(triangle, 1)
-        line, margin = self._ys.take(row), self._tolerance
-        (west, east), (other_west, other_east) = (
-            span_at(x, y, line + shift) for shift in (-margin, margin)
+    def draw(self, triangles: Ints, first_row: Ints, row_counts: Ints) -> None:
+        corners, margin = south_to_north(self._mesh._corners(triangles)), self._margin
+        owner, row = expand(first_row, row_counts)
+        x, y, _ = corners
+        # Along each edge, x moves this far for each step in y.
+        long, lower, upper = ((x[b] - x[a]) / (y[b] - y[a]) for a, b in ((0, 2), (0, 1), (1, 2)))
+        line = self._ys.take(row)
+        past_first, past_middle = line - y[0].take(owner), line - y[1].take(owner)
+        long, short = long.take(owner), np.concatenate([lower, upper])
+        short = short.take(owner + (past_middle > 0) * len(lower))
+        one, other = x[0].take(owner) + long * past_first, x[1].take(owner) + short * past_middle
+        slack = margin * (1 + np.maximum(abs(long), abs(short)))
+        west, east = np.minimum(one, other), np.maximum(one, other)
+        # On a corner's row an edge may lie along the line, so the whole width is in doubt.
+        on_corner = np.flatnonzero(
+            (np.minimum(past_first, abs(past_middle)) <= margin)
+            | (line >= y[2].take(owner) - margin)
         )
-        middle = np.where(abs(y[1] - line) <= margin, x[1], west)
-        left = np.minimum(np.minimum(west, other_west), middle) - margin
-        right = np.maximum(np.maximum(east, other_east), middle) + margin
-        first, stop = np.searchsorted(self._xs, left), np.searchsorted(self._xs, right, "right")
-        # The few spans that end on a sample, or on a corner's row, are tested sample by sample.
-        doubtful = (
-            (self._xs.take(first, mode="clip") <= np.maximum(west, other_west) + margin)
-            | (self._xs.take(stop - 1, mode="clip") >= np.minimum(east, other_east) - margin)
-            | (line <= y[0] + margin)
-            | (line >= y[2] - margin)
-        )
-        counts = stop - first
-        self._draw_planes(corners, triangle, row, first, np.where(doubtful, 0, counts))
+        across = x[:, owner[on_corner]]
+        west[on_corner], east[on_corner], slack[on_corner] = across.min(0), across.max(0), margin
+        first, stop = (self._columns.count_below(end) for end in (west - slack, east + slack))
+        xs, counts = self._columns.lines, stop - first
+        doubtful = xs.take(first, mode="clip") <= west + slack
+        doubtful |= xs.take(stop - 1, mode="clip") >= east - slack
+        doubtful[on_corner] = True
         rest = np.flatnonzero(doubtful & (counts > 0))
-        self._draw_carefully(corners, triangle[rest], row[rest], first[rest], counts[rest])
+        self._draw_carefully(triangles[owner[rest]], row[rest], first[rest], counts[rest])
+        counts[rest] = 0
+        self._draw_planes(corners, owner, row, past_first, first, counts)
 
     def _draw_planes(
-        self, corners: Floats, triangle: Ints, row: Ints, first: Ints, counts: Ints
+        self, corners: Floats, owner: Ints, row: Ints, north: Floats, first: Ints, counts: Ints
     ) -> None:
-        (ax, bx), (ay, by), (az, bz) = corners[:, 1:] - corners[:, :1]
-        area = ax * by - ay * bx
-        slope = ((az * by - bz * ay) / area).take(triangle)
-        rise = ((bz * ax - az * bx) / area).take(triangle)
-        x0, y0, z0 = corners[:, 0].take(triangle, 1)
-        level = z0 + rise * (self._ys.take(row) - y0)
-        row_start = row * len(self._xs)
+        """`north` is how far each span is from its triangle's first corner."""
+        xs = self._columns.lines
+        slope, rise = (self._sign * gradients(corners)).take(owner, 1)
+        level = (self._sign * corners[2, 0]).take(owner) + rise * north
+        x0, row_start = corners[0, 0].take(owner), row * len(xs)
         for piece in weighted_slices(counts, 2 * CHUNK):
             span, column = expand(first[piece], counts[piece])
-            z = self._xs.take(column) - x0[piece].take(span)
+            z = xs.take(column)
+            z -= x0[piece].take(span)
             z *= slope[piece].take(span)
             z += level[piece].take(span)
-            np.maximum.at(self._samples, column + row_start[piece].take(span), z)
+            column += row_start[piece].take(span)
+            np.maximum.at(self._samples, column, z)
 
-    def _draw_carefully(
-        self, corners: Floats, triangle: Ints, row: Ints, first: Ints, counts: Ints
-    ) -> None:
+    def _draw_carefully(self, triangle: Ints, row: Ints, first: Ints, counts: Ints) -> None:
+        xs = self._columns.lines
         for piece in weighted_slices(counts, CHUNK):
             span, column = expand(first[piece], counts[piece])
             rows = row[piece][span]
-            found = pierce_columns(
-                corners.take(triangle[piece][span], 2),
-                self._xs[column],
-                self._ys[rows],
-                self._tolerance,
-            )
-            sample = (rows * len(self._xs) + column)[found.pair]
-            np.maximum.at(self._samples, sample[~found.grazed], found.depth[~found.grazed])
-            np.maximum.at(self._grazes, sample[found.grazed], found.depth[found.grazed])
+            found = self._mesh._pierce(triangle[piece][span], xs[column], self._ys[rows])
+            sample, z = (rows * len(xs) + column)[found.pair], self._sign * found.depth
+            grazed = found.grazed
+            np.maximum.at(self._samples, sample[~grazed], z[~grazed])
+            self._grazes.append((sample[grazed], z[grazed]))
 
     def finish(self) -> None:
-        ahead = self._grazes - GRAZE_HANDICAP * self._tolerance > self._samples
-        np.copyto(self._samples, self._grazes, where=ahead)
-        np.copyto(self._samples, np.nan, where=self._samples == -np.inf)
+        if self._grazes:
+            sample, z = map(np.concatenate, zip(*self._grazes, strict=True))
+            ahead = z - GRAZE_HANDICAP * self._mesh._tolerance > self._samples[sample]
+            np.maximum.at(self._samples, sample[ahead], z[ahead])
+        self._samples[self._samples == -np.inf] = np.nan
+        self._samples *= self._sign

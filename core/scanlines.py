@@ -17,7 +17,7 @@ def south_to_north(corners: Floats) -> Floats:
     return ordered
 
 
-def span_at(x: Floats, y: Floats, line: Floats) -> tuple[Floats, Floats]:
+def _span_at(x: Floats, y: Floats, line: Floats) -> tuple[Floats, Floats]:
     """The least and greatest x of sorted triangles (3, n) on a line, moved onto them if need be."""
     line = np.minimum(np.maximum(line, y[0]), y[2])
     long_side = x[0] + (x[2] - x[0]) * ((line - y[0]) / (y[2] - y[0] + 1e-300))
@@ -29,7 +29,7 @@ def span_at(x: Floats, y: Floats, line: Floats) -> tuple[Floats, Floats]:
 
 def span_between(x: Floats, y: Floats, south: Floats, north: Floats) -> tuple[Floats, Floats]:
     """The least and greatest x of sorted triangles within a band."""
-    (west, east), (other_west, other_east) = span_at(x, y, south), span_at(x, y, north)
+    (west, east), (other_west, other_east) = _span_at(x, y, south), _span_at(x, y, north)
     middle = np.where((y[1] >= south) & (y[1] <= north), x[1], west)
     return (
         np.minimum(np.minimum(west, other_west), middle),

@@ -70,7 +70,8 @@ class Surface(ABC):
         self.bounds = bounds
         self.bounds.flags.writeable = False
         reach = float(np.nan_to_num(abs(bounds[:, :2]).max()))
-        self._tolerance = max(tolerance, 8 * EPSILON * reach)
+        self._rounding = 8 * EPSILON * reach
+        self._tolerance = max(tolerance, self._rounding)
 
     @property
     def triangle_count(self) -> int:
@@ -146,8 +147,14 @@ class Surface(ABC):
         return corners.reshape(*numbers.shape, 3, 3)
 
     def height(self, x: ArrayLike, y: ArrayLike) -> Any:
-        """The top layer's height: a float for scalars, else an array. NaN for a miss."""
-        shape, east, north = _flat_coordinates(x, y)
+        """The top layer's height: a float for scalars, else an array. NaN for a miss.
+
+        A rising row of x with a rising column of y gives a table, by a much faster route.
+        """
+        xs, ys = as_floats(x, "x"), as_floats(y, "y")
+        if _is_table(xs, ys):
+            return self._table(xs.ravel(), ys.ravel())
+        shape, east, north = _flat_coordinates(xs, ys)
         heights = np.empty(len(east))
 
         def fill(piece: slice) -> None:
@@ -256,6 +263,16 @@ def cross(a: Floats, b: Floats) -> Floats:
 def _flat_coordinates(x: ArrayLike, y: ArrayLike) -> tuple[tuple[int, ...], Floats, Floats]:
     east, north = broadcast_pair(as_floats(x, "x"), as_floats(y, "y"), "x and y")
     return east.shape, east.reshape(-1), north.reshape(-1)
+
+
+def _is_table(x: Floats, y: Floats) -> bool:
+    return (
+        x.shape in ((x.size,), (1, x.size))
+        and y.shape == (y.size, 1)
+        and min(x.size, y.size) > 1
+        and x.size * y.size >= CHUNK
+        and all(np.isfinite(each).all() and (np.diff(each.ravel()) > 0).all() for each in (x, y))
+    )
 
 
 def _misses(count: int) -> Hits:

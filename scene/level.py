@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core import Surface, TerrainSnapError
 from ..core.arrays import Flags, Floats
+from ..core.matrices import determinants
 from ..core.seating.options import CONTACT, LAYER, MAX_TILT, Rule
 from ..core.seating.props import ORIGIN, Props, Seats, put_rows, rows_of, unseated
 from ..core.seating.shapes import Shapes
@@ -157,7 +158,7 @@ def _missing_shapes(families: list[list[Any]]) -> dict[int, str]:
 
 def _unusable_transforms(matrices: Floats, frames: Floats) -> dict[int, str]:
     finite = np.isfinite(matrices).all((1, 2)) & np.isfinite(frames).all((1, 2))
-    flattened = abs(np.linalg.det(np.nan_to_num(frames))) < 1e-30
+    flattened = abs(determinants(np.nan_to_num(frames))) < 1e-30
     return dict.fromkeys(
         np.flatnonzero(flattened).tolist(), "it or its parent has a scale of zero; give that a size"
     ) | dict.fromkeys(np.flatnonzero(~finite).tolist(), "its transform is not a number")

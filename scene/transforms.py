@@ -11,6 +11,7 @@ import numpy as np
 from mathutils import Euler, Matrix, Quaternion
 
 from ..core.arrays import Flags, Floats, Ints
+from ..core.matrices import apply, inverses
 from .animation import Channel, ShiftedCurve, keyed_curves, why_animated
 from .meshes import ObjectFields
 
@@ -61,7 +62,7 @@ class Mover:
 
     def __init__(self, objects: list[Any], frames: Floats, shift_keyframes: bool) -> None:
         self._objects, self._shift_keyframes = objects, shift_keyframes
-        self._unframes = np.linalg.inv(frames)
+        self._unframes = inverses(frames)
         self._start = ObjectFields(objects).vectors("location")
         self._written = self._start.copy()
         self._rotations: dict[int, tuple[str, tuple[float, ...]]] = {}
@@ -69,7 +70,7 @@ class Mover:
         self._curves: dict[tuple[int, int], ShiftedCurve] = {}
 
     def _locations(self, rows: Ints, shifts: Floats) -> Floats:
-        steps = np.einsum("nij,nj->ni", self._unframes[rows], shifts)
+        steps = apply(self._unframes[rows], shifts)
         # A parent turned in float32 leaks a little of a vertical step into the other channels.
         steps[abs(steps) < 1e-6 * abs(steps).max(1, keepdims=True, initial=0)] = 0
         return (self._start[rows] + steps).astype(np.float32)

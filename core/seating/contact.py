@@ -12,10 +12,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..chunks import CHUNK, weighted_slices
-from ..piercing import pierce_columns
+from ..piercing import gradients, pierce_columns
 from ..ragged import expand, group_max, run_starts
 from ..surface import Surface
-from .floors import gradients
 from .ground import Ground
 from .shapes import Shapes
 

@@ -48,12 +48,6 @@ def layers_at(surface: Surface, x: Floats, y: Floats) -> Layers:
     )
 
 
-def gradients(corners: Floats) -> Floats:
-    """(dz/dx, dz/dy) of triangles [coordinate, corner, n], as (2, n)."""
-    (ax, bx), (ay, by), (az, bz) = corners[:, 1:] - corners[:, :1]
-    return np.array([az * by - bz * ay, bz * ax - az * bx]) / (ax * by - ay * bx)
-
-
 def nearest_inside(corners: Floats, x: Floats, y: Floats) -> Floats:
     """A point (3, n) just inside each triangle, close to x, y as seen from above."""
     dx, dy = corners[0] - x, corners[1] - y

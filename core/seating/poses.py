@@ -7,7 +7,8 @@ is ever replaced, so the heading is kept and a second snap finds the same uprigh
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .props import ORIGIN, Props, apply
+from ..matrices import apply, cofactors, inverses
+from .props import ORIGIN, Props
 from .shapes import UP_AXES, Shapes
 
 UP = UP_AXES[0]
@@ -20,7 +21,7 @@ def unit(vectors: Floats) -> Floats:
 def _end_normals(linear: Floats) -> Floats:
     """(n, 6, 3): the world direction that each of a prop's six ends faces."""
     columns = linear.transpose(0, 2, 1)
-    faces = np.cross(columns[:, [1, 2, 0]], columns[:, [2, 0, 1]])
+    faces = cofactors(columns)
     mirrored = (faces[:, 0] * columns[:, 0]).sum(1) < 0
     return UP_AXES @ (unit(faces) * np.where(mirrored, -1, 1)[:, None, None])
 
@@ -67,7 +68,7 @@ def standing_turns(props: Props, up: Ints) -> Floats:
     turn = np.where((props.align > 0)[:, None, None], upright, np.eye(3))
     if np.isnan(props.heading).all():
         return turn
-    unframe = np.linalg.inv(props.frame)
+    unframe = inverses(props.frame)
     nose = props.linear[every, :, (UP_AXES[up, 0] != 0).astype(np.intp)]
     nose, east = apply(upright @ unframe, nose), unframe[:, :, 0]
     north = np.cross(vertical, east)
@@ -89,7 +90,7 @@ def turned(props: Props, shapes: Shapes, turn: Floats) -> tuple[Floats, Floats]:
 
     A prop turns about its origin, unless that is far outside it and would swing it off its spot.
     """
-    linear = props.frame @ turn @ np.linalg.solve(props.frame, props.linear)
+    linear = props.frame @ turn @ inverses(props.frame) @ props.linear
     pivot = np.zeros_like(props.origin)
     solid = np.flatnonzero(props.contact != ORIGIN)
     low, high = shapes.low[props.shape[solid]], shapes.high[props.shape[solid]]

@@ -51,8 +51,3 @@ def unseated(props: Props) -> Seats:
     return Seats(
         np.full((count, 3), np.nan), np.tile(np.eye(3), (count, 1, 1)), props.linear.copy()
     )
-
-
-def apply(linear: Floats, vectors: Floats) -> Floats:
-    """Each matrix (n, 3, 3) times its vector (n, 3)."""
-    return np.einsum("nij,nj->ni", linear, vectors)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..matrices import apply
 from ..ragged import stable_order
 
 # A prop stands on one of six ends. These are its own up directions, the usual one first.
@@ -67,8 +68,8 @@ class Shapes:
 
     def boxes(self, shape: Ints, linear: Floats) -> tuple[Floats, Floats]:
         """Corners (n, 3) of boxes that hold the turned shapes, relative to their origins."""
-        centre = np.einsum("nij,nj->ni", linear, (self.low[shape] + self.high[shape]) / 2)
-        half = np.einsum("nij,nj->ni", abs(linear), (self.high[shape] - self.low[shape]) / 2)
+        centre = apply(linear, (self.low[shape] + self.high[shape]) / 2)
+        half = apply(abs(linear), (self.high[shape] - self.low[shape]) / 2)
         return centre - half, centre + half
 
     def bases(self, shape: Ints, up: Ints) -> tuple["Shapes", Ints]:

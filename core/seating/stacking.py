@@ -54,7 +54,7 @@ def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
         supports = supports[~np.isnan(seats.shift[supports, 2])]
         if len(supports):
             parts = [_placed(shapes, props, seats, prop) for prop in supports]
-            ground = Composite([surface, mesh_of(parts, surface._tolerance)])
+            ground = Composite([surface, mesh_of(parts)])
             some = rows_of(props, moving)
             stacked = solve(ground, shapes, some)
             alone, on_others = (

@@ -10,7 +10,7 @@ from ..ragged import group_argmax
 from ..surface import Surface
 from .ground import Ground, Storeys
 from .poses import UP, facing, standing_turns, tilt_turns, turned, unit
-from .props import ORIGIN, Props, apply, rows_of
+from .props import ORIGIN, Props, rows_of
 from .shapes import Shapes
 from .trials import Trials, find_trials
 
@@ -95,10 +95,10 @@ def _fit_planes(surface: Surface, storeys: Storeys, footing: Floats) -> Floats:
         samples = np.dstack([offsets, np.nan_to_num(z)]) * found[..., None]
         mean = samples.sum(1, keepdims=True) / np.maximum(found.sum(1), 1)[:, None, None]
         samples = (samples - mean) * found[..., None]
-        moments = samples.transpose(0, 2, 1) @ samples
-        spread = moments[:, :2, :2]
-        good = np.linalg.det(spread) > 1e-9 * np.trace(spread, axis1=1, axis2=2) ** 2
-        slopes[piece][good] = apply(np.linalg.inv(spread[good]), moments[good, :2, 2])
+        (xx, xy, xz), (_, yy, yz) = np.einsum("nsi,nsj->ijn", samples[..., :2], samples)
+        spread = xx * yy - xy * xy
+        good = spread > 1e-9 * (xx + yy) ** 2
+        slopes[piece][good] = (np.array([xz * yy - yz * xy, yz * xx - xz * xy]) / spread).T[good]
 
     in_parallel(fit, even_slices(len(footing), CHUNK // len(pattern)))
     return slopes

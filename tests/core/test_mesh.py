@@ -40,3 +40,13 @@ def test_awkward_meshes_are_exact_in_bounded_memory(make):
     tracemalloc.stop()
     assert heights == pytest.approx(brute_force.heights(corners, x, y), abs=1e-7, nan_ok=True)
     assert peak < 300e6
+
+
+@pytest.mark.parametrize("make", [fan, diagonal_slivers, specks_on_a_plain])
+def test_a_row_and_a_column_give_the_table_of_single_queries(make):
+    corners = make(np.random.default_rng(0))[::-9]
+    mesh = TriangleMesh(corners.reshape(-1, 3), np.arange(corners.size // 3).reshape(-1, 3))
+    for xs in (np.linspace(-100, 100, 301), np.linspace(-4, 4, 301) ** 3):
+        table = mesh.height(xs, xs[:, None])
+        np.testing.assert_allclose(table, mesh.height(*np.meshgrid(xs, xs)), atol=1e-7)
+        assert not np.isnan(table).all()

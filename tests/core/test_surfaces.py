@@ -131,7 +131,9 @@ def test_tables_equal_single_queries(kind, seed, count):
         np.union1d(np.linspace(values.min() - 0.1, values.max(), count), values.ravel()[::7])
         for values in (corners[..., 0], corners[..., 1])
     )
-    np.testing.assert_allclose(surface._table(xs, ys), surface.height(xs, ys[:, None]), atol=1e-9)
+    np.testing.assert_allclose(
+        surface._table(xs, ys), surface.height(*np.meshgrid(xs, ys)), atol=1e-9
+    )
 
 
 @every_kind

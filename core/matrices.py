@@ -1,0 +1,23 @@
+"""Batches of 3 × 3 matrices. LAPACK is ten times slower on these, and its threads fight ours."""
+
+import numpy as np
+
+from .arrays import Floats
+
+
+def cofactors(matrices: Floats) -> Floats:
+    """For (n, 3, 3): the inverse transpose, times the determinant."""
+    return np.cross(matrices[:, [1, 2, 0]], matrices[:, [2, 0, 1]])
+
+
+def determinants(matrices: Floats) -> Floats:
+    return (matrices[:, 0] * np.cross(matrices[:, 1], matrices[:, 2])).sum(1)
+
+
+def inverses(matrices: Floats) -> Floats:
+    return cofactors(matrices).transpose(0, 2, 1) / determinants(matrices)[:, None, None]
+
+
+def apply(matrices: Floats, vectors: Floats) -> Floats:
+    """Each matrix times its vector (n, 3)."""
+    return np.einsum("nij,nj->ni", matrices, vectors)
