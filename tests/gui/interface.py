@@ -29,3 +29,12 @@ def gap(name):
 def channels(*names):
     objects = [bpy.data.objects[name] for name in names]
     return [(obj.location[:], obj.rotation_euler[:], obj.scale[:]) for obj in objects]
+
+
+def bare_level(window, terrain=None):
+    """Ground, in place of the default cube, camera and light."""
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj != terrain])
+    terrain = terrain or grid_object()
+    bpy.context.scene.terrain_snap.terrain_object = terrain
+    yield from window.look((0, 0, 0), 35)
+    return terrain

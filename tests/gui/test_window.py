@@ -8,12 +8,13 @@ import pytest
 
 from gui.launcher import HERE, PASSED, play
 
-SCRIPT = HERE / "scenarios.py"
-SCENARIOS = [
-    node.name
-    for node in ast.parse(SCRIPT.read_text(encoding="utf-8")).body
+# Every public function there is a scenario, and starts from the factory settings.
+SCENARIOS = {
+    node.name: script
+    for script in sorted(HERE.glob("scenarios_*.py"))
+    for node in ast.parse(script.read_text(encoding="utf-8")).body
     if isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
-]
+}
 # Blender prints an error in a panel, a handler or a timer, and carries on.
 TROUBLE = re.compile(
     r"Traceback|Error\b|\.py:\d+|rna_ui|uiItem|(property|menu) .*not found|unknown operator"
@@ -24,7 +25,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="install xv
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_scenario(blender, scenario, tmp_path):
-    status, output = play(blender, SCRIPT, scenario, tmp_path)
+    status, output = play(blender, SCENARIOS[scenario], scenario, tmp_path)
     assert status == 0 and PASSED in output and not TROUBLE.search(output), output
 
 
