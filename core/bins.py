@@ -64,7 +64,7 @@ class Bins:
     def _build(self, triangle: Ints) -> None:
         budget = _LISTINGS_PER_TRIANGLE * len(triangle) + _SPARE_LISTINGS
         corner, size = self._west_south, self._east_north - self._west_south
-        grid = np.zeros(len(triangle), np.intp)
+        grid: Ints = np.zeros(len(triangle), np.intp)
         shape = self._choose_shapes(corner, size, grid, triangle, budget)
         while True:
             bin_counts = shape[0] * shape[1]

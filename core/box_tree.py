@@ -37,6 +37,7 @@ class BoxTree:
         self, count: int, touches: Callable[[Ints, Floats, Ints], Flags]
     ) -> Iterator[tuple[Ints, Ints]]:
         """Batches of (query, box) in the order of the queries, in bounded memory."""
+        pending: list[tuple[Ints, Ints, int]]
         pending = [(np.arange(count), np.zeros(count, np.intp), len(self._levels) - 1)]
         while pending:
             query, parent, level = pending.pop()

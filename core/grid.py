@@ -202,7 +202,9 @@ class Grid(Surface):
         retry = np.flatnonzero(missed)
         points = np.stack([x[retry], y[retry]])
         box, triangle = self._box_pairs(points, points)
-        rim = pierce_columns(self._corners(triangle), *points[:, box], self._tolerance)
+        rim = pierce_columns(
+            self._corners(triangle), points[0, box], points[1, box], self._tolerance
+        )
         on_rim = Crossings(retry[box[rim.pair]], triangle[rim.pair], rim.depth, rim.grazed)
         found = Crossings.joined([found, on_rim])
         return found.take(np.argsort(found.point, kind="stable"))

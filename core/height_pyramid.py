@@ -49,7 +49,7 @@ class HeightPyramid:
         whole = directions * (leave - enter)
         entry, backward = origins + enter * directions, np.minimum(whole, 0)
         cuts = np.arange(_CUTS)
-        pending = [(ray, np.zeros(len(ray)), 0)]
+        pending: list[tuple[Ints, Floats, int]] = [(ray, np.zeros(len(ray)), 0)]
         while pending:
             ray, start, depth = pending.pop()
             if len(ray) > CHUNK:

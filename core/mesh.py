@@ -102,7 +102,9 @@ class TriangleMesh(Surface):
         grazing = np.flatnonzero(found.gap > self._rounding)
         allowed = self._pieces.tolerance[self._piece_of(triangle[found.pair[grazing]])]
         too_far = grazing[found.gap[grazing] > allowed]
-        return Piercings(*(np.delete(each, too_far) for each in found)) if len(too_far) else found
+        return (
+            Piercings._make(np.delete(each, too_far) for each in found) if len(too_far) else found
+        )
 
     def _crossings(self, x: Floats, y: Floats) -> Crossings:
         pieces = []

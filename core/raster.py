@@ -95,8 +95,7 @@ class _Band:
             z -= x0[piece].take(span)
             z *= slope[piece].take(span)
             z += level[piece].take(span)
-            column += row_start[piece].take(span)
-            np.maximum.at(self._samples, column, z)
+            np.maximum.at(self._samples, row_start[piece].take(span) + column, z)
 
     def _draw_carefully(self, triangle: Ints, row: Ints, first: Ints, counts: Ints) -> None:
         xs = self._columns.lines

@@ -81,7 +81,7 @@ def _ground_mesh() -> Any:
 def _free_spots(rng: np.random.Generator) -> Floats:
     """Points apart from each other, and clear of the river, the road and the houses."""
     lines = np.arange(-42.5, 43, 5)
-    spots = np.dstack(np.meshgrid(lines, lines)).reshape(-1, 2)
+    spots: Floats = np.dstack(np.meshgrid(lines, lines)).reshape(-1, 2)
     spots = rng.permutation(spots + rng.uniform(-1.3, 1.3, spots.shape))
     x, y = spots.T
     from_houses = np.linalg.norm(spots[:, None] - np.array(_HOUSES)[:, :2], axis=2).min(1)

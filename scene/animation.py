@@ -59,7 +59,7 @@ def why_animated(obj: Any, channels: list[Channel], may_shift: bool) -> str:
 
 
 def _is_shared(data: Any) -> bool:
-    slot = getattr(data, "action_slot", None)
+    slot: Any = getattr(data, "action_slot", None)
     if hasattr(slot, "users"):
         return len(slot.users()) > 1
     return bool(data.action.users - data.action.use_fake_user > 1)
@@ -74,5 +74,7 @@ class ShiftedCurve:
 
     def shift(self, amount: float) -> None:
         for part, keys in zip(_KEY_PARTS, self._keys, strict=True):
-            self._curve.keyframe_points.foreach_set(part, (keys + np.float32([0, amount])).ravel())
+            self._curve.keyframe_points.foreach_set(
+                part, (keys + np.array([0, amount], np.float32)).ravel()
+            )
         self._curve.id_data.update_tag()

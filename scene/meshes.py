@@ -57,9 +57,8 @@ class MeshReader:
             return self._by_address[address]
         editing = mesh.is_editmode or evaluated.original.mode == "EDIT"
         try:
-            mesh = (
-                evaluated.to_mesh() if editing else mesh
-            )  # its arrays are not there while editing
+            if editing:  # then the mesh has no arrays to read
+                mesh = evaluated.to_mesh()
             self._by_address[address] = self._arrays(mesh) if mesh and mesh.vertices else None
         finally:
             if editing:

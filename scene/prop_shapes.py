@@ -15,7 +15,7 @@ MOST_VERTICES = 20_000_000
 
 class PropShapes(NamedTuple):
     shapes: Shapes
-    index: Ints  # -1 for no geometry
+    numbers: Ints  # -1 for no geometry
     assembled: Flags  # from several float32 matrices, so less exact
     faults: dict[int, str]
 

@@ -113,8 +113,8 @@ def _build(names: tuple[str, ...], meshes: tuple[MeshArrays, ...], matrices: Flo
             "leave out scattered instances, or take fewer tiles at a time."
         )
     broken = {mesh for mesh in set(meshes) if not np.isfinite(mesh.vertices).all()}
-    for name, mesh, finite in zip(names, meshes, np.isfinite(matrices).all((1, 2)), strict=True):
-        if mesh in broken or not finite:
+    for name, mesh, finite in zip(names, meshes, np.isfinite(matrices), strict=True):
+        if mesh in broken or not finite.all():
             raise TerrainSnapError(
                 f'The terrain "{name}" has a vertex or a transform that is not a number; '
                 "check its modifiers and drivers."

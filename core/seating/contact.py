@@ -61,7 +61,7 @@ class ContactSearch:
             kept = np.flatnonzero(reach > self._to_beat(plane).take(trial))
             trial, vertex, reach, points = trial[kept], vertex[kept], reach[kept], points[:, kept]
         self._try_points(trial, points)
-        kept = reach > self._to_beat(plane).take(trial)
+        kept = np.flatnonzero(reach > self._to_beat(plane).take(trial))
         self._try_triangles(*self._triangles_around(trial[kept], vertex[kept]))
         return np.where(self._best > -np.inf, self._sign * self._best, np.nan)
 
@@ -127,7 +127,7 @@ class ContactSearch:
             low, high = own[:2].min(1), own[:2].max(1)
             for some in weighted_slices(triangles_within(self._ground.surface, low, high), CHUNK):
                 box, ground = self._ground.pairs(trial[some], low[:, some], high[:, some])
-                box += some.start
+                box = box + some.start
                 self._try_pairs(trial.take(box), own.take(box, 2), ground)
 
     def _try_pairs(self, trial: Ints, own: Floats, ground: Floats) -> None:
@@ -166,7 +166,7 @@ class _BoundingPlane:
         residuals = sign * (corners[2] - own[0] * corners[0] - own[1] * corners[1])
         self._peak, self._lean = residuals.max(0), sign * (slopes - own)
         self._at_origin = residuals[0] - (self._lean * corners[:2, 0]).sum(0)
-        self.excess = np.full(count, np.inf)
+        self.excess: Floats = np.full(count, np.inf)
         self.narrow(low, high)
 
     def narrow(self, low: Floats, high: Floats) -> None:

@@ -23,8 +23,8 @@ class Ground:
     def __init__(self, surface: Surface, storeys: Storeys) -> None:
         self.surface, self._storeys = surface, storeys
         # Trials with no other storey near them skip the costly sorting of layers.
-        self.mixed = np.full(len(storeys.number), surface._layered)
-        self._left_out = np.empty(0, np.intp)
+        self.mixed: Flags = np.full(len(storeys.number), surface._layered)
+        self._left_out: Ints = np.empty(0, np.intp)
 
     def _side(self, trial: Ints, points: Floats) -> Ints:
         """1 for points (3, n) well above the storey's level and plane, -1 well below, else 0."""

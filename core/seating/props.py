@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 
-Record = TypeVar("Record", bound=tuple)  # type: ignore[type-arg]
+Record = TypeVar("Record", bound=tuple)
 
 
 class Props(NamedTuple):

@@ -75,7 +75,8 @@ def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
 def _placed(shapes: Shapes, props: Props, seats: Seats, prop: int) -> Part:
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = seats.linear[prop], props.origin[prop] + seats.shift[prop]
-    return Part(*shapes.items[props.shape[prop]], matrix)
+    shape = shapes.items[int(props.shape[prop])]
+    return Part(shape.vertices, shape.triangles, matrix)
 
 
 def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints]:
