@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..core.tables.options import Numbers, TableOption
-from ..scene.table_properties import switch_name
+from ..scene.table_properties import is_given, switch_name
 from .option_layout import split_column
 
 
@@ -12,7 +12,7 @@ def settle_switches(operator: Any, options: Iterable[TableOption]) -> None:
     """In a dialog the checkboxes decide, whatever numbers lie behind them."""
     for option in options:
         if isinstance(option, Numbers):
-            setattr(operator, switch_name(option), getattr(operator, switch_name(option)))
+            setattr(operator, switch_name(option), is_given(operator, option))
 
 
 def section(layout: Any, idname: str, title: str, closed: bool = False) -> Any:
@@ -30,7 +30,8 @@ def draw_options(layout: Any, operator: Any, options: Iterable[TableOption], *na
     for name in names:
         option = by_name.get(name)
         if not isinstance(option, Numbers):
-            layout.prop(operator, name)
+            # Blender's own Operator Presets are just above.
+            layout.prop(operator, name, **({"text": "Engine"} if name == "preset" else {}))
             continue
         column = layout.column(align=True)
         column.prop(operator, switch_name(option))

@@ -59,7 +59,7 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
             draw_options(layout, self, HINTS, *names)
 
         layout: Any = self.layout
-        layout.label(text="With a sidecar, none is needed", icon="INFO")
+        layout.label(text="A sidecar sets all of these", icon="INFO")
         some(layout, "preset")
         some(section(layout, "place", "Size"), "size", "spacing", "origin")
         some(section(layout, "range", "Heights"), "height_range", "height_scale", "no_data")

@@ -54,20 +54,22 @@ def with_table_options(
     return add
 
 
-def table_option_values(holder: Any, options: Iterable[TableOption]) -> dict[str, Any]:
-    """The options that are given, as keyword arguments for the API.
+def is_given(holder: Any, option: Numbers) -> bool:
+    """A script that passes numbers means them, unless it also turns their checkbox off."""
+    is_set, switch = holder.properties.is_property_set, switch_name(option)
+    passed = is_set(option.name, ghost=False) and not is_set(switch, ghost=False)
+    return bool(passed or getattr(holder, switch))
 
-    A script that passes numbers means them, unless it also turns their checkbox off.
-    """
-    values, is_set = {}, holder.properties.is_property_set
+
+def table_option_values(holder: Any, options: Iterable[TableOption]) -> dict[str, Any]:
+    """The options that are given, as keyword arguments for the API."""
+    values = {}
     for option in options:
         value = getattr(holder, option.name)
         if not isinstance(option, Numbers):
             if value != LEFT_OUT:
                 values[option.name] = from_property_value(option, value)
-        elif getattr(holder, switch_name(option)) or (
-            is_set(option.name, ghost=False) and not is_set(switch_name(option), ghost=False)
-        ):
+        elif is_given(holder, option):
             # Through the shortest text, so that a typed 0.1 is 0.1 and not its float32.
             numbers = [
                 n if option.whole else float(str(np.float32(n))) for n in np.ravel(value).tolist()

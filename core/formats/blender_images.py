@@ -16,7 +16,7 @@ def decode_grey(path: Path, columns: int, rows: int) -> tuple[Floats, Flags]:
     except ImportError:
         raise BadFileError(
             "pictures are decoded by Blender, which this Python lacks; "
-            "install terrain-snap[blender], or use a text or raw table"
+            "install the bpy package, or use a text or raw table"
         ) from None
     damaged = BadFileError("Blender cannot decode it, so it is damaged; export it again")
     try:

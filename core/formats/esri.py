@@ -28,7 +28,7 @@ def _has_square_cells(header: Header) -> bool:
 def advice(header: Header) -> str:
     if _has_square_cells(header):
         return ""
-    return "The cells are not square, which GDAL and QGIS read but ArcGIS does not; give a spacing."
+    return "The cells are not square, which GDAL reads but ArcGIS may not; give a spacing."
 
 
 def write(file: BinaryIO, header: Header, bands: Bands) -> None:

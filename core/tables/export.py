@@ -15,13 +15,13 @@ from ..formats.png import write_picture
 from ..surface import Surface
 from .encoding import choose_encoding
 from .engines import EngineNumbers, Placing
-from .layout import Tile, lay_out
+from .layout import Layout, Tile, lay_out
 from .match import EngineGround, Match, measure
 from .preview import write_preview
 from .request import Request
 from .result import ExportReport, TableFile
 from .sampling import Progress, Sampler, bands, stage
-from .sidecar import run_edges, sidecar_path, write_sidecar
+from .sidecar import names_a_mask, run_edges, sidecar_path, write_sidecar
 
 _WRITTEN_SAMPLES = 1 << 17  # at a time; as text, a sample takes far more room than as a number
 
@@ -59,7 +59,7 @@ class Export:
         request, tiles = self._request, self._layout.tiles
         match = measure(self._ground, stage(progress, 0, 0.2))
         self._files: list[Path] = []
-        tables = []
+        tables, old_masks = [], {mask_path(path) for path, *_ in tiles if names_a_mask(path)}
         with ExitStack() as self._drafts:
             for number, tile in enumerate(tiles):
                 share = stage(
@@ -71,7 +71,7 @@ class Export:
                 with self._draft(picture).open("wb") as file:
                     write_preview(file, self._ground)
             progress(1.0)
-        for stale in {mask_path(tile.path) for tile in tiles} - set(self._files):
+        for stale in old_masks - set(self._files):
             with suppress(OSError):
                 stale.unlink()  # it would cut holes in the new table
         header = self._header(tiles[0])
@@ -136,7 +136,8 @@ class Export:
         if request.preset:
             # Bullet and MuJoCo place float samples by their own extremes, not by a shared range.
             own = (float(np.fmin.reduce(extremes)), float(np.fmax.reduce(extremes)))
-            placing = self._placing(header, encoding.height_range if encoding.integers else own)
+            lines = self._layout if request.preset.joins_tiles else header
+            placing = self._placing(lines, encoding.height_range if encoding.integers else own)
             engine = _without_negative_zeros(request.preset.numbers(placing))
         fields = {
             "preset": request.preset and request.preset.name,
@@ -158,10 +159,8 @@ class Export:
         write_sidecar(self._draft(sidecar_path(tile.path)), fields)
         return engine
 
-    def _placing(self, header: Header, heights: tuple[float, float]) -> Placing:
-        preset, unit = self._request.preset, self._request.unit_scale or 1.0
-        lines = self._layout if preset and preset.joins_tiles else header
-        xs, ys = lines.xs, lines.ys
+    def _placing(self, lines: Header | Layout, heights: tuple[float, float]) -> Placing:
+        xs, ys, unit = lines.xs, lines.ys, self._request.unit_scale or 1.0
         west, south, east, north, low, high = (
             unit * float(value) for value in (xs[0], ys[0], xs[-1], ys[-1], *heights)
         )
@@ -172,12 +171,14 @@ class Export:
         request, survey, fill = self._request, self._survey, self._encoding.fill
         if survey.holes and fill is not None:
             yield (
-                f"{survey.holes:,} samples are holes, filled at height {fill:.7g} and "
+                f"{_samples_are(survey.holes)} in holes, filled at height {fill:.7g} and "
                 "black in the .mask.png file."
             )
+        if match.meets_holes and not survey.holes:
+            yield "The table covers holes that lie between samples; a higher resolution keeps them."
         if survey.clipped:
             yield (
-                f"{survey.clipped:,} samples are clipped by the height range; "
+                f"{_samples_are(survey.clipped)} clipped by the height range; "
                 f"the terrain runs from {survey.low:.7g} to {survey.high:.7g}."
             )
         if match.lost >= 0.001:
@@ -187,7 +188,7 @@ class Export:
             )
         yield request.format.advice(header)
         if request.preset:
-            placing = self._placing(header, self._encoding.height_range)
+            placing = self._placing(self._layout, self._encoding.height_range)
             yield request.preset.advice(request.path.stem, placing)
 
 
@@ -216,6 +217,10 @@ class _Holes:
             found.append(run_edges(band.ravel(), offset, before))
             offset, before = offset + band.size, bool(band[-1, -1])
         return np.concatenate(found).tolist()
+
+
+def _samples_are(count: int) -> str:
+    return "1 sample is" if count == 1 else f"{count:,} samples are"
 
 
 def _without_negative_zeros(numbers: EngineNumbers) -> EngineNumbers:

@@ -40,7 +40,8 @@ class Layout:
 
 
 def lay_out(surface: Surface, request: Request) -> Layout:
-    west, south, east, north = area = _area(surface, request)
+    whole = _whole_area(surface)
+    west, south, east, north = area = request.bounds or whole
     extent, preset = np.array([east - west, north - south]), request.preset
     grid = surface if isinstance(surface, Grid) and _is_regular(surface) else None
     resolution = request.resolution or _resolution(surface, grid, extent, request)
@@ -62,18 +63,17 @@ def lay_out(surface: Surface, request: Request) -> Layout:
     xs, ys = np.linspace(west, east, columns), np.linspace(south, north, rows)
     if not (np.diff(xs).all() and np.diff(ys).all()):
         raise TerrainSnapError("The samples are too close to tell apart; give wider bounds.")
-    own = grid and grid.heights.shape == (rows, columns)
-    own = own and _area(surface, None) == (west, south, east, north)
+    own = grid and grid.heights.shape == (rows, columns) and whole == (west, south, east, north)
     diagonal = request.diagonal or _commonest_diagonal(grid)
     tiles = _tiles(request, resolution)
     return Layout(xs, ys, area, grid if own else None, diagonal, tiles, warnings)
 
 
-def _area(surface: Surface, request: Request | None) -> Area:
+def _whole_area(surface: Surface) -> Area:
     (west, south, _), (east, north, _) = surface.bounds.tolist()
-    if not (east > west and north > south):
+    if not min(east - west, north - south) > 1e-6 * np.ptp(surface.bounds, axis=0).max():
         raise TerrainSnapError("The terrain has no area when seen from above; turn it so Z is up.")
-    return (request and request.bounds) or (west, south, east, north)
+    return west, south, east, north
 
 
 def _is_regular(grid: Grid) -> bool:
@@ -87,15 +87,23 @@ def _commonest_diagonal(grid: Grid | None) -> str:
     return "nw-se" if splits.mean() > 0.5 else "sw-ne"
 
 
+def _typical_triangle_side(surface: Surface) -> float:
+    """By the median, as a level often stands on a few huge triangles."""
+    some = np.arange(0, surface.triangle_count, 1 + surface.triangle_count // 4096)
+    points = surface.corners(some)[:, :, :2]
+    doubled_areas = abs(np.linalg.det(np.nan_to_num(points[:, 1:] - points[:, :1])))
+    level = doubled_areas[doubled_areas > 0]
+    return math.sqrt(np.median(level)) if len(level) else 1.0
+
+
 def _resolution(surface: Surface, grid: Grid | None, extent: Floats, request: Request) -> Pair:
     if request.spacing:
         cells = extent / request.spacing
     elif grid:
         cells = extent / grid.spacing
     else:
-        # Two cells across an average triangle, in a power of two as engines like it.
-        width, depth = np.ptp(surface.bounds[:, :2], axis=0)
-        wanted = 2 * extent.max() / math.sqrt(2 * width * depth / surface.triangle_count)
+        # Two cells across a typical triangle, in a power of two as engines like it.
+        wanted = 2 * extent.max() / _typical_triangle_side(surface)
         longer = np.clip(2.0 ** math.ceil(math.log2(wanted)), _FEWEST_CELLS, _MOST_CELLS)
         cells = longer * extent / extent.max()
     if request.preset and request.preset.square_cells:

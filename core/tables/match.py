@@ -17,6 +17,7 @@ from .sampling import Progress, Sampler, bands
 
 _SPREAD_SIDE = 400  # of the lattice of scattered points that gives the RMS
 _MOST_POINTS = 1 << 22  # of each kind: cell centres, samples, and the vertices of one mesh
+_DIGITS = 10  # the rest is the rounding of the comparison itself
 _BATCH = 8 * CHUNK
 _CLIMBERS, _CLIMBING_ROUNDS = 200, 24
 
@@ -26,6 +27,7 @@ class Match(NamedTuple):
     where: tuple[float, float, float]  # on Blender's surface
     rms: float
     lost: float  # the share of Blender's ground over which the engine has a hole
+    meets_holes: bool  # whether any point that was tried has no ground in Blender
 
 
 class EngineGround:
@@ -86,7 +88,7 @@ def measure(ground: EngineGround, progress: Progress) -> Match:
     scattered = np.indices((_SPREAD_SIDE,) * 2).reshape(2, -1) + random.random((2, _SPREAD_SIDE**2))
     spread = compare(low + scattered / _SPREAD_SIDE * (high - low))
     on_ground, gaps = np.count_nonzero(~np.isnan(spread[2])), spread[3][~np.isnan(spread[3])]
-    worst = _largest(spread)
+    worst, meets_holes = _largest(spread), on_ground < spread.shape[1]
     xs, ys = layout.xs, layout.ys
     kinds = [_lattice((xs[1:] + xs[:-1]) / 2, (ys[1:] + ys[:-1]) / 2), _lattice(xs, ys)]
     kinds += [] if layout.own_grid else [_vertices(surface)]
@@ -95,7 +97,9 @@ def measure(ground: EngineGround, progress: Progress) -> Match:
             progress(number / len(kinds))
             inside = points[:, ((points >= low) & (points <= high)).all(0)]
             if inside.size:
-                worst = _largest(np.hstack([worst, compare(inside)]))
+                compared = compare(inside)
+                worst = _largest(np.hstack([worst, compared]))
+                meets_holes = meets_holes or np.isnan(compared[2]).any()
     reach = np.array([xs[1] - xs[0], ys[1] - ys[0]])[:, None, None] / 2
     for _ in range(_CLIMBING_ROUNDS):  # from the worst points so far to the crossings near them
         steps = random.uniform(-1, 1, (2, worst.shape[1], 16)) * reach
@@ -105,7 +109,8 @@ def measure(ground: EngineGround, progress: Progress) -> Match:
         reach *= 0.75
     x, y, z, gap = np.nan_to_num(worst[:, np.nan_to_num(worst[3], nan=-1).argmax()]).tolist()
     rms = math.sqrt(float(gaps @ gaps) / max(len(gaps), 1))
-    return Match(gap, (x, y, z), rms, float((on_ground - len(gaps)) / max(on_ground, 1)))
+    lost = float((on_ground - len(gaps)) / max(on_ground, 1))
+    return Match(round(gap, _DIGITS), (x, y, z), round(rms, _DIGITS), lost, bool(meets_holes))
 
 
 def _largest(compared: Floats) -> Floats:

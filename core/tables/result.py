@@ -68,7 +68,11 @@ class ExportReport:
             "step": self.step,
             "holes": self.holes,
             "clipped": self.clipped,
-            "match": self.match._asdict() | {"where": list(self.match.where)},
+            "match": {
+                "worst": self.match.worst,
+                "where": list(self.match.where),
+                "rms": self.match.rms,
+            },
             "warnings": self.warnings,
             "counts": self.props.counts if self.props else {},
             "items": [item._asdict() for item in self.props.items] if self.props else [],

@@ -28,6 +28,15 @@ def write_sidecar(path: Path, fields: Mapping[str, Any]) -> None:
     path.write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
+def names_a_mask(table: Path) -> bool:
+    """Whether an earlier export wrote a mask for this table. Any other is the user's own file."""
+    try:
+        fields = json_table.load(sidecar_path(table))
+    except (OSError, BadFileError):
+        return False
+    return isinstance(fields, dict) and bool(fields.get("mask"))
+
+
 def run_edges(holes: Flags, offset: int, before: bool) -> Ints:
     """The sample numbers at which flat `holes`, which start at `offset`, begin or end."""
     return np.flatnonzero(np.diff(holes, prepend=before)) + offset

@@ -72,13 +72,17 @@ def test_unity_tiles_meet(tmp_path):
         assert abs(gaps_in_engine(path, points[own])).max() <= report.match.worst + 1e-4 < 0.2
 
 
-def test_the_bounds_that_terrain3d_advises_need_no_offset(tmp_path):
+@pytest.mark.parametrize("tiles", [1, 2])
+def test_the_bounds_that_terrain3d_advises_hold_all_and_need_no_offset(tmp_path, tiles):
     terrain, _ = level()
-    advice = api.export_heights(terrain, tmp_path / "a.exr", preset="terrain3d").warnings[-1]
+    advice = api.export_heights(
+        terrain, tmp_path / "a.exr", preset="terrain3d", tiles=tiles
+    ).warnings[-1]
     spacing, _, _, *bounds = advice.removesuffix(".").split()[-7:]
     options = {"spacing": float(spacing), "bounds": list(map(float, bounds))}
     report = api.export_heights(terrain, tmp_path / "a.exr", preset="terrain3d", **options)
     assert report.engine["props_offset"] == [0, 0, 0]
+    assert (np.multiply(options["bounds"], [-1, -1, 1, 1]) >= [7, 21, 33, 9]).all()
 
 
 def test_the_scenes_unit_scale_follows_fbx_for_unreal_and_gltf_for_godot(tmp_path):

@@ -94,6 +94,13 @@ def test_a_turned_collection_with_a_bridge(tmp_path):
         np.testing.assert_allclose(table.heights.ravel(), expected, atol=1e-4)
 
 
+def test_an_upright_terrain_is_refused(tmp_path):
+    terrain = grid_object(height=lambda x, y: 0)
+    terrain.rotation_euler.x = np.pi / 2
+    with pytest.raises(TerrainSnapError, match="no area when seen from above"):
+        api.export_heights(terrain, tmp_path / "a.png")
+
+
 def test_progress_only_rises(tmp_path):
     seen = []
     options = {"resolution": 700, "tiles": 2, "objects": box(), "progress": seen.append}

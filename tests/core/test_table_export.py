@@ -101,6 +101,24 @@ def test_a_spike_between_samples_is_the_worst_gap(tmp_path):
     assert (match.worst, match.where) == (4, (777, 333, 4))
 
 
+def test_a_hole_between_samples_is_mentioned(tmp_path):
+    grid = rough_grid()
+    vertices, triangles = brute_force.grid_triangles(grid.xs, grid.ys, grid.heights)
+    mesh = TriangleMesh(vertices, np.delete(triangles, [60, 61], 0))
+    assert "between samples" in export(mesh, tmp_path / "a.npy", resolution=(13, 9)).warnings[0]
+    finer = export(mesh, tmp_path / "a.npy", resolution=(25, 17))
+    assert (finer.holes, "between samples" in str(finer)) == (1, False)
+
+
+def test_a_mesh_gets_a_size_from_its_own_detail(tmp_path):
+    mesh, corners = scattered_mesh()
+    assert export(mesh, tmp_path / "a.npy").resolution == (257, 144)
+    floor = [[(-200, -2, -9), (200, -2, -9), (200, 20, -9)]]
+    vertices = np.concatenate([corners, floor]).reshape(-1, 3)
+    level = TriangleMesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
+    assert export(level, tmp_path / "a.npy").resolution[0] == 1025
+
+
 def test_spacing_and_bounds(tmp_path):
     grid, path = rough_grid(), tmp_path / "a.npy"
     report = export(grid, path, spacing=0.25, bounds=(-4, 2, 1, 5))
@@ -127,13 +145,16 @@ def test_layers(tmp_path):
 def test_holes_are_filled_counted_and_masked(tmp_path):
     grid, path = rough_grid(holes=HOLES), tmp_path / "a.r16"
     holes = np.isnan(grid.heights)
-    assert "4 samples are holes" in export(grid, path).warnings[0]
+    assert "4 samples are in holes" in export(grid, path).warnings[0]
     assert not np.fromfile(path, "<u2").reshape(9, 13)[::-1][holes].any()
     np.testing.assert_array_equal(picture(tmp_path / sidecar(path)["mask"])[::-1], ~holes * 255)
     assert export(grid, path, fill=-50).height_range[0] == -50
     assert (read_table(path).heights[holes] == -50).all()
     export(rough_grid(), path)
     assert sorted(each.name for each in tmp_path.iterdir()) == ["a.r16", "a.r16.json"]
+    (tmp_path / "a.r16.mask.png").write_text("painted by the user")
+    export(rough_grid(), path)
+    assert (tmp_path / "a.r16.mask.png").exists()
 
 
 @pytest.mark.parametrize("suffix", [".r16", ".csv"])
