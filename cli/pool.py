@@ -27,7 +27,8 @@ _STOPPED = "The run was interrupted before this file was done."
 
 def running_blender() -> str:
     """The executable that we are inside; empty in plain Python, also with the bpy module."""
-    return str(sys.modules["bpy"].app.binary_path) if "bpy" in sys.modules else ""
+    bpy = sys.modules.get("bpy")
+    return str(bpy.app.binary_path) if bpy else ""
 
 
 def _worker_command() -> list[str]:

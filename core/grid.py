@@ -224,11 +224,27 @@ class Grid(Surface):
         table = np.empty((len(ys), len(xs)))
 
         def fill(rows: slice) -> None:
-            node = row[rows, None] * self.heights.shape[1] + column
-            table[rows] = self._interpolate(node, east, north[rows, None])[0]
+            crossed, own = np.unique(row[rows], return_inverse=True)
+            # Along a column of the table, the height in a cell is two straight pieces.
+            start, rise, bend, knee = self._profiles(crossed, column, east)
+            along, part = north[rows, None], table[rows]
+            np.minimum(knee if knee.ndim == 1 else knee[own], along, out=part)
+            part *= bend[own]
+            part += rise[own] * along
+            part += start[own]
 
-        in_parallel(fill, even_slices(len(ys), max(1, CHUNK // len(xs))))
+        in_parallel(fill, even_slices(len(ys), max(1, 2 * CHUNK // len(xs))))
         return table
+
+    def _profiles(self, row: Ints, column: Ints, east: Floats) -> tuple[Floats, ...]:
+        """[row, column] terms of: height = start + rise north + bend min(north, knee)."""
+        south, north = self.heights[row], self.heights[row + 1]
+        slope, twist = np.diff(south), np.diff(north - south)
+        mirrored = self._splits(row[:, None] * south.shape[1] + np.arange(self._x.cells))
+        rise = (north - south)[:, :-1] + mirrored * twist
+        start = south.take(column, 1) + slope.take(column, 1) * east
+        knee = abs((mirrored if np.ndim(mirrored) == 0 else mirrored.take(column, 1)) - east)
+        return start, rise.take(column, 1), (twist * (1 - 2 * mirrored)).take(column, 1), knee
 
     def _corner_nodes(self, triangles: Ints) -> tuple[Ints, Ints]:
         """The row and the column of each corner, both (3, n)."""

@@ -45,7 +45,7 @@ class HeightPyramid:
         low = np.array([[self._x.first - margin], [self._y.first - margin], [-slack]])
         high = np.array([[self._x.last + margin], [self._y.last + margin], [self._relief + slack]])
         enter, leave = slab_interval(low, high, origins, reciprocal(directions))
-        ray = np.flatnonzero(enter <= leave)
+        ray: Ints = np.flatnonzero(enter <= leave)
         whole = directions * (leave - enter)
         entry, backward = origins + enter * directions, np.minimum(whole, 0)
         cuts = np.arange(_CUTS)

@@ -38,7 +38,8 @@ class TriangleMesh(Surface):
             raise TerrainSnapError(
                 f"Expected finite vertices, got {points[vertex].tolist()} for vertex {vertex}."
             )
-        self._set_up(points, indices, Pieces(np.zeros(1, np.intp), np.zeros(1, bool), np.zeros(1)))
+        whole = Pieces(np.zeros(1, np.intp), np.zeros(1, bool), np.zeros(1))
+        self._set_up(points.copy(), indices, whole)
 
     @classmethod
     def _from_pieces(cls, vertices: Floats, triangles: Ints, pieces: Pieces) -> "TriangleMesh":
@@ -47,7 +48,7 @@ class TriangleMesh(Surface):
         return mesh
 
     def _set_up(self, vertices: Floats, triangles: Ints, pieces: Pieces) -> None:
-        self._slots, self._pieces = len(triangles), pieces
+        self._slots, self._vertices, self._pieces = len(triangles), vertices, pieces
         # A row for each triangle, so that fetching one is one trip to memory: the three x, the
         # three y, the three z, and the extent.
         self._rows = np.empty((self._slots, 10))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..core import Surface, TerrainSnapError
 from ..core.arrays import Flags, Floats
+from ..core.matrices import inverses
 from ..core.report import Item, Report
 from ..core.seating.options import Rule
 from ..core.seating.props import ORIGIN, Seats, rows_of
@@ -76,7 +77,7 @@ class Slide:
         turn = self._axes.transpose(0, 2, 1) @ spin @ self._axes
         origin = (props.origin - self.centre) @ spin.T + target
         origin[:, 2] = props.origin[:, 2] - self._feet + target[2]
-        linear = props.frame @ turn @ np.linalg.solve(props.frame, props.linear)
+        linear = props.frame @ turn @ inverses(props.frame) @ props.linear
         seats = self._level.seats(self._surface, props._replace(origin=origin, linear=linear))
         self._missed = np.isnan(seats.shift[:, 2])
         self._targets = origin + np.nan_to_num(seats.shift)

@@ -64,6 +64,9 @@ def read_terrain(terrain: Objects) -> Terrain:
     """
     objects = as_objects(terrain, "terrain")
     _refuse_unreadable(objects)
+    for obj in objects:
+        if obj.mode == "SCULPT":  # a stroke changes the mesh without having it evaluated again
+            obj.update_tag(refresh={"DATA"})
     key = tuple(obj.session_uid for obj in objects)
     last = _cache.pop(key, None)
     with evaluated(objects):

@@ -42,18 +42,6 @@ def user_is_busy() -> bool:
     )
 
 
-def _read_sculpted(objects: list[Any]) -> Terrain:
-    """A stroke changes the mesh without having Blender evaluate it again."""
-    for obj in objects:
-        # These two are slow to evaluate, and would be refused all the same.
-        if obj.mode == "SCULPT" and not (
-            obj.use_dynamic_topology_sculpting
-            or any(each.type == "MULTIRES" and each.show_viewport for each in obj.modifiers)
-        ):
-            obj.update_tag(refresh={"DATA"})
-    return read_terrain(objects)
-
-
 class Watch:
     """Terrains are an object or a collection, and are told apart by `session_uid`."""
 
@@ -102,7 +90,7 @@ class Watch:
         watched.stale = watched.wanted = False
         self._reading = True
         try:
-            watched.snapshot = _read_sculpted(objects)
+            watched.snapshot = read_terrain(objects)
         except TerrainSnapError as error:
             watched.problem = str(error)
         finally:

@@ -10,7 +10,7 @@ from ..errors import TerrainSnapError
 from ..parts import Part, mesh_of
 from ..ragged import expand, group_max
 from ..surface import Surface
-from .props import Props, Seats, put_rows, rows_of, unseated
+from .props import ORIGIN, Props, Seats, put_rows, rows_of, unseated
 from .shapes import Shapes
 from .solver import solve
 
@@ -86,8 +86,9 @@ def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints]:
         return solid, solid
     low, high = props.origin.copy(), props.origin.copy()
     below, above = shapes.boxes(props.shape[solid], props.linear[solid])
-    low[solid] += below
-    high[solid] += above
+    by_origin = (props.contact[solid] == ORIGIN)[:, None]  # which may be outside the shape
+    low[solid] += np.where(by_origin, np.minimum(below, 0), below)
+    high[solid] += np.where(by_origin, np.maximum(above, 0), above)
     # To the millimetre, so that rounding never decides a tie.
     bottoms = _bottoms(shapes, props.shape, props.linear, props.origin).round(3)
     rank = np.argsort(np.argsort(bottoms, kind="stable"))

@@ -18,6 +18,7 @@ class Encoding:
     dtype: np.dtype[Any]
     height_range: tuple[float, float]
     fill: float | None  # None if holes stay holes
+    alters: bool = False  # whether any sample is clipped or filled
 
     @property
     def integers(self) -> bool:
@@ -32,11 +33,13 @@ class Encoding:
         return float(np.spacing(self.dtype.type(max(-low, high))))
 
     def encode(self, heights: Floats) -> Values:
-        values = np.clip(heights, *self.height_range)
+        values = heights
+        if self.alters:
+            values = np.clip(heights, *self.height_range)
         if self.fill is not None:
             values[np.isnan(values)] = self.fill
         if self.integers:
-            values -= self.height_range[0]
+            values = values - self.height_range[0]
             values /= self.step
             np.rint(values, out=values)
         return values.astype(self.dtype, copy=False)
@@ -60,4 +63,5 @@ def choose_encoding(request: Request, survey: Survey) -> Encoding:
     has_holes = not integers and (request.preset is None or request.preset.has_holes)
     if fill is None and survey.holes and not has_holes:
         fill = min(max(low, survey.low), high)
-    return Encoding(request.dtype, (low, high), fill)
+    alters = fill is not None or survey.low < low or survey.high > high
+    return Encoding(request.dtype, (low, high), fill, alters)

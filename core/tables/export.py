@@ -119,11 +119,15 @@ class Export:
         holes = _Holes(header.columns)
 
         def samples() -> Iterator[Values]:
+            done = 0
             for heights in self._in_file_order(tile, header):
-                progress(holes.rows / header.rows)
-                holes.add(np.isnan(heights))
+                progress(done / header.rows)
+                done += len(heights)
+                if self._survey.holes:
+                    holes.add(np.isnan(heights))
                 values = encoding.encode(heights)
-                extremes.extend([np.fmin.reduce(values, None), np.fmax.reduce(values, None)])
+                if request.preset and not encoding.integers:
+                    extremes.extend([np.fmin.reduce(values, None), np.fmax.reduce(values, None)])
                 yield values
 
         with self._draft(tile.path).open("wb") as file:
@@ -135,9 +139,9 @@ class Export:
         engine: EngineNumbers = {}
         if request.preset:
             # Bullet and MuJoCo place float samples by their own extremes, not by a shared range.
-            own = (float(np.fmin.reduce(extremes)), float(np.fmax.reduce(extremes)))
+            spanned = extremes or encoding.height_range
             lines = self._layout if request.preset.joins_tiles else header
-            placing = self._placing(lines, encoding.height_range if encoding.integers else own)
+            placing = self._placing(lines, (np.fmin.reduce(spanned), np.fmax.reduce(spanned)))
             engine = _without_negative_zeros(request.preset.numbers(placing))
         fields = {
             "preset": request.preset and request.preset.name,
@@ -196,11 +200,10 @@ class _Holes:
     """The holes of one file, gathered as it is written, at a bit for each sample."""
 
     def __init__(self, columns: int) -> None:
-        self.rows, self.count, self._columns = 0, 0, columns
+        self.count, self._columns = 0, columns
         self._packed: list[Values] = []
 
     def add(self, band: Flags) -> None:
-        self.rows += len(band)
         self.count += int(np.count_nonzero(band))
         self._packed.append(np.packbits(band, axis=1))
 

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..axis import Axis
 from ..chunks import CHUNK, even_slices, in_parallel
 from ..composite import Composite
 from ..grid import Grid
+from ..mesh import TriangleMesh
 from ..surface import Surface
 from .encoding import Encoding
 from .sampling import Progress, Sampler, bands
 
 _SPREAD_SIDE = 400  # of the lattice of scattered points that gives the RMS
-_MOST_POINTS = 1 << 22  # of each kind: cell centres, samples, and the vertices of one mesh
+_MOST_LATTICE_POINTS = 1 << 16  # of the samples, and of the cell centres
+_MOST_VERTICES = 1 << 22  # of one grid or mesh
 _DIGITS = 10  # the rest is the rounding of the comparison itself
 _BATCH = 8 * CHUNK
 _CLIMBERS, _CLIMBING_ROUNDS = 200, 24
@@ -56,6 +59,32 @@ class EngineGround:
         far, near = np.maximum(east, north), np.minimum(east, north)
         return first + far * (middle - first) + near * (last - middle)
 
+    def creases(self) -> Iterator[Floats]:
+        """(2, n): the centre of the most twisted cell in each row, where a diagonal errs most."""
+        xs, ys = self._layout.xs, self._layout.ys
+        for band in bands(slice(0, len(ys) - 1), len(xs)):
+            find = partial(self._most_twisted, self.sampler.block(slice(band.start, band.stop + 1)))
+            pieces = even_slices(band.stop - band.start, 1 + CHUNK // len(xs))
+            column = np.concatenate(in_parallel(find, pieces))
+            yield np.array([xs[column] + xs[column + 1], ys[:-1][band] + ys[1:][band]]) / 2
+
+    def _most_twisted(self, block: Floats, rows: slice) -> Ints:
+        heights = block[rows.start : rows.stop + 1]
+        if self._encoding.alters:
+            heights = self._as_stored(heights)
+        twist = np.diff(np.diff(heights, axis=0))
+        np.abs(twist, out=twist)
+        return (np.nan_to_num(twist) if np.isnan(twist.max()) else twist).argmax(1)
+
+    @property
+    def holds_every_vertex(self) -> bool:
+        """Whether the terrain is a grid whose vertices are all samples, at their own heights."""
+        grid = self.sampler.surface
+        if not isinstance(grid, Grid) or grid._frame is not None or self._encoding.alters:
+            return False
+        fractions = np.concatenate([self._x.locate(grid.xs)[1], self._y.locate(grid.ys)[1]])
+        return bool(self._layout.own_grid or abs(fractions - fractions.round()).max() < 1e-6)
+
     def as_grid(self, progress: Progress) -> Grid:
         """All of it at once, for seating props. In float32, as engines hold it."""
         xs, ys = self._layout.xs, self._layout.ys
@@ -82,7 +111,7 @@ def measure(ground: EngineGround, progress: Progress) -> Match:
             z = ground.sampler.terrain_heights(x[piece], y[piece])
             return np.array([x[piece], y[piece], z, abs(ground.heights(x[piece], y[piece]) - z)])
 
-        return np.hstack(in_parallel(some, even_slices(len(x))))
+        return np.hstack(in_parallel(some, even_slices(len(x), CHUNK // 2)))
 
     random = np.random.default_rng(0)
     scattered = np.indices((_SPREAD_SIDE,) * 2).reshape(2, -1) + random.random((2, _SPREAD_SIDE**2))
@@ -90,8 +119,21 @@ def measure(ground: EngineGround, progress: Progress) -> Match:
     on_ground, gaps = np.count_nonzero(~np.isnan(spread[2])), spread[3][~np.isnan(spread[3])]
     worst, meets_holes = _largest(spread), on_ground < spread.shape[1]
     xs, ys = layout.xs, layout.ys
-    kinds = [_lattice((xs[1:] + xs[:-1]) / 2, (ys[1:] + ys[:-1]) / 2), _lattice(xs, ys)]
-    kinds += [] if layout.own_grid else [_vertices(surface)]
+    centres = (xs[1:] + xs[:-1]) / 2, (ys[1:] + ys[:-1]) / 2
+
+    def screen(vertices: Floats, bar: float, piece: slice) -> Floats:
+        some = vertices[:, piece]
+        x, y, z = some.compress(((some[:2] >= low) & (some[:2] <= high)).all(0), 1)
+        doubtful = abs(ground.heights(x, y) - z) > bar
+        return np.array([x[doubtful], y[doubtful]])
+
+    def doubtful_vertices() -> Iterator[Floats]:
+        """A vertex knows its own height, so only those that may be the worst need a search."""
+        for vertices in () if ground.holds_every_vertex else _vertices(surface):
+            work = partial(screen, vertices, np.nan_to_num(worst[3]).min())
+            yield np.hstack(in_parallel(work, even_slices(vertices.shape[1])))
+
+    kinds = [_lattice(*centres), _lattice(xs, ys), ground.creases(), doubtful_vertices()]
     for number, batches in enumerate(kinds):
         for points in batches:
             progress(number / len(kinds))
@@ -118,23 +160,27 @@ def _largest(compared: Floats) -> Floats:
     return compared[:, order[:_CLIMBERS]]
 
 
+def _strides(columns: int, rows: int, most: int) -> slice:
+    return slice(None, None, max(1, math.ceil(math.sqrt(columns * rows / most) - 0.01)))
+
+
 def _lattice(xs: Floats, ys: Floats) -> Iterator[Floats]:
-    stride = math.ceil(math.sqrt(len(xs) * len(ys) / _MOST_POINTS) - 0.01)
-    xs, ys = xs[:: stride or 1], ys[:: stride or 1]
-    for rows in even_slices(len(ys), 1 + _BATCH // len(xs)):
-        yield np.array(np.meshgrid(xs, ys[rows])).reshape(2, -1)
+    some = _strides(len(xs), len(ys), _MOST_LATTICE_POINTS)
+    yield np.array(np.meshgrid(xs[some], ys[some])).reshape(2, -1)
 
 
 def _vertices(surface: Surface) -> Iterator[Floats]:
+    """Batches (3, n)."""
     if isinstance(surface, Composite):
         for member in surface._members:
             yield from _vertices(member)
     elif isinstance(surface, Grid):
-        for x, y in _lattice(surface.xs, surface.ys):
-            yield np.array(surface._to_world(x, y))
-    else:
-        triangles = np.arange(0, surface._slots, 1 + surface._slots // _MOST_POINTS)
-        for piece in even_slices(len(triangles), _BATCH // 3):
-            x, y, _ = surface._corners(triangles[piece])
-            distinct = np.unique(x + 1j * y)
-            yield np.array([distinct.real, distinct.imag])
+        some = _strides(len(surface.xs), len(surface.ys), _MOST_VERTICES)
+        xs, ys, heights = surface.xs[some], surface.ys[some], surface.heights[some, some]
+        for rows in even_slices(len(ys), 1 + _BATCH // len(xs)):
+            x, y = surface._to_world(*np.meshgrid(xs, ys[rows]))
+            yield np.array([x, y, heights[rows]]).reshape(3, -1)
+    elif isinstance(surface, TriangleMesh):
+        vertices = surface._vertices[:: 1 + len(surface._vertices) // _MOST_VERTICES]
+        for piece in even_slices(len(vertices), _BATCH):
+            yield vertices[piece].T

@@ -1,18 +1,19 @@
 """The terrain's heights at the samples of a table, in memory that does not grow with the table."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..chunks import even_slices
+from ..chunks import CHUNK, even_slices, in_parallel
 from ..surface import Surface
 from .layout import Layout
 
 Progress = Callable[[float], None]  # is told the fraction done; what it raises cancels the work
 
-_BAND_SAMPLES = 1 << 20
+_BAND_SAMPLES = 1 << 21
 _MOST_KEPT_SAMPLES = 4097**2  # a larger table is sampled again for each pass over it
 
 
@@ -48,7 +49,7 @@ class Sampler:
 
     def at(self, row: Ints, column: Ints) -> Floats:
         if self._kept is not None:
-            return self._kept[row, column]
+            return self._kept.take(row * np.intp(len(self._xs)) + column)
         return self.terrain_heights(self._xs[column], self._ys[row])
 
     def terrain_heights(self, x: Floats, y: Floats) -> Floats:
@@ -58,21 +59,29 @@ class Sampler:
         """The first pass over the table. The extremes are NaN if it is all holes."""
         rows, columns = len(self._ys), len(self._xs)
         keep = self._kept is None and rows * columns <= _MOST_KEPT_SAMPLES
-        kept = np.empty((rows, columns)) if keep else None
-        low, high, holes, clipped = np.nan, np.nan, 0, 0
         self.surface._prepare(heights=True)
+        if keep:
+            progress(0)
+            self._kept = self.block(slice(0, rows))
+        found: list[Survey] = []
         for band in bands(slice(0, rows), columns):
             progress(band.start / rows)
-            heights = self.block(band)
-            low = np.fmin(low, np.fmin.reduce(heights, None))
-            high = np.fmax(high, np.fmax.reduce(heights, None))
-            holes += np.count_nonzero(np.isnan(heights))
-            if fixed_range:
-                slack = 1e-7 * max(map(abs, fixed_range))  # a float32 vertex at the very limit
-                beyond = (heights < fixed_range[0] - slack) | (heights > fixed_range[1] + slack)
-                clipped += np.count_nonzero(beyond)
-            if kept is not None:
-                kept[band] = heights
-        if keep:
-            self._kept = kept
-        return Survey(float(low), float(high), int(holes), int(clipped))
+            survey = partial(_survey, self.block(band), fixed_range)
+            found += in_parallel(survey, even_slices(band.stop - band.start, 1 + CHUNK // columns))
+        lows, highs, holes, clipped = zip(*found, strict=True)
+        return Survey(
+            float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs)), sum(holes), sum(clipped)
+        )
+
+
+def _survey(block: Floats, fixed_range: tuple[float, float] | None, rows: slice) -> Survey:
+    heights, clipped = block[rows], 0
+    if fixed_range:
+        slack = 1e-7 * max(map(abs, fixed_range))  # a float32 vertex at the very limit
+        beyond = (heights < fixed_range[0] - slack) | (heights > fixed_range[1] + slack)
+        clipped = int(np.count_nonzero(beyond))
+    low, high = heights.min(), heights.max()
+    if not np.isnan(low):
+        return Survey(low, high, 0, clipped)
+    holes = int(np.count_nonzero(np.isnan(heights)))
+    return Survey(np.fmin.reduce(heights, None), np.fmax.reduce(heights, None), holes, clipped)

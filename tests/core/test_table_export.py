@@ -94,6 +94,13 @@ def test_the_match_agrees_with_a_dense_comparison(tmp_path, options):
         assert match.worst == pytest.approx(abs(table.height(x, y) - z))
 
 
+def test_the_worst_diagonal_is_found_in_a_large_table(tmp_path):
+    heights = np.random.default_rng(0).normal(size=(1201, 1201))
+    twist = np.diff(np.diff(heights, axis=0))
+    match = export(Grid(heights), tmp_path / "a.npy", diagonal="nw-se").match
+    assert match.worst == pytest.approx(abs(twist).max() / 2)
+
+
 def test_a_spike_between_samples_is_the_worst_gap(tmp_path):
     heights = np.zeros((1001, 1001))
     heights[333, 777] = 4
