@@ -1,6 +1,7 @@
 """The comparisons. Each builds its own scene, and yields its results."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -102,16 +103,20 @@ def _table(name, terrain, target):
     def cold():
         go_cold(terrain)
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.npy")
-        seconds = timed(lambda: api.export_heights(terrain, path, resolution=TABLE_SIDE), cold)[0]
-        ours = Timed(seconds, np.load(path))
+    ours = timed(lambda: api.surface(terrain).height(lines, lines[:, None]), cold)
     theirs = {"embreex": timed(lambda: peers.Embree(terrain).heights(rays), cold, 2)}
     node = peers.RaycastNode(terrain, rays)
     theirs["Raycast node"] = timed(node.heights, cold, 1)
     fastest = min(theirs, key=lambda peer: theirs[peer].seconds)
     for peer, result in theirs.items():
         yield compare(f"4097² table, {name}, cold", peer, ours, result, target * (peer == fastest))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.r32")
+        export = partial(
+            api.export_heights, terrain, path, resolution=TABLE_SIDE, first_sample="sw"
+        )
+        saved = Timed(timed(export, cold).seconds, np.fromfile(path, "<f4"))
+    yield compare(f"4097² export, {name}, cold", fastest, saved, theirs[fastest], target)
 
 
 def grid_table():

@@ -110,6 +110,3 @@ class RaycastNode:
         mesh.attributes["position"].data.foreach_get("vector", points.ravel())
         self._modifier.show_viewport = False
         return points[:, 2]
-
-    def remove(self):
-        bpy.data.batch_remove([self._cloud, self._cloud.data])

@@ -17,14 +17,17 @@ class Axis:
         self._widths = np.diff(lines)
         # How far the lines are from evenly spaced ones.
         self.drift = float(abs(lines - np.linspace(self.first, self.last, len(lines))).max())
-        self._exactly_even = self.drift <= 4 * EPSILON * (self.last - self.first)
+        self.exactly_even = self.drift <= 4 * EPSILON * max(-self.first, self.last)
         # Lines from float32 vertices are a little off, but division still finds the cell.
         self.even = self.drift <= 0.01 * self.step
 
     def _divided(self, values: Floats) -> tuple[Ints, Floats]:
         scaled = values - self.first
         scaled *= 1 / self.step
-        # Through int32, which converts several times faster. NaN and overflow end up in range.
+        # Through int32, which converts several times faster.
+        if scaled.min(initial=0) >= 0 and scaled.max(initial=0) < self.cells:
+            return scaled.astype(np.int32), scaled
+        # NaN and overflow end up in range.
         cell = np.clip(scaled, 0, self.cells - 1).astype(np.int32)
         return np.maximum(cell, 0, out=cell), scaled
 
@@ -38,7 +41,7 @@ class Axis:
         if not self.even:
             return self.search(values)
         cell, fraction = self._divided(values)
-        if self._exactly_even:
+        if self.exactly_even:
             fraction -= cell
             return cell, fraction
         wide = cell.astype(np.intp)
@@ -50,9 +53,7 @@ class Axis:
         return cell, fraction
 
     def count_below(self, values: Floats) -> Ints:
-        """How many lines are below each value; either answer for one within rounding of a line."""
-        if not self._exactly_even:
-            return np.searchsorted(self.lines, values)
+        """How many exactly even lines are below each value, give or take rounding."""
         counts = np.ceil((values - self.first) * (1 / self.step))
         return np.clip(counts, 0, self.cells + 1, out=counts).astype(np.int32)
 

@@ -78,6 +78,13 @@ class Composite(Surface):
         layers = (member._table(xs, ys, sign) for member in self._members)
         return reduce(np.fmax if sign > 0 else np.fmin, layers)
 
+    def _unbroken_over(self, low: Floats, high: Floats) -> Flags:
+        first, *others = self._members
+        unbroken = first._unbroken_over(low, high)
+        for other in others if unbroken.any() else ():
+            unbroken[other._box_pairs(low, high)[0]] = False
+        return unbroken
+
     def _box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
         boxes, triangles = zip(*(each._box_pairs(low, high) for each in self._members), strict=True)
         box = np.concatenate(boxes)

@@ -145,27 +145,39 @@ class Grid(Surface):
         x, y = x - self._frame[0, 2], y - self._frame[1, 2]
         return a * x + b * y, c * x + d * y
 
+    @cached_property
+    def _compact_heights(self) -> Floats:
+        """Flat, and in float32 if that loses nothing: twice as many then fit the cache."""
+        flat = self.heights.reshape(-1)
+        with np.errstate(over="ignore"):
+            narrow = flat.astype(np.float32, copy=False)
+        return narrow if (narrow == flat).all() else flat
+
+    def _prepare(self, heights: bool = False, shapes: bool = False) -> None:
+        if heights:
+            _ = self._compact_heights
+
     def _splits(self, node: Ints) -> Any:
         """1 where the cell to the north-east of a sample is split NW-SE, else 0."""
         return self._nw_se if isinstance(self._nw_se, int) else self._nw_se.take(node)
 
     def _interpolate(self, node: Ints, east: Floats, north: Floats) -> tuple[Floats, Flags]:
         """The closed form: heights at fractions across cells, and which half they are in."""
-        columns, flat = self.heights.shape[1], self.heights.reshape(-1)
+        columns, flat = self.heights.shape[1], self._compact_heights
         mirrored = self._splits(node)
-        if np.any(mirrored):
-            east = abs(mirrored - east)  # seen in a mirror, NW-SE is SW-NE
+        start, end = node, node + (columns + 1)
+        if np.any(mirrored):  # seen in a mirror, NW-SE is SW-NE
+            east, start, end = abs(mirrored - east), start + mirrored, end - mirrored
         northern = north > east
-        start = node + mirrored
-        middle = node + (1 - mirrored)
-        end = middle + columns
+        middle = end - columns
         middle += northern * (2 * mirrored + np.int32(columns - 1))
         far, near = np.maximum(east, north), np.minimum(east, north)
         # As weights, so that a sample's own position gives its height to the last bit.
-        heights = flat.take(start) * (1 - far)
+        heights = 1 - far
         far -= near
-        far *= flat.take(middle)
-        near *= flat.take(end)
+        heights *= flat.take(start, mode="clip")  # the quickest mode; all are in range
+        far *= flat.take(middle, mode="clip")
+        near *= flat.take(end, mode="clip")
         heights += far
         heights += near
         return heights, northern
@@ -275,11 +287,20 @@ class Grid(Surface):
             present &= ~self._absent[triangle]
         return block[present], triangle[present]
 
+    def _boxes_on_axes(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        if self._unframe is None:
+            return low, high
+        centre = np.array(self._to_axes(*(low + high) / 2))
+        half = abs(self._unframe) @ ((high - low) / 2)
+        return centre - half, centre + half
+
+    def _unbroken_over(self, low: Floats, high: Floats) -> Flags:
+        (west, south), (east, north) = self._boxes_on_axes(low, high)
+        across = (west >= self._x.first) & (east <= self._x.last)
+        return across & (south >= self._y.first) & (north <= self._y.last) & (not self._has_holes)
+
     def _box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
-        if self._unframe is not None:
-            centre = np.array(self._to_axes(*(low + high) / 2))
-            half = abs(self._unframe) @ ((high - low) / 2)
-            low, high = centre - half, centre + half
+        low, high = self._boxes_on_axes(low, high)
         margin = self._tolerance
         inside = np.flatnonzero(
             (high[0] >= self._x.first - margin)

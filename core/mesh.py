@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Flags, Floats, Ints, as_mesh
+from .axis import Axis
 from .bins import Bins
 from .box_tree import BoxTree
 from .chunks import CHUNK, even_slices, in_parallel
@@ -119,9 +120,12 @@ class TriangleMesh(Surface):
         return found
 
     def _table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
-        if min(len(xs), len(ys)) < 2 or not ((np.diff(xs) > 0).all() and (np.diff(ys) > 0).all()):
-            return super()._table(xs, ys, sign)
-        return rasterize(self, xs, ys, sign)
+        if min(len(xs), len(ys)) > 1:
+            columns, rows = Axis(xs.copy()), Axis(ys.copy())
+            if columns.exactly_even and rows.exactly_even:
+                return rasterize(self, columns, rows, sign)
+        self._prepare(heights=True)
+        return super()._table(xs, ys, sign)
 
     def _box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
         if not self._slots:

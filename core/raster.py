@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from .mesh import TriangleMesh
 
 _BAND_SAMPLES = 1 << 20
+_STEEPEST_PLANE = 50  # on a cliff, drawing by steps would magnify the rounding
 
 
-def rasterize(mesh: "TriangleMesh", xs: Floats, ys: Floats, sign: int) -> Floats:
-    """The top (sign 1) or bottom (-1) of a mesh at every pair of rising xs and ys, two or more."""
-    table, columns, margin = np.empty((len(ys), len(xs))), Axis(xs.copy()), 2 * mesh._tolerance
-    south, north, rows = mesh._low[1], mesh._high[1], Axis(ys.copy())
+def rasterize(mesh: "TriangleMesh", columns: Axis, rows: Axis, sign: int) -> Floats:
+    """The top (sign 1) or bottom (-1) of a mesh where evenly spaced lines cross."""
+    ys, width, margin = rows.lines, len(columns.lines), 2 * mesh._tolerance
+    table, south, north = np.empty((len(ys), width)), mesh._low[1], mesh._high[1]
 
     def fill(piece: slice) -> None:
         near = (north >= ys[piece.start] - margin) & (south <= ys[piece.stop - 1] + margin)
@@ -31,11 +32,11 @@ def rasterize(mesh: "TriangleMesh", xs: Floats, ys: Floats, sign: int) -> Floats
         crossed = np.flatnonzero(counts > 0)
         within, first, counts = within[crossed], first[crossed] - piece.start, counts[crossed]
         band = _Band(mesh, table[piece], columns, ys[piece], sign)
-        for some in weighted_slices(counts, CHUNK // 2):
+        for some in weighted_slices(counts, CHUNK):
             band.draw(within[some], first[some], counts[some])
         band.finish()
 
-    height = min(1 + _BAND_SAMPLES // len(xs), 1 + len(ys) // thread_count())
+    height = min(1 + _BAND_SAMPLES // width, 1 + len(ys) // thread_count())
     in_parallel(fill, even_slices(len(ys), height))
     return table
 
@@ -76,26 +77,33 @@ class _Band:
         doubtful = xs.take(first, mode="clip") <= west + slack
         doubtful |= xs.take(stop - 1, mode="clip") >= east - slack
         doubtful[on_corner] = True
+        slopes = gradients(corners)
+        doubtful |= ~(abs(slopes[0]) < _STEEPEST_PLANE).take(owner)
         rest = np.flatnonzero(doubtful & (counts > 0))
         self._draw_carefully(triangles[owner[rest]], row[rest], first[rest], counts[rest])
         counts[rest] = 0
-        self._draw_planes(corners, owner, row, past_first, first, counts)
+        self._draw_planes(corners, slopes, (owner, row, first, counts), past_first)
 
     def _draw_planes(
-        self, corners: Floats, owner: Ints, row: Ints, north: Floats, first: Ints, counts: Ints
+        self, corners: Floats, slopes: Floats, spans: tuple[Ints, ...], north: Floats
     ) -> None:
         """`north` is how far each span is from its triangle's first corner."""
-        xs = self._columns.lines
-        slope, rise = (self._sign * gradients(corners)).take(owner, 1)
+        owner, row, first, counts = spans
+        xs, step = self._columns.lines, self._columns.step
+        slope, rise = (self._sign * slopes).take(owner, 1)
         level = (self._sign * corners[2, 0]).take(owner) + rise * north
-        x0, row_start = corners[0, 0].take(owner), row * len(xs)
+        level += slope * (xs.take(first, mode="clip") - corners[0, 0].take(owner))
+        slope *= step
+        start = row * len(xs) + first
         for piece in weighted_slices(counts, 2 * CHUNK):
-            span, column = expand(first[piece], counts[piece])
-            z = xs.take(column)
-            z -= x0[piece].take(span)
-            z *= slope[piece].take(span)
-            z += level[piece].take(span)
-            np.maximum.at(self._samples, row_start[piece].take(span) + column, z)
+            # The spans are laid end to end, and each is a straight line in the position there.
+            span = np.repeat(np.arange(piece.stop - piece.start), counts[piece])
+            begins, position = np.cumsum(counts[piece]) - counts[piece], np.arange(len(span))
+            z = slope[piece].take(span, mode="clip")
+            z *= position
+            z += (level[piece] - slope[piece] * begins).take(span, mode="clip")
+            position += (start[piece] - begins).take(span, mode="clip")
+            np.maximum.at(self._samples, position, z)
 
     def _draw_carefully(self, triangle: Ints, row: Ints, first: Ints, counts: Ints) -> None:
         xs = self._columns.lines

@@ -109,6 +109,10 @@ class Surface(ABC):
         """The separate piece that each triangle belongs to, and whether its front faces up."""
         return np.zeros(len(triangles), int), np.ones(len(triangles), bool)
 
+    def _unbroken_over(self, low: Floats, high: Floats) -> Flags:
+        """Whether each XY box (2, n) is known to lie over one sheet, with no hole, step or edge."""
+        return np.zeros(low.shape[1], bool)
+
     def _outermost(self, x: Floats, y: Floats, sign: int = 1) -> Crossings:
         """The top crossing of each point that has one; the bottom one for sign -1."""
         found = self._crossings(x, y)

@@ -15,6 +15,7 @@ from ..chunks import CHUNK, weighted_slices
 from ..piercing import gradients, pierce_columns
 from ..ragged import expand, group_max, run_starts
 from ..surface import Surface
+from .bounding_plane import BoundingPlane
 from .ground import Ground
 from .shapes import Shapes
 
@@ -45,27 +46,39 @@ class ContactSearch:
     def lifts(self) -> Floats:
         """NaN for a prop with no ground under any part."""
         low, high = (box.T[:2] for box in self._shapes.boxes(self._shape, self._linear))
-        plane = _BoundingPlane(self._ground, self._origin, low, high, self._sign)
-        trial, vertex, reach = self._promising_vertices(plane)
+        margin = (
+            np.linalg.norm(self._linear[:, :2], axis=2).T * self._shapes.longest_edge[self._shape]
+        )
+        unbroken = self._ground.surface._unbroken_over(
+            low + self._origin[:2], high + self._origin[:2]
+        )
+        plane = BoundingPlane(self._ground, self._origin, low, high, self._sign)
+        trial, vertex, reach = self._promising_vertices(plane, plane.bulge(margin) * unbroken)
         points = self._placed(trial, self._shapes.points.take(vertex, 1))
-        # The contact is near those vertices, and over that smaller area the bound is tighter.
-        stretch = np.linalg.norm(self._linear[:, :2], axis=2).T
-        margin = stretch * self._shapes.longest_edge[self._shape]
+        # The contact is near the most promising, and over that smaller area the bound is tighter.
         for _ in range(2):
-            near = points[:2] - self._origin[:2].take(trial, 1)
+            close = np.flatnonzero(reach > self._to_beat(plane).take(trial))
+            owner = trial.take(close)
+            near = points[:2].take(close, 1) - self._origin[:2].take(owner, 1)
             west_south, east_north = (
-                np.array([group_max(trial, values, len(self._best)) for values in side])
+                np.array([group_max(owner, values, len(self._best)) for values in side])
                 for side in (-near, near)
             )
             plane.narrow(-west_south - margin, east_north + margin)
-            kept = np.flatnonzero(reach > self._to_beat(plane).take(trial))
-            trial, vertex, reach, points = trial[kept], vertex[kept], reach[kept], points[:, kept]
-        self._try_points(trial, points)
-        kept = np.flatnonzero(reach > self._to_beat(plane).take(trial))
-        self._try_triangles(*self._triangles_around(trial[kept], vertex[kept]))
+        bulge = plane.bulge(margin) * unbroken
+        kept = np.flatnonzero(reach > (self._to_beat(plane) - bulge).take(trial))
+        trial, vertex, reach = trial.take(kept), vertex.take(kept), reach.take(kept)
+        gaps = self._try_points(trial, points.take(kept, 1))
+        # On unbroken ground, no point of a face beats its best corner by more than the bulge.
+        promising = np.where(
+            unbroken.take(trial),
+            gaps > (self._best + _NEGLIGIBLE - bulge).take(trial),
+            reach > self._to_beat(plane).take(trial),
+        )
+        self._try_triangles(*self._triangles_around(trial[promising], vertex[promising]))
         return np.where(self._best > -np.inf, self._sign * self._best, np.nan)
 
-    def _to_beat(self, plane: "_BoundingPlane") -> Floats:
+    def _to_beat(self, plane: BoundingPlane) -> Floats:
         return self._best + _NEGLIGIBLE - plane.excess
 
     def _placed(self, trial: Ints, local: Floats) -> Floats:
@@ -78,11 +91,12 @@ class ContactSearch:
             ]
         )
 
-    def _try_points(self, trial: Ints, points: Floats) -> None:
+    def _try_points(self, trial: Ints, points: Floats) -> Floats:
         gaps = self._sign * (self._ground.heights(trial, points[0], points[1]) - points[2])
         np.maximum(self._best, group_max(trial, gaps, len(self._best)), out=self._best)
+        return gaps
 
-    def _promising_vertices(self, plane: "_BoundingPlane") -> tuple[Ints, Ints, Floats]:
+    def _promising_vertices(self, plane: BoundingPlane, slack: Floats) -> tuple[Ints, Ints, Floats]:
         """(trial, vertex, how far it reaches toward the plane), for those that may be the best."""
         toward = np.einsum("in,nij->nj", plane.slope, self._linear[:, :2]) - self._linear[:, 2]
         runs = list(pairwise([*run_starts(self._shape).tolist(), len(self._shape)]))
@@ -97,7 +111,7 @@ class ContactSearch:
         foremost = first_vertex + np.concatenate([reach.argmax(1) for reach in reaches])
         every = np.arange(len(foremost))
         self._try_points(every, self._placed(every, self._shapes.points.take(foremost, 1)))
-        to_beat, found = self._to_beat(plane), []
+        to_beat, found = self._to_beat(plane) - slack, []
         for (start, stop), reach in zip(runs, reaches, strict=True):
             flat = np.flatnonzero(reach > to_beat[start:stop, None])
             row = flat // reach.shape[1]
@@ -144,44 +158,6 @@ class ContactSearch:
         better = np.flatnonzero(gap > to_beat[kept[pair]])
         better = better[np.argsort(pair[better], kind="stable")]
         self._try_points(trial[kept[pair[better]]], points.take(better, 1))
-
-
-class _BoundingPlane:
-    """A plane for each trial: sign * (ground - plane) is at most `excess` within its box."""
-
-    def __init__(
-        self, ground: Ground, origin: Floats, low: Floats, high: Floats, sign: int
-    ) -> None:
-        trial, corners = ground.survey(low + origin[:2], high + origin[:2])
-        corners -= origin.take(trial, 1)[:, None]
-        self._trial, self._low, self._high = trial, corners[:2].min(1), corners[:2].max(1)
-        slopes, count = gradients(corners), origin.shape[1]
-        overlap = np.minimum(self._high, high.take(trial, 1))
-        overlap -= np.maximum(self._low, low.take(trial, 1))
-        # Any plane gives a true bound. The mean slope, less the cliffs, gives a tight one.
-        weight = np.maximum(overlap, 1e-9).prod(0) * (abs(slopes).max(0) < 10)
-        total = np.bincount(trial, weight, count) + 1e-300
-        self.slope = np.array([np.bincount(trial, weight * each, count) for each in slopes]) / total
-        own = self.slope.take(trial, 1)
-        residuals = sign * (corners[2] - own[0] * corners[0] - own[1] * corners[1])
-        self._peak, self._lean = residuals.max(0), sign * (slopes - own)
-        self._at_origin = residuals[0] - (self._lean * corners[:2, 0]).sum(0)
-        self.excess: Floats = np.full(count, np.inf)
-        self.narrow(low, high)
-
-    def narrow(self, low: Floats, high: Floats) -> None:
-        """From now on only these boxes (2, n) matter, relative to the props' origins."""
-        slack = 1e-6  # ground that just touches a box still counts
-        self._low = np.maximum(self._low, low.take(self._trial, 1) - slack)
-        self._high = np.minimum(self._high, high.take(self._trial, 1) + slack)
-        kept = np.flatnonzero((self._low <= self._high).all(0))
-        self._trial, self._peak = self._trial[kept], self._peak[kept]
-        self._low, self._high = self._low.take(kept, 1), self._high.take(kept, 1)
-        self._lean, self._at_origin = self._lean.take(kept, 1), self._at_origin[kept]
-        in_box = self._at_origin + np.maximum(self._lean * self._low, self._lean * self._high).sum(
-            0
-        )
-        self.excess = group_max(self._trial, np.fmin(self._peak, in_box), len(self.excess))
 
 
 def _plane_gap(through: Floats, slope: Floats, points: Floats) -> Floats:

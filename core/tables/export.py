@@ -1,8 +1,10 @@
 """An export: survey the heights, measure the match, write drafts, then publish them together."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,19 +59,17 @@ class Export:
     def write(self, progress: Progress) -> ExportReport:
         """The second step. No file appears or changes unless all are complete."""
         request, tiles = self._request, self._layout.tiles
-        match = measure(self._ground, stage(progress, 0, 0.2))
         self._files: list[Path] = []
         tables, old_masks = [], {mask_path(path) for path, *_ in tiles if names_a_mask(path)}
-        with ExitStack() as self._drafts:
+        with ExitStack() as self._drafts, _measuring(self._ground) as measured:
             for number, tile in enumerate(tiles):
-                share = stage(
-                    stage(progress, 0.2, 1), number / len(tiles), (number + 1) / len(tiles)
-                )
+                share = stage(progress, number / len(tiles), (number + 1) / len(tiles))
                 tables.append(TableFile(tile.path, self._write_tile(tile, share)))
             if request.preview:
                 picture = request.path.with_name(request.path.name + ".preview.png")
                 with self._draft(picture).open("wb") as file:
                     write_preview(file, self._ground)
+            match = measured.result()
             progress(1.0)
         for stale in old_masks - set(self._files):
             with suppress(OSError):
@@ -132,6 +132,8 @@ class Export:
 
         with self._draft(tile.path).open("wb") as file:
             request.format.write(file, header, samples())
+            file.flush()
+            os.fsync(file.fileno())  # now, while the match is being measured
         filled = holes.count > 0 and encoding.fill is not None
         if filled:
             with self._draft(mask_path(tile.path)).open("wb") as file:
@@ -194,6 +196,22 @@ class Export:
         if request.preset:
             placing = self._placing(self._layout, self._encoding.height_range)
             yield request.preset.advice(request.path.stem, placing)
+
+
+@contextmanager
+def _measuring(ground: EngineGround) -> Iterator[Future[Match]]:
+    """On a thread, since writing mostly waits for the disk. It gives up when the block ends."""
+    ended = threading.Event()
+
+    def give_up_if_ended() -> None:
+        if ended.is_set():
+            raise CancelledError
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.submit(measure, ground, give_up_if_ended)
+        finally:
+            ended.set()
 
 
 class _Holes:

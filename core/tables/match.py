@@ -1,8 +1,9 @@
 """The ground that the engine will build from a table, and how far it is from Blender's."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ class EngineGround:
         return grid
 
 
-def measure(ground: EngineGround, progress: Progress) -> Match:
+def measure(ground: EngineGround, checkpoint: Callable[[], None]) -> Match:
     """Both surfaces are flat in pieces, so gaps peak at vertices and where edges cross."""
     layout, surface = ground.sampler.layout, ground.sampler.surface
     low = np.maximum(layout.area[:2], surface.bounds[0, :2])[:, None]
@@ -134,14 +135,13 @@ def measure(ground: EngineGround, progress: Progress) -> Match:
             yield np.hstack(in_parallel(work, even_slices(vertices.shape[1])))
 
     kinds = [_lattice(*centres), _lattice(xs, ys), ground.creases(), doubtful_vertices()]
-    for number, batches in enumerate(kinds):
-        for points in batches:
-            progress(number / len(kinds))
-            inside = points[:, ((points >= low) & (points <= high)).all(0)]
-            if inside.size:
-                compared = compare(inside)
-                worst = _largest(np.hstack([worst, compared]))
-                meets_holes = meets_holes or np.isnan(compared[2]).any()
+    for points in chain(*kinds):
+        checkpoint()
+        inside = points[:, ((points >= low) & (points <= high)).all(0)]
+        if inside.size:
+            compared = compare(inside)
+            worst = _largest(np.hstack([worst, compared]))
+            meets_holes = meets_holes or np.isnan(compared[2]).any()
     reach = np.array([xs[1] - xs[0], ys[1] - ys[0]])[:, None, None] / 2
     for _ in range(_CLIMBING_ROUNDS):  # from the worst points so far to the crossings near them
         steps = random.uniform(-1, 1, (2, worst.shape[1], 16)) * reach

@@ -64,6 +64,26 @@ def test_contact_is_exact_on_rough_ground_with_holes_and_edges(kind, contact, se
         assert -seats.shift[k, 2] == pytest.approx(gaps[contact == SINK], abs=1e-5, nan_ok=True)
 
 
+@given(seed=st.integers(0, 2**32 - 1), sign=st.sampled_from([1, -1]))
+def test_contact_is_exact_for_fine_shapes_on_unbroken_ground(seed, sign):
+    rng, xs = np.random.default_rng(seed), np.linspace(-4, 4, 12)
+    z = rng.normal(size=(12, 12)) * rng.choice([0.03, 0.3])
+    vertices, triangles = brute_force.grid_triangles(xs, xs, z)
+    lines = np.linspace(-1, 1, rng.integers(5, 14))
+    bowl = Shape(
+        *brute_force.grid_triangles(
+            lines, lines, (sign > 0) * np.hypot(*np.meshgrid(lines, lines)) ** 2 / 3
+        )
+    )
+    origin, linear = rng.uniform(-2, 2, (5, 3)), np.eye(3) + rng.uniform(-0.2, 0.2, (5, 3, 3))
+    props = props_at(origin, linear, np.zeros(5, int), REST if sign > 0 else SINK)
+    seats = solve(Grid.from_axes(xs, xs, z), Shapes([bowl]), props)
+    for k in range(5):
+        placed = (bowl.vertices @ linear[k].T + origin[k])[bowl.triangles]
+        gaps = gap_range(placed, vertices[triangles])
+        assert -seats.shift[k, 2] == pytest.approx(gaps[sign < 0], abs=1e-6)
+
+
 def test_a_peak_under_the_middle_of_a_floor_and_a_ridge_under_a_plank():
     floor = Shapes([Shape(*brute_force.grid_triangles([-1, 1], [-1, 1], np.zeros((2, 2))))])
     peak = Grid([[0, 0, 0], [0, 5, 0], [0, 0, 0]], origin=(-1.7, -2), spacing=(2, 2.1))
