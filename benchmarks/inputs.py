@@ -85,7 +85,7 @@ def props(count, mesh, reach=SIDE / 2 - 2):
     """Each with its own heading and size."""
     rng, made = np.random.default_rng(3), []
     for k, (x, y) in enumerate(points(count, reach).T.tolist()):
-        made.append(link(f"Prop{k}", mesh))
+        made.append(link(f"Prop{k:06}", mesh))
         made[-1].location, made[-1].rotation_euler.z = (x, y, 100), rng.uniform(0, 6.28)
         made[-1].scale = (rng.uniform(0.7, 1.3),) * 3
     return made

@@ -13,6 +13,8 @@ from .meshes import MeshArrays, MeshReader
 # Blender hands over these objects' meshes as instances.
 _MESH_MAKERS = {"CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME"}
 _INSTANCING_MODIFIERS = {"NODES", "PARTICLE_SYSTEM"}
+# Up to here, opening eyes is quicker than evaluating a new view layer.
+_MOST_EYES = 200
 
 
 class Piece(NamedTuple):
@@ -61,18 +63,34 @@ def _enable(blocks: Sequence[Any], undo: ExitStack) -> None:
 
 
 def _reveal(hidden: Sequence[Any], undo: ExitStack) -> None:
+    """In bulk, since Blender scans the whole scene for each object that is shown by itself."""
     context: Any = bpy.context
-    _enable(hidden, undo)
     stage: Any = bpy.data.collections.new("Terrain Snap")
     undo.callback(bpy.data.collections.remove, stage)
     for obj in hidden:
         stage.objects.link(obj)
+    disabled = [obj.hide_viewport for obj in hidden]
+    if any(disabled):
+        _set_disabled(stage, [False] * len(hidden))
+        undo.callback(_set_disabled, stage, disabled)
     context.scene.collection.children.link(stage)
     update()
     # A closed eye hides only the instances; the object's own mesh is still evaluated.
-    for obj in [obj for obj in hidden if _may_have_instances(obj) and obj.hide_get()]:
+    closed = [obj for obj in hidden if _may_have_instances(obj) and obj.hide_get()]
+    if len(closed) > _MOST_EYES:
+        layer = context.scene.view_layers.new("Terrain Snap")  # in which every eye is open
+        undo.callback(context.scene.view_layers.remove, layer)
+        undo.enter_context(context.temp_override(view_layer=layer))
+        return
+    for obj in closed:
         obj.hide_set(False)
         undo.callback(obj.hide_set, True)
+
+
+def _set_disabled(collection: Any, values: list[bool]) -> None:
+    collection.objects.foreach_set("hide_viewport", values)
+    for obj in collection.objects:
+        obj.update_tag(refresh={"OBJECT"})
 
 
 def read_pieces(objects: Sequence[Any], reader: MeshReader) -> list[list[Piece]]:

@@ -129,6 +129,21 @@ def test_a_disabled_source_and_a_hidden_prop_keep_their_shapes(how):
     assert hidden.hide_viewport
 
 
+@pytest.mark.parametrize("count", [3, 300])
+def test_hidden_instances_are_seated_and_stay_hidden(count):
+    props = [awkward_props.instance_of_unlinked((0, 0, 9)) for _ in range(count)]
+    terrain, shown = flat(), awkward_props.modified((4, 0, 9))
+    props[0].hide_viewport = True
+    for prop in props[1:]:
+        prop.hide_set(True)
+    assert api.snap([*props, shown], terrain).counts == {"moved": count + 1}
+    assert [prop.location.z for prop in (*props, shown)] == pytest.approx([2] * count + [1])
+    assert triangles_by_object().keys() == {"Terrain", "Modified"}
+    assert world_triangles(shown)[..., 2].min() == pytest.approx(0)
+    assert not any(prop.visible_get() for prop in props)
+    assert len(bpy.context.scene.view_layers) == 1
+
+
 def test_shifting_keyframes_moves_the_whole_curve():
     prop, scene = awkward_props.keyframed((0, 0, 9)), bpy.context.scene
     prop.location = (5, 0, 12)
