@@ -60,7 +60,9 @@ class _Worker:
             stdout=chatter,
             stderr=chatter,
             env={THREADS_VARIABLE: str(threads), **os.environ, **own},
-            start_new_session=True,  # Ctrl+C is for the parent, which knows what to clean up
+            # Ctrl+C is for the parent, which knows what to clean up.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def finish(self) -> Outcome:

@@ -15,7 +15,8 @@ from .jobs import JOB_FILE, OUTCOME_FILE, Job, Outcome
 
 def serve(folder: Path) -> None:
     job = Job(**json.loads((folder / JOB_FILE).read_text()))
-    threading.Thread(target=_end_with_parent, args=(job,), daemon=True).start()
+    if os.name == "posix":  # on Windows, a read that waits on stdin blocks the loading of DLLs
+        threading.Thread(target=_end_with_parent, args=(job,), daemon=True).start()
     (folder / OUTCOME_FILE).write_text(json.dumps(asdict(_attempt(job, folder))))
     sys.stdout.flush()
     os._exit(0)  # Blender's own clean-up of a large level takes long, and can crash

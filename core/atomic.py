@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,6 +31,11 @@ def publish(draft: Path, target: Path, mode_of: Path | None = None) -> None:
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
     model = target if target.exists() else mode_of
+    if model == target and sys.platform != "win32":
+        # A shared level keeps its group, and also its owner where we may give a file away.
+        for owner in (-1, target.stat().st_uid):
+            with suppress(OSError):
+                os.chown(draft, owner, target.stat().st_gid)
     if model:
         shutil.copymode(model, draft)
     draft.replace(target)

@@ -169,8 +169,7 @@ class Grid(Surface):
         if np.any(mirrored):  # seen in a mirror, NW-SE is SW-NE
             east, start, end = abs(mirrored - east), start + mirrored, end - mirrored
         northern = north > east
-        middle = end - columns
-        middle += northern * (2 * mirrored + np.int32(columns - 1))
+        middle = end - columns + northern * (2 * mirrored + np.int32(columns - 1))
         far, near = np.maximum(east, north), np.minimum(east, north)
         # As weights, so that a sample's own position gives its height to the last bit.
         heights = 1 - far

@@ -80,6 +80,8 @@ def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compre
     save(work / "level.blend", compress=compress).rename(real)
     (work / "level.blend").symlink_to(real)
     real.chmod(0o640)
+    owner = (1234, 1235) if os.getuid() == 0 else (os.getuid(), os.getgid())
+    os.chown(real, *owner)
     original, before = real.read_bytes(), contents(work / "level.blend")
     for output, flags in (
         (tmp_path / "far" / "away" / "out.blend", ["-o", "../far/away/out.blend"]),
@@ -94,6 +96,7 @@ def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compre
         assert output.stat().st_mode & 0o777 == 0o640
         assert output.read_bytes().startswith(b"BLENDER") != compress
     assert (work / "level.blend").is_symlink()
+    assert (real.stat().st_uid, real.stat().st_gid) == owner
     written = real.stat().st_mtime_ns
     assert "not rewritten" in run("snap", "level.blend", *NAMES, "--in-place", cwd=work).stdout
     assert real.stat().st_mtime_ns == written

@@ -87,6 +87,9 @@ def test_the_panel_names_the_terrain_and_a_dry_run_saves_nothing(tmp_path, addon
     done = run("snap", "level.blend", "--objects", "*", "--dry-run", cwd=tmp_path)
     assert (done.returncode, "2 moved; dry run" in done.stdout) == (0, True)
     assert files_in(tmp_path) == ["level.blend"]
+    assert run("snap", "level.blend", "--objects", "*", "--in-place", cwd=tmp_path).returncode == 0
+    assert crate_height(tmp_path / "level.blend") == 2
+    assert bpy.context.scene.terrain_snap.terrain_object.name == "Ground"
 
 
 def test_scene_and_frame_are_used_and_not_saved(tmp_path):
