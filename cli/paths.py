@@ -3,7 +3,6 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,9 +34,11 @@ def _expand(text: str) -> list[Input]:
         return [Input(each, each.relative_to(path)) for each in _levels_under(path)]
     if path.exists() or not _is_pattern(text):
         return [Input(path, Path(path.name))]
-    root = Path(*takewhile(lambda part: not _is_pattern(part), path.parts))
+    # A folder that exists is meant as it is written, even with brackets in its name.
+    root = next(each for each in path.parents if each.is_dir() or each == path.parents[-1])
+    pattern = Path(glob.escape(str(root)), path.relative_to(root))
     found: list[Path] = []
-    for match in map(Path, sorted(glob.glob(text, recursive=True))):  # noqa: PTH207
+    for match in map(Path, sorted(glob.glob(str(pattern), recursive=True))):  # noqa: PTH207
         if match.is_dir():
             found += _levels_under(match)
         elif match.suffix.lower() == ".blend":

@@ -62,6 +62,12 @@ class Composite(Surface):
             part[own] = pieces + self._starts[index]
         return part, up
 
+    def _islands(self, triangles: Ints) -> Ints:
+        island = np.empty(len(triangles), np.intp)
+        for index, own, numbers in self._shares(triangles, self._starts):
+            island[own] = self._members[index]._islands(numbers)
+        return island
+
     def _crossings(self, x: Floats, y: Floats) -> Crossings:
         pieces = []
         for member, start in zip(self._members, self._starts, strict=False):

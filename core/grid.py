@@ -206,7 +206,7 @@ class Grid(Surface):
         missed = np.isnan(heights)
         point = np.flatnonzero(~missed)
         triangle = 2 * cell[point] + northern[point]
-        found = Crossings(point, triangle, heights[point], np.zeros(len(point), bool))
+        found = Crossings(point, triangle, heights[point], np.zeros(len(point)))
         if not (self._has_holes and missed.any()):
             return found
         # On the rim of a hole, the triangle across the edge answers.
@@ -216,7 +216,7 @@ class Grid(Surface):
         rim = pierce_columns(
             self._corners(triangle), points[0, box], points[1, box], self._tolerance
         )
-        on_rim = Crossings(retry[box[rim.pair]], triangle[rim.pair], rim.depth, rim.grazed)
+        on_rim = Crossings(retry[box[rim.pair]], triangle[rim.pair], rim.depth, rim.gap)
         found = Crossings.joined([found, on_rim])
         return found.take(np.argsort(found.point, kind="stable"))
 

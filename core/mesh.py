@@ -13,6 +13,7 @@ from .bins import Bins
 from .box_tree import BoxTree
 from .chunks import CHUNK, even_slices, in_parallel
 from .errors import TerrainSnapError
+from .islands import islands
 from .piercing import EPSILON, Piercings, extent, pierce
 from .raster import rasterize
 from .surface import Crossings, Surface
@@ -40,7 +41,7 @@ class TriangleMesh(Surface):
                 f"Expected finite vertices, got {points[vertex].tolist()} for vertex {vertex}."
             )
         whole = Pieces(np.zeros(1, np.intp), np.zeros(1, bool), np.zeros(1))
-        self._set_up(points.copy(), indices, whole)
+        self._set_up(points.copy(), indices.copy(), whole)
 
     @classmethod
     def _from_pieces(cls, vertices: Floats, triangles: Ints, pieces: Pieces) -> "TriangleMesh":
@@ -49,7 +50,8 @@ class TriangleMesh(Surface):
         return mesh
 
     def _set_up(self, vertices: Floats, triangles: Ints, pieces: Pieces) -> None:
-        self._slots, self._vertices, self._pieces = len(triangles), vertices, pieces
+        self._vertices, self._triangles = vertices, triangles
+        self._slots, self._pieces = len(triangles), pieces
         # A row for each triangle, so that fetching one is one trip to memory: the three x, the
         # three y, the three z, and the extent.
         self._rows = np.empty((self._slots, 10))
@@ -95,6 +97,13 @@ class TriangleMesh(Surface):
         piece = self._piece_of(triangles)
         return piece, (self._area[triangles] > 0) != self._pieces.mirrored[piece]
 
+    @cached_property
+    def _island_of_vertex(self) -> Ints:
+        return islands(len(self._vertices), self._triangles)
+
+    def _islands(self, triangles: Ints) -> Ints:
+        return self._island_of_vertex[self._triangles[triangles, 0]]
+
     def _pierce(self, triangle: Ints, x: Floats, y: Floats) -> Piercings:
         """Each triangle with its own vertical line."""
         rows = self._rows.take(triangle, 0).T
@@ -113,7 +122,7 @@ class TriangleMesh(Surface):
         for point, triangle in self._bins.candidates(x, y) if self._bins else ():
             hit = self._pierce(triangle, x.take(point), y.take(point))
             pair = hit.pair
-            pieces.append(Crossings(point.take(pair), triangle.take(pair), hit.depth, hit.grazed))
+            pieces.append(Crossings(point.take(pair), triangle.take(pair), hit.depth, hit.gap))
         found = Crossings.joined(pieces)
         if (found.point[1:] < found.point[:-1]).any():
             return found.take(np.argsort(found.point, kind="stable"))

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints
+from .arrays import Floats, Ints
 
 EPSILON = float(np.finfo(np.float64).eps)
 # A line that passes just outside a triangle usually hits its neighbour exactly. Such a graze
-# wins only when it is ahead by this many tolerances, which means that it is another layer.
+# wins only when it is ahead by this many times its gap, which means that it is another layer.
 GRAZE_HANDICAP = 1000
 
 
@@ -21,10 +21,6 @@ class Piercings(NamedTuple):
     pair: Ints
     depth: Floats
     gap: Floats  # how far outside the triangle, within the tolerance; zero inside
-
-    @property
-    def grazed(self) -> Flags:
-        return self.gap > 0
 
 
 def extent(x: Floats, y: Floats) -> Floats:

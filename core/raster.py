@@ -50,7 +50,7 @@ class _Band:
         self._mesh, self._columns, self._ys, self._sign = mesh, columns, ys, sign
         self._samples, self._margin = rows.reshape(-1), 2 * mesh._tolerance
         self._samples[:] = -np.inf
-        self._grazes: list[tuple[Ints, Floats]] = []
+        self._grazes: list[tuple[Ints, Floats, Floats]] = []
 
     def draw(self, triangles: Ints, first_row: Ints, row_counts: Ints) -> None:
         corners, margin = south_to_north(self._mesh._corners(triangles)), self._margin
@@ -112,14 +112,14 @@ class _Band:
             rows = row[piece][span]
             found = self._mesh._pierce(triangle[piece][span], xs[column], self._ys[rows])
             sample, z = (rows * len(xs) + column)[found.pair], self._sign * found.depth
-            grazed = found.grazed
+            grazed = found.gap > 0
             np.maximum.at(self._samples, sample[~grazed], z[~grazed])
-            self._grazes.append((sample[grazed], z[grazed]))
+            self._grazes.append((sample[grazed], z[grazed], found.gap[grazed]))
 
     def finish(self) -> None:
         if self._grazes:
-            sample, z = map(np.concatenate, zip(*self._grazes, strict=True))
-            ahead = z - GRAZE_HANDICAP * self._mesh._tolerance > self._samples[sample]
+            sample, z, gap = map(np.concatenate, zip(*self._grazes, strict=True))
+            ahead = z - GRAZE_HANDICAP * gap > self._samples[sample]
             np.maximum.at(self._samples, sample[ahead], z[ahead])
         self._samples[self._samples == -np.inf] = np.nan
         self._samples *= self._sign

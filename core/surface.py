@@ -41,7 +41,7 @@ class Crossings(NamedTuple):
     point: Ints
     triangle: Ints
     z: Floats
-    grazed: Flags
+    gap: Floats  # as in `Piercings`
 
     def take(self, chosen: Ints | Flags) -> "Crossings":
         return Crossings(*(values[chosen] for values in self))  # type: ignore[arg-type]
@@ -50,7 +50,7 @@ class Crossings(NamedTuple):
     def joined(pieces: list["Crossings"]) -> "Crossings":
         if len(pieces) == 1:
             return pieces[0]
-        nothing = Crossings(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0, bool))
+        nothing = Crossings(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
         return Crossings(*map(np.concatenate, zip(nothing, *pieces, strict=True)))
 
 
@@ -109,6 +109,10 @@ class Surface(ABC):
         """The separate piece that each triangle belongs to, and whether its front faces up."""
         return np.zeros(len(triangles), int), np.ones(len(triangles), bool)
 
+    def _islands(self, triangles: Ints) -> Ints:
+        """A number that the connected triangles within one piece share."""
+        return np.zeros(len(triangles), int)
+
     def _unbroken_over(self, low: Floats, high: Floats) -> Flags:
         """Whether each XY box (2, n) is known to lie over one sheet, with no hole, step or edge."""
         return np.zeros(low.shape[1], bool)
@@ -116,7 +120,7 @@ class Surface(ABC):
     def _outermost(self, x: Floats, y: Floats, sign: int = 1) -> Crossings:
         """The top crossing of each point that has one; the bottom one for sign -1."""
         found = self._crossings(x, y)
-        rank = sign * found.z - found.grazed * (GRAZE_HANDICAP * self._tolerance)
+        rank = sign * found.z - found.gap * GRAZE_HANDICAP
         return found.take(group_argmax(found.point, rank))
 
     def _heights(self, x: Floats, y: Floats, sign: int = 1) -> Floats:
@@ -231,7 +235,7 @@ class Surface(ABC):
                 )
                 ahead = found.depth >= -64 * rounding  # a shallow angle magnifies the rounding
                 pair, distance = found.pair[ahead], np.maximum(found.depth[ahead], 0)
-                rank = distance + found.grazed[ahead] * (GRAZE_HANDICAP * tolerance)
+                rank = distance + (found.gap[ahead] > 0) * (GRAZE_HANDICAP * tolerance)
                 first = group_argmax(ray[pair], -rank)
                 first = first[rank[first] < best_rank[ray[pair[first]]]]
                 winner = ray[pair[first]]

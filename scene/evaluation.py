@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Floats
+from .hierarchy import rendered_objects
 from .meshes import MeshArrays, MeshReader
 
 # Blender hands over these objects' meshes as instances.
@@ -20,6 +21,8 @@ _MOST_EYES = 200
 class Piece(NamedTuple):
     mesh: MeshArrays
     matrix: Floats | None  # an instance's place in the world; None for the object's own mesh
+    is_particle: bool = False
+    is_helper: bool = False  # a part of an instanced collection that never renders
 
 
 def update() -> None:
@@ -97,18 +100,25 @@ def read_pieces(objects: Sequence[Any], reader: MeshReader) -> list[list[Piece]]
     """The meshes of each object, with its instances. Call it inside `evaluated`."""
     graph = bpy.context.evaluated_depsgraph_get()
     pieces: list[list[Piece]] = []
-    instancers = {}
+    instancers: dict[int, tuple[Any, set[Any]]] = {}
+    helpers: dict[Any, set[Any]] = {None: set()}
     for obj in objects:
         mesh = reader.read(obj.evaluated_get(graph)) if obj.type == "MESH" else None
         pieces.append([] if mesh is None else [Piece(mesh, None)])
         if _may_have_instances(obj):
-            instancers[obj.session_uid] = pieces[-1]
+            source: Any = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+            if source not in helpers:
+                helpers[source] = set(source.all_objects) - rendered_objects(source)
+            instancers[obj.session_uid] = pieces[-1], helpers[source]
     instance: Any
     for instance in graph.object_instances if instancers else ():
-        if instance.is_instance:
-            own = instancers.get(instance.parent.original.session_uid)
-            if own is not None and instance.object.type == "MESH":
-                mesh = reader.read(instance.object)
-                if mesh is not None:
-                    own.append(Piece(mesh, np.array(instance.matrix_world, np.float64)))
+        if instance.is_instance and instance.object.type == "MESH":
+            own, unrendered = instancers.get(instance.parent.original.session_uid, (None, set()))
+            if own is not None and (mesh := reader.read(instance.object)):
+                is_helper = bool(unrendered) and instance.instance_object.original in unrendered
+                matrix = np.array(instance.matrix_world, np.float64)
+                own.append(Piece(mesh, matrix, bool(instance.particle_system), is_helper))
+    for obj, own in zip(objects, pieces, strict=True):
+        if not own and obj.type == "CURVE" and (mesh := reader.read_wire(obj.evaluated_get(graph))):
+            own.append(Piece(mesh, None))
     return pieces

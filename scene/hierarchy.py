@@ -2,9 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import bpy
+
+
+def rendered_objects(collection: Any) -> set[Any]:
+    """Those in it that neither they nor the collections on the way to them keep out of renders."""
+    found, pending = set(), [collection]
+    while pending:
+        each = pending.pop()
+        found |= {obj for obj in each.objects if not obj.hide_render}
+        pending += [child for child in each.children if not child.hide_render]
+    return found
 
 
 class Hierarchy:
@@ -24,6 +35,11 @@ class Hierarchy:
             yield obj
             if stop_at is None or obj not in stop_at:
                 pending += self._children.get(obj, ())
+
+    @cached_property
+    def rendered(self) -> set[Any]:
+        scene: Any = bpy.context.scene
+        return rendered_objects(scene.collection)
 
     def is_parent(self, obj: Any) -> bool:
         return obj in self._children

@@ -35,6 +35,7 @@ class Level:
     """One row for each prop: an object, with all that hangs from it."""
 
     objects: list[Any]
+    families: list[list[Any]]  # the objects that make up each shape
     rules: list[Rule]
     props: Props
     shapes: Shapes
@@ -110,7 +111,7 @@ def read_level(
             may_turn=np.ones(len(roots), bool),
             fixed=np.zeros(len(roots), bool),
         )
-        yield Level(roots, rules, props, shapes, inexact, skipped, stack)
+        yield Level(roots, families, rules, props, shapes, inexact, skipped, stack)
 
 
 def _settle_rules(roots: list[Any], default: Rule, skipped: dict[int, str]) -> list[Rule]:
@@ -139,8 +140,8 @@ def _family(root: bpy.types.Object, hierarchy: Hierarchy) -> list[Any]:
     """Children that never render, such as Boolean cutters, are no part of a shape that does."""
     if not hierarchy.is_parent(root):
         return [root]
-    children = list(hierarchy.descendants(root))
-    return [root, *(obj for obj in children if root.hide_render or not obj.hide_render)]
+    children, rendered = hierarchy.descendants(root), hierarchy.rendered
+    return [root, *(obj for obj in children if obj in rendered or root not in rendered)]
 
 
 def _missing_shapes(families: list[list[Any]]) -> dict[int, str]:

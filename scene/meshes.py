@@ -65,6 +65,14 @@ class MeshReader:
                 evaluated.to_mesh_clear()
         return self._by_address[address]
 
+    def read_wire(self, evaluated: Any) -> MeshArrays | None:
+        """The edges of a curve that has no thickness, and so no mesh of its own."""
+        try:
+            mesh = evaluated.to_mesh()
+            return self._arrays(mesh) if mesh and mesh.vertices else None
+        finally:
+            evaluated.to_mesh_clear()
+
     def _arrays(self, mesh: Any) -> MeshArrays:
         vertices = read_array(mesh.attributes["position"].data, "vector", np.float32, 3)
         if not mesh.polygons:

@@ -32,7 +32,10 @@ def read_shapes(families: list[list[Any]], matrices: Floats) -> PropShapes:
         own = next(pieces) if family else []
         for _ in family[1:]:
             matrix = next(child_matrices)
-            own = own + [Piece(mesh, matrix if at is None else at) for mesh, at in next(pieces)]
+            own = own + [
+                each._replace(matrix=matrix) if each.matrix is None else each
+                for each in next(pieces)
+            ]
         if len(own) > 1 or (own and own[0].matrix is not None):
             assembled[row] = True
             found = library.assembly(own, matrices[row])
@@ -57,8 +60,9 @@ class _Library:
         return self._known[piece.mesh]
 
     def assembly(self, pieces: list[Piece], root: Floats) -> int | str:
-        # Helper wires and loose points count only in a prop that has nothing else.
+        # Helpers, wires and loose points count only in a prop that has nothing else.
         pieces = [piece for piece in pieces if len(piece.mesh.face_starts)] or pieces
+        pieces = [piece for piece in pieces if not piece.is_helper] or pieces
         placed = np.array([root if piece.matrix is None else piece.matrix for piece in pieces])
         if not (np.isfinite(placed).all() and np.isfinite(root).all()):
             return "its transform is not a number"

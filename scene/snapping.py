@@ -12,15 +12,17 @@ from ..core.seating.props import ORIGIN, Seats, rows_of
 from .evaluation import update
 from .level import Level, read_level
 from .meshes import ObjectFields
+from .reshaping import unseated_by_own_change
 from .transforms import Mover, why_held
 
 NO_GROUND = "there is no ground under it; move it over the terrain"
+_CHANGES_SHAPE = "its shape changes as it moves; apply what deforms it, or use origin contact"
 
 # Smaller changes are rounding, and are not made: that is why a second snap changes nothing.
 _LEAST_SHIFT, _LEAST_INEXACT_SHIFT, _LEAST_TURN = 4e-5, 5e-4, 1e-4
 # Against a cliff, the rounding of a rotation is magnified in the height of the contact.
 _LEAST_TURNED_SHIFT = 2e-3
-_ARRIVED = 1e-3
+_ARRIVED, _MOST_ROUNDING = 1e-3, 3e-3
 
 
 class Moves(NamedTuple):
@@ -36,13 +38,18 @@ def _float32_step(values: Floats) -> Floats:
     return np.spacing(abs(np.nan_to_num(values)).astype(np.float32))
 
 
+def _sideways_rounding(steps: Floats) -> Floats:
+    """Through matrices, the rounding of X and Y reaches Z; far out, it must not hide real gaps."""
+    return 8 * steps[:, 2] + np.minimum(8 * steps[:, :2].max(1), _MOST_ROUNDING)
+
+
 def least_shifts(level: Level, turned: Flags) -> Floats:
-    """How exactly float32 can place each prop."""
+    """How exactly float32 can set each prop's height."""
     steps = _float32_step(level.props.origin)
     exact = np.maximum(_LEAST_SHIFT, steps[:, 2])
     touching = (level.props.contact != ORIGIN) & (level.props.shape >= 0)
     least = np.where(turned & touching, _LEAST_TURNED_SHIFT, _LEAST_INEXACT_SHIFT)
-    return np.where(turned | level.inexact, least + 8 * steps.max(1), exact)
+    return np.where(turned | level.inexact, least + _sideways_rounding(steps), exact)
 
 
 def moves_for(level: Level, seats: Seats) -> Moves:
@@ -53,7 +60,8 @@ def moves_for(level: Level, seats: Seats) -> Moves:
     solid = np.flatnonzero((angle > 0) & (props.shape >= 0))
     low, high = level.shapes.boxes(props.shape[solid], props.linear[solid])
     least[solid] += 2 * np.minimum(angle[solid], _LEAST_TURN) * np.maximum(-low, high).max(1)
-    size, turning = abs(seats.shift).max(1), angle > _LEAST_TURN
+    # A prop moves sideways only as part of a turn.
+    size, turning = abs(seats.shift[:, 2]), angle > _LEAST_TURN
     rows = np.flatnonzero(~np.isnan(size) & (turning | (size > least)))
     return Moves(rows, seats.shift[rows], seats.turn[rows], turning[rows])
 
@@ -69,6 +77,9 @@ def snap_level(level: Level, surface: Surface, shift_keyframes: bool, dry_run: b
             moves = rows_of(moves, ~np.isin(moves.rows, [*stuck, *held]))
             if not (dry_run or (stuck and level.stack)):
                 stuck |= _write(level, mover, moves, seats)
+                unseated = unseated_by_own_change(level, surface, moves.rows)
+                mover.restore(unseated)
+                stuck = dict.fromkeys(unseated.tolist(), _CHANGES_SHAPE) | stuck
             held |= stuck
             if not (stuck and level.stack):
                 break
@@ -88,7 +99,8 @@ def _write(level: Level, mover: Mover, moves: Moves, seats: Seats) -> dict[int, 
     rows = moves.rows
     fields = ObjectFields([level.objects[row] for row in rows.tolist()])
     origin, linear = level.props.origin[rows] + moves.shifts, seats.linear[rows]
-    allowed = _ARRIVED + 8 * _float32_step(np.maximum(abs(origin), abs(moves.shifts))).max(1)
+    steps = _float32_step(np.maximum(abs(origin), abs(moves.shifts)))
+    allowed = _ARRIVED + np.column_stack([*[8 * steps.max(1)] * 2, _sideways_rounding(steps)])
     pose_matters = moves.turning | (level.props.contact[rows] != ORIGIN)
     # The second attempt is for a prop that hangs on another by a constraint, and moved with it.
     for _ in range(2):
@@ -97,7 +109,7 @@ def _write(level: Level, mover: Mover, moves: Moves, seats: Seats) -> dict[int, 
         actual = fields.world_matrices()
         error = origin - actual[:, :3, 3]
         twisted = abs(linear - actual[:, :3, :3]).max((1, 2)) > _ARRIVED * abs(linear).max((1, 2))
-        astray = ~(abs(error).max(1) <= allowed) | (twisted & pose_matters)
+        astray = ~(abs(error) <= allowed).all(1) | (twisted & pose_matters)
         if not astray.any():
             return {}
         moves = moves._replace(shifts=moves.shifts + np.nan_to_num(error) * astray[:, None])

@@ -76,7 +76,7 @@ def read_terrain(terrain: Objects) -> Terrain:
         (obj.name, piece.mesh, own if piece.matrix is None else piece.matrix)
         for obj, own, some in zip(objects, own_matrices, pieces, strict=True)
         for piece in some
-        if len(piece.mesh.face_starts)
+        if len(piece.mesh.face_starts) and not piece.is_particle
     ]
     if not found:
         which = f'The terrain "{objects[0].name}"' if len(objects) == 1 else "The terrain"

@@ -28,16 +28,9 @@ def layers_at(surface: Surface, x: Floats, y: Floats) -> Layers:
     if not (found.point[1:] == found.point[:-1]).any():
         count = len(found.point)
         return Layers(*found[:3], np.ones(count, bool), np.zeros(count, np.intp))
-    handicap = min(GRAZE_HANDICAP * surface._tolerance, HEADROOM / 2)
-    point, triangle, z, _ = found.take(np.lexsort((found.grazed * handicap - found.z, found.point)))
-    # In one object, a face that looks down right under one that looks up closes a solid. Any
-    # other face is ground, so terrain with flipped normals works.
-    part, up = surface._sides(triangle)
-    by_part = np.lexsort((part, point))
-    above, below = by_part[:-1], by_part[1:]
-    closes = (point[above] == point[below]) & (part[above] == part[below]) & up[above] & ~up[below]
-    entering = np.zeros(len(z), np.intp)
-    entering[above[closes]], entering[below[closes]] = 1, -1
+    handicap = np.minimum(GRAZE_HANDICAP * found.gap, HEADROOM / 2)
+    point, triangle, z, _ = found.take(np.lexsort((handicap - found.z, found.point)))
+    entering = _solids(surface, point, triangle)
     is_floor = np.cumsum(entering) - entering == 0
     is_floor[1:] &= (point[1:] != point[:-1]) | (z[:-1] - z[1:] >= HEADROOM)
     starts = run_starts(point)
@@ -46,6 +39,34 @@ def layers_at(surface: Surface, x: Floats, y: Floats) -> Layers:
     return Layers(
         point, triangle, z, is_floor, np.repeat(seen[starts + lengths - 1], lengths) - seen
     )
+
+
+def _solids(surface: Surface, point: Ints, triangle: Ints) -> Ints:
+    """For crossings from the top down: 1 on the way into a solid, -1 on the way out, else 0.
+
+    In one object, a face that looks down right under one that looks up closes a solid. Any other
+    face is ground, so terrain with flipped normals works.
+    """
+    part, up = surface._sides(triangle)
+    entering = np.zeros(len(point), np.intp)
+
+    def neighbours(rows: Ints, *keys: Ints) -> tuple[Ints, Ints]:
+        rows = rows[np.lexsort([key[rows] for key in keys])]
+        above, below = rows[:-1], rows[1:]
+        alike = np.all([key[above] == key[below] for key in keys], axis=0)
+        return above[alike], below[alike]
+
+    def close(*keys: Ints) -> None:
+        above, below = neighbours(np.flatnonzero(entering == 0), *keys)
+        closes = up[above] & ~up[below]
+        entering[above[closes]], entering[below[closes]] = 1, -1
+
+    above, below = neighbours(np.arange(len(point)), part, point)
+    # Under two tops, as of a boulder that was joined to the ground, a bottom closes its own.
+    if np.isin(below[up[above] & up[below]], above[~up[below]]).any():
+        close(surface._islands(triangle), part, point)
+    close(part, point)
+    return entering
 
 
 def nearest_inside(corners: Floats, x: Floats, y: Floats) -> Floats:

@@ -13,8 +13,12 @@ from ..ragged import stable_order
 # A prop stands on one of six ends. These are its own up directions, the usual one first.
 UP_AXES = np.array([[0, 0, 1], [0, 1, 0], [1, 0, 0], [0, 0, -1], [0, -1, 0], [-1, 0, 0]], float)
 
-# The base is the underside within this share of the prop's height or width, whichever is less.
-_BASE_BAND = 0.03
+# The base lies within this share of the prop's height from its lowest point, and this distance.
+_BASE_SHARE, _BASE_DISTANCE = 0.1, 0.35
+# Its very bottom will do, if that spans this much of it: so a plinth, but not a doorstep.
+_ENOUGH_SPAN = 0.6
+_BOTTOM_SHARE = 0.03  # of the prop's height or width, whichever is less
+_NEARLY_LEVEL = 0.996  # cosine of 5 degrees
 # The ground's plane is taken under this lowest share of the prop: a trunk, but most of a rock.
 _FOOTING_BAND = 0.1
 _STEEPEST_UNDERSIDE = 0.5  # cosine of 60 degrees
@@ -37,8 +41,8 @@ class Shapes:
         starts = self.vertex_start[:-1]
         self.low = np.minimum.reduceat(points, starts) if shapes else points
         self.high = np.maximum.reduceat(points, starts) if shapes else points
-        self._bases: dict[tuple[int, int], Shape] = {}
-        self._footings: dict[tuple[int, int], Floats] = {}
+        self._bases: dict[tuple[int, ...], Shape] = {}
+        self._footings: dict[tuple[int, ...], Floats] = {}
 
     @cached_property
     def corners(self) -> Ints:
@@ -72,12 +76,16 @@ class Shapes:
         half = apply(abs(linear), (self.high[shape] - self.low[shape]) / 2)
         return centre - half, centre + half
 
-    def bases(self, shape: Ints, up: Ints) -> tuple["Shapes", Ints]:
+    def bases(self, shape: Ints, up: Ints, linear: Floats) -> tuple["Shapes", Ints]:
         """The undersides of shapes that stand on an end, and which one each prop has."""
-        keys, index = _distinct(shape, up)
+        height = np.linalg.norm(apply(linear, (self.high - self.low)[shape] * UP_AXES[up]), axis=1)
+        # In steps, so that props of about the same size share one.
+        smaller = np.ceil(np.log2(np.maximum(_BASE_SHARE * height / _BASE_DISTANCE, 1)) * 4)
+        keys, index = _distinct(shape, up, smaller.astype(np.intp))
         for key in keys:
             if key not in self._bases:
-                self._bases[key] = _base(self.items[key[0]], UP_AXES[key[1]])
+                share = _BASE_SHARE / 2 ** (key[2] / 4)
+                self._bases[key] = _base(self.items[key[0]], UP_AXES[key[1]], share)
         return Shapes([self._bases[key] for key in keys]), index
 
     def footings(self, shape: Ints, up: Ints) -> Floats:
@@ -89,9 +97,9 @@ class Shapes:
         return np.array([self._footings[key] for key in keys]).reshape(-1, 3, 3)[index]
 
 
-def _distinct(shape: Ints, up: Ints) -> tuple[list[tuple[int, int]], Ints]:
-    codes, index = np.unique(shape * len(UP_AXES) + up, return_inverse=True)
-    return [divmod(code, len(UP_AXES)) for code in codes.tolist()], index
+def _distinct(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
+    rows, index = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
+    return list(map(tuple, rows.tolist())), index.ravel()
 
 
 def _footing(vertices: Floats, up: Floats) -> Floats:
@@ -105,12 +113,23 @@ def _footing(vertices: Floats, up: Floats) -> Floats:
     return np.array([centre, *np.diag(half)[up == 0]])
 
 
-def _base(shape: Shape, up: Floats) -> Shape:
+def _base(shape: Shape, up: Floats, share: float) -> Shape:
+    height = shape.vertices @ up
+    floor, tall = height.min(), np.ptp(height)
+    widest = _underside(shape, up, share * tall)
+    points = widest.vertices[np.argsort(widest.vertices @ up)]
+    across = points[:, up == 0]
+    spans = np.maximum.accumulate(across) - np.minimum.accumulate(across)
+    needed = points[(spans >= _ENOUGH_SPAN * spans[-1]).all(1).argmax()] @ up - floor
+    band = 2 * needed + _BOTTOM_SHARE * min(tall, np.ptp(shape.vertices, axis=0)[up == 0].max())
+    return widest if band >= share * tall else _underside(shape, up, band)
+
+
+def _underside(shape: Shape, up: Floats, band: float) -> Shape:
     """The faces that look down near the bottom, open rims there, and the very lowest parts."""
     vertices, triangles = shape
     height = vertices @ up
     height = height - height.min()
-    band = _BASE_BAND * min(height.max(), np.ptp(vertices, axis=0)[up == 0].max())
     level = height <= 1e-3 * band + 1e-6 * abs(vertices).max()
     low = level | (height <= band)
     p0, p1, p2 = vertices[triangles.T]
@@ -118,9 +137,9 @@ def _base(shape: Shape, up: Floats) -> Shape:
     rise = normal @ up
     # The enclosed volume is positive when the faces point outward.
     downward = -rise if rise @ height[triangles].sum(1) >= 0 else rise
-    faces = level[triangles].all(1) | (
-        low[triangles].all(1) & (downward > _STEEPEST_UNDERSIDE * np.linalg.norm(normal, axis=1))
-    )
+    area, within = np.linalg.norm(normal, axis=1), low[triangles]
+    faces = level[triangles].all(1) | (within.all(1) & (downward > _STEEPEST_UNDERSIDE * area))
+    faces |= within.any(1) & (downward > _NEARLY_LEVEL * area)
     edges = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
     # A mesh split along its seams, as glTF stores it, is welded to tell its real rims.
     _, first, place = np.unique(vertices[low], axis=0, return_index=True, return_inverse=True)

@@ -11,7 +11,7 @@ from .poses import turned
 from .props import ORIGIN, REST, SINK, Props, Seats, put_rows, rows_of, unseated
 from .shapes import Shapes
 from .stances import standing_ends, try_stances
-from .trials import choose
+from .trials import choose, heights
 
 _BATCH_VERTICES = 1 << 20
 _TRIANGLE_WEIGHT = 24  # a triangle of ground takes about this many vertices' memory
@@ -43,10 +43,7 @@ def _solve_some(surface: Surface, shapes: Shapes, props: Props) -> tuple[Ints, S
     posed = tried._replace(linear=linear, origin=origin)
     repeats = ~storeys.covered & (np.diff(prop, prepend=-1) == 0)
     lift = _lifts(surface, shapes, posed, up[prop], storeys, repeats)
-    height, solid = np.zeros(len(prop)), np.flatnonzero(tried.contact != ORIGIN)
-    low, high = shapes.boxes(tried.shape[solid], linear[solid])
-    height[solid] = (high - low)[:, 2]
-    best = choose(prop, lift, thickness, tried.offset, height)
+    best = choose(prop, lift, thickness, tried.offset, heights(shapes, posed))
     shift = origin - tried.origin
     shift[:, 2] += lift + tried.offset
     return prop[best], rows_of(Seats(shift, turn, linear), best)
@@ -68,7 +65,7 @@ def _lifts(
         if len(rows):
             touching, shape = shapes, props.shape[rows]
             if sign < 0:
-                touching, shape = shapes.bases(shape, up[rows])
+                touching, shape = shapes.bases(shape, up[rows], props.linear[rows])
             rows = rows[np.argsort(shape, kind="stable")]
             some = rows_of(props, rows)._replace(shape=np.sort(shape))
             lift[rows], mixed[rows] = _search(surface, touching, some, rows_of(storeys, rows), sign)

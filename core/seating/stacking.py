@@ -8,7 +8,7 @@ from ..chunks import CHUNK, even_slices, weighted_slices
 from ..composite import Composite
 from ..errors import TerrainSnapError
 from ..parts import Part, mesh_of
-from ..ragged import expand, group_max
+from ..ragged import expand, group_argmax, group_max
 from ..surface import Surface
 from .props import ORIGIN, Props, Seats, put_rows, rows_of, unseated
 from .shapes import Shapes
@@ -19,6 +19,7 @@ _MOST_ROUNDS = 12
 _SETTLED = 2e-5
 # Lifted by less than this, a prop only leans on its neighbour, and stands on the terrain alone.
 _LEAST_LIFT = 1e-3
+_RESTING_GAP = 0.05
 MOST_OVERLAPS = 20_000_000
 
 
@@ -42,7 +43,7 @@ def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
     seats, free = unseated(props), np.flatnonzero(~props.fixed)
     seats.shift[props.fixed] = 0
     put_rows(seats, free, solve(surface, shapes, rows_of(props, free)))
-    upper, lower = _overlaps(shapes, props)
+    upper, lower, carrier = _overlaps(shapes, props)
     first = np.searchsorted(upper, np.arange(len(props.shape) + 1))
     by_lower = np.argsort(lower, kind="stable")
     first_above = np.searchsorted(lower[by_lower], np.arange(len(props.shape) + 1))
@@ -55,8 +56,11 @@ def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
         if len(supports):
             parts = [_placed(shapes, props, seats, prop) for prop in supports]
             ground = Composite([surface, mesh_of(parts)])
-            some = rows_of(props, moving)
-            stacked = solve(ground, shapes, some)
+            # A cup goes up with its table, and only then looks for the floor under it.
+            some, carried = rows_of(props, moving), carrier[moving]
+            ride = np.nan_to_num(seats.shift[carried]) * (carried >= 0)[:, None] * (0, 0, 1)
+            stacked = solve(ground, shapes, some._replace(origin=some.origin + ride))
+            stacked.shift[:] += ride
             alone, on_others = (
                 _bottoms(shapes, some.shape, each.linear, each.shift)
                 for each in (rows_of(seats, moving), stacked)
@@ -79,11 +83,14 @@ def _placed(shapes: Shapes, props: Props, seats: Seats, prop: int) -> Part:
     return Part(shape.vertices, shape.triangles, matrix)
 
 
-def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints]:
-    """(upper, lower), sorted by upper, for props that may meet as seen from above."""
-    solid = np.flatnonzero(props.shape >= 0)
+def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints, Ints]:
+    """(upper, lower), sorted by upper, for props that may meet as seen from above.
+
+    Also the prop that each is on or in to begin with, or -1.
+    """
+    solid, carrier = np.flatnonzero(props.shape >= 0), np.full(len(props.shape), -1)
     if not len(solid):
-        return solid, solid
+        return solid, solid, carrier
     low, high = props.origin.copy(), props.origin.copy()
     below, above = shapes.boxes(props.shape[solid], props.linear[solid])
     by_origin = (props.contact[solid] == ORIGIN)[:, None]  # which may be outside the shape
@@ -94,10 +101,10 @@ def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints]:
     rank = np.argsort(np.argsort(bottoms, kind="stable"))
     turning = (props.align > 0) | ~np.isnan(props.heading)
     swing = (np.linalg.norm(high - low, axis=1) * turning)[:, None]
-    low, high = (low - swing).T, (high + swing).T
-    tree, pairs, count = BoxTree(low[:, solid], high[:, solid]), [], 0
+    west, east = (low - swing).T, (high + swing).T
+    tree, pairs, count = BoxTree(west[:, solid], east[:, solid]), [], 0
     for piece in even_slices(len(rank), max(1, MOST_OVERLAPS // len(rank))):
-        upper, index = tree.overlapping(low[:2, piece], high[:2, piece])
+        upper, index = tree.overlapping(west[:2, piece], east[:2, piece])
         count += len(upper)
         if count > MOST_OVERLAPS:
             raise TerrainSnapError(
@@ -106,7 +113,11 @@ def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints]:
         pair = np.stack([upper + piece.start, solid[index]])
         pairs.append(pair[:, rank[pair[1]] < rank[pair[0]]])
     upper, lower = np.concatenate(pairs, axis=1)
-    return upper, lower
+    foot = np.column_stack([(low + high)[:, :2] / 2, bottoms - _RESTING_GAP])[upper]
+    holds = np.flatnonzero((foot <= high[lower]).all(1) & (foot >= low[lower])[:, :2].all(1))
+    nearest = holds[group_argmax(upper[holds], rank[lower[holds]].astype(float))]
+    carrier[upper[nearest]] = lower[nearest]
+    return upper, lower, carrier
 
 
 def _bottoms(shapes: Shapes, shape: Ints, linear: Floats, origin: Floats) -> Floats:

@@ -15,6 +15,8 @@ from .shapes import Shapes
 
 # A prop may be sunk this far, or this share of its height, and still count as on that floor.
 _SUNK_DEPTH, _SUNK_SHARE = 0.5, 0.6
+# With less room than both, a prop belongs on the next floor up, as on a raised road.
+_CRAMPED_ROOM, _CRAMPED_SHARE = 1.0, 0.5
 _ALREADY_SEATED = 2e-3
 
 
@@ -24,6 +26,14 @@ class Trials(NamedTuple):
     prop: Ints
     storeys: Storeys
     thickness: Floats  # from the floor down to the open space over the next one
+
+
+def heights(shapes: Shapes, props: Props) -> Floats:
+    """Zero for a prop that is seated by its origin."""
+    height, solid = np.zeros(len(props.shape)), np.flatnonzero(props.contact != ORIGIN)
+    low, high = shapes.boxes(props.shape[solid], props.linear[solid])
+    height[solid] = (high - low)[:, 2]
+    return height
 
 
 def find_trials(surface: Surface, shapes: Shapes, props: Props, anchors: Floats) -> Trials:
@@ -37,6 +47,9 @@ def find_trials(surface: Surface, shapes: Shapes, props: Props, anchors: Floats)
     highest = np.diff(prop, append=-1) != 0
     layer, resting = props.layer[prop], props.contact[prop] == REST
     wanted = (layer == AUTO) | ((layer == TOP) & highest) | ((layer == BOTTOM) & (number == 0))
+    room = layers.z[floor - 1] - layers.z[floor]
+    cramped = np.minimum(_CRAMPED_ROOM, _CRAMPED_SHARE * heights(shapes, props)[prop])
+    wanted &= highest | (layer != AUTO) | (room >= cramped)
     # One more trial drops the prop from the sky, for a deck that is over only a part of it.
     from_sky = highest & resting & (layer != BOTTOM) & surface._layered
     copies = (wanted & ~(from_sky & (layer == TOP))).astype(np.intp) + from_sky

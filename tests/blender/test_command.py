@@ -40,6 +40,12 @@ def test_files_folders_and_globs_get_distinct_outputs(tmp_path):
     assert (again.returncode, files_in(tmp_path / "out")) == (0, names)
 
 
+def test_a_glob_may_start_in_a_folder_with_brackets(tmp_path):
+    level(tmp_path / "levels [v2]" / "deep" / "a.blend")
+    done = run("snap", "levels [v2]/**/*.blend", *NAMES, "-o", "out", cwd=tmp_path)
+    assert (done.returncode, files_in(tmp_path / "out")) == (0, ["deep/a.blend"])
+
+
 def test_export_takes_many_levels(tmp_path):
     for name in ("a", "b"):
         level(tmp_path / "levels" / f"{name}.blend")

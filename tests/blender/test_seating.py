@@ -44,6 +44,29 @@ def test_contact_modes_on_a_slope(contact, height, start):
     assert report.items[0].after == pytest.approx(prop.location[:], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "slope", "expected"),
+    [
+        ((4, -1, -0.15), (5, 1, 0.1), 45, -4),  # a doorstep that reaches lower than the floor
+        ((-0.1, -0.1, -0.05), (0.1, 0.1, 1), 45, -4),  # one long post
+        ((-3.8, -2.8, -0.25), (3.8, 2.8, 0), 0, 0.25),  # a plinth, which is the base
+    ],
+)
+def test_the_base_is_what_carries_the_prop(low, high, slope, expected):
+    house = box(low=(-4, -3, 0), high=(4, 3, 4))
+    box("Part", (0, 0, 0), low=low, high=high).parent = house
+    api.snap(house, ramp(slope), contact="sink")
+    assert house.location.z == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_floor_that_is_not_quite_level_is_still_the_base():
+    house, terrain = box(low=(-20, -3, 0), high=(19, 3, 4)), ramp(10)
+    house.data.transform(Euler((0, -0.02, 0)).to_matrix().to_4x4())
+    api.snap(house, terrain, contact="sink")
+    floor = world_triangles(house)[8:10]
+    assert gap_range(floor, world_triangles(terrain))[1] == pytest.approx(0, abs=1e-4)
+
+
 def test_a_canopy_is_not_the_base():
     trunk = tree((0, 0, 9))
     api.snap(trunk, ramp(45), contact="sink")
@@ -146,6 +169,60 @@ def test_a_prop_rises_through_a_road_and_out_of_a_boulder(low, high):
     prop = box(location=(0, 0, -9))
     api.snap(prop, terrain)
     assert prop.location.z == pytest.approx(high, abs=1e-5)
+
+
+def test_a_prop_rises_out_of_a_boulder_that_was_joined_to_the_ground():
+    ground, boulder = ramp(0), box("Boulder", (0, 0, 0), low=(-3, -3, -1), high=(3, 3, 3))
+    with bpy.context.temp_override(
+        active_object=ground, selected_editable_objects=[ground, boulder]
+    ):
+        bpy.ops.object.join()
+    prop = box(location=(0.3, 0.1, -9))
+    api.snap(prop, ground)
+    assert prop.location.z == pytest.approx(3, abs=1e-5)
+
+
+@pytest.mark.parametrize(("height", "expected"), [(1.5, 0.45), (0.3, 0)])
+def test_a_prop_goes_onto_a_raised_road_unless_it_fits_under(height, expected):
+    road = grid_object("Road", lambda x, y: 0.45, (6, 6), (2, 2))
+    prop = box(location=(0, 0, 0.1), high=(0.5, 0.5, height))
+    api.snap(prop, [ramp(0), road])
+    assert prop.location.z == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_tilted_plank_rests_on_the_edge_of_a_kerb_in_a_huge_level():
+    kerb = box("Kerb", (0, 0, 0), low=(-900, -900, -1), high=(0.3, 900, 0.2))
+    kerb.rotation_euler.z = 0.3
+    terrain = [grid_object(height=lambda x, y: 0, size=(2000, 2000), samples=(2, 2)), kerb]
+    planks = [box(location=(0.3, 0.013 * k, 5), high=(0.5, 0.5, 0.1)) for k in range(20)]
+    for plank in planks:
+        plank.rotation_euler.y = 0.1
+    api.snap(planks, terrain)
+    top = world_triangles(kerb)
+    top = top[(top[..., 2] > 0).all(1)]
+    gaps = [gap_range(world_triangles(plank), top)[0] for plank in planks]
+    assert gaps == pytest.approx([0] * 20, abs=1e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"align": 1}, {"random_heading": True}])
+def test_far_from_the_origin_no_real_gap_passes_for_rounding(options):
+    terrain = grid_object(height=lambda x, y: 0.1 * x, location=(5e5, 5.39e6, 540))
+    trunk = tree((5e5, 5.39e6, 550))
+    api.snap(trunk, terrain, **options)
+    seated = trunk.location.z
+    trunk.location.z += 0.02
+    assert api.check(trunk, terrain, tolerance=0.01).counts == {"floating": 1}
+    assert api.snap(trunk, terrain, **options).counts == {"moved": 1}
+    assert trunk.location.z == pytest.approx(seated, abs=1e-3)
+
+
+@pytest.mark.parametrize("lift", [5, -0.4])
+def test_stacking_keeps_a_chair_in_its_house(lift):
+    house = box("House", (0, 0, lift), low=(-3, -3, 0), high=(3, 3, 0.1))
+    box("Roof", (0, 0, 3), low=(-3, -3, 0), high=(3, 3, 0.1)).parent = house
+    chair = box("Chair", (1, 1, lift + 0.1))
+    api.snap([chair, house], ramp(0), stack=True)
+    assert (house.location.z, chair.location.z) == pytest.approx((0, 0.1), abs=1e-5)
 
 
 def test_flipped_ground_under_a_deck_is_still_ground():

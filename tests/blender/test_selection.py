@@ -144,6 +144,37 @@ def test_hidden_instances_are_seated_and_stay_hidden(count):
     assert len(bpy.context.scene.view_layers) == 1
 
 
+@pytest.mark.parametrize("instanced", [False, True])
+@pytest.mark.parametrize("by_collection", [False, True])
+def test_a_cutter_that_never_renders_is_no_part_of_the_shape(instanced, by_collection):
+    asset = new_collection("Asset")
+    cutters = new_collection("Cutters", asset)
+    prop, cutter = box("House", (0, 0, 0), asset), box("Cutter", (0, 0, -2), cutters)
+    cutter.parent, (cutters if by_collection else cutter).hide_render = prop, True
+    if instanced:
+        prop = link("Instance")
+        prop.instance_type, prop.instance_collection = "COLLECTION", asset
+    api.snap(prop, flat(1))
+    assert prop.location.z == pytest.approx(1)
+
+
+def test_a_prop_whose_shape_follows_the_ground_is_left_with_the_cause():
+    terrain, decal = (
+        flat(),
+        grid_object("Decal", lambda x, y: 0, (1, 1), (3, 3), location=(0, 0, 3)),
+    )
+    wrap = decal.modifiers.new("Wrap", "SHRINKWRAP")
+    wrap.target, wrap.offset = terrain, 0.02
+    (item,) = api.snap(decal, terrain).items
+    assert (item.status, "shape changes" in item.reason, decal.location.z) == ("skipped", True, 3)
+
+
+def test_a_curve_with_no_thickness_rests_on_its_line():
+    bpy.ops.curve.primitive_bezier_circle_add(rotation=(math.pi / 2, 0, 0))
+    api.snap(hoop := bpy.context.object, flat())
+    assert hoop.location.z == pytest.approx(1, abs=1e-5)
+
+
 def test_shifting_keyframes_moves_the_whole_curve():
     prop, scene = awkward_props.keyframed((0, 0, 9)), bpy.context.scene
     prop.location = (5, 0, 12)

@@ -89,6 +89,14 @@ def test_geometry_nodes_their_instances_and_collection_instances():
     assert_matches(api.surface([made, blocks, copy]), world_triangles(made, blocks, copy))
 
 
+def test_particles_on_the_terrain_are_not_ground():
+    terrain = grid_object(height=lambda x, y: 0, size=(4, 4), samples=(3, 3))
+    grass = terrain.modifiers.new("Grass", "PARTICLE_SYSTEM").particle_system.settings
+    grass.type, grass.render_type, grass.instance_object = "HAIR", "OBJECT", box("Blade")
+    assert len(world_triangles(terrain)) > 1000
+    assert api.surface(terrain).triangle_count == 8
+
+
 def test_each_triangle_knows_its_object_and_face():
     ground, deck = grid_object(), box("Deck", (0, 0, 9))
     terrain = read_terrain([deck, ground])
