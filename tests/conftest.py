@@ -1,11 +1,31 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+
+EXIT_STATUS = []
+
+
+def pytest_sessionfinish(exitstatus):
+    EXIT_STATUS.append(int(exitstatus))
+
+
+@atexit.register
+def leave_before_blenders_teardown():
+    """The bpy module hangs at exit if anything still holds it then, as hypothesis can.
+
+    That the add-on itself lets a process end cleanly is tested in processes of its own.
+    """
+    if EXIT_STATUS and "bpy" in sys.modules:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(EXIT_STATUS[-1])
+
 
 # Before bpy is imported, so that tests never touch the developer's own Blender settings.
 os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="terrain-snap-tests-")
