@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..islands import islands
 from ..matrices import apply
 from ..ragged import stable_order
 
@@ -122,7 +123,16 @@ def _base(shape: Shape, up: Floats, share: float) -> Shape:
     spans = np.maximum.accumulate(across) - np.minimum.accumulate(across)
     needed = points[(spans >= _ENOUGH_SPAN * spans[-1]).all(1).argmax()] @ up - floor
     band = 2 * needed + _BOTTOM_SHARE * min(tall, np.ptp(shape.vertices, axis=0)[up == 0].max())
-    return widest if band >= share * tall else _underside(shape, up, band)
+    # A patch that reaches into the band counts whole, so a ragged trunk keeps its high side.
+    _, welded = np.unique(widest.vertices, axis=0, return_inverse=True)
+    patch = islands(len(widest.vertices), welded.ravel()[widest.triangles])[welded.ravel()]
+    reaching = np.isin(patch, patch[widest.vertices @ up - floor <= band])
+    return _part_of(widest.vertices, widest.triangles[reaching[widest.triangles[:, 0]]])
+
+
+def _part_of(vertices: Floats, triangles: Ints) -> Shape:
+    used, renumbered = np.unique(triangles, return_inverse=True)
+    return Shape(vertices[used], renumbered.reshape(-1, 3))
 
 
 def _underside(shape: Shape, up: Floats, band: float) -> Shape:
@@ -151,6 +161,5 @@ def _underside(shape: Shape, up: Floats, band: float) -> Shape:
     covered = np.zeros(len(vertices), bool)
     covered[welded[triangles[faces]]] = True
     # The faces already bring their own edges and corners.
-    chosen = np.concatenate([triangles[faces], loose[~covered[welded[loose]].all(1)]])
-    used, renumbered = np.unique(chosen, return_inverse=True)
-    return Shape(vertices[used], renumbered.reshape(-1, 3))
+    loose = loose[~covered[welded[loose]].all(1)]
+    return _part_of(vertices, np.concatenate([triangles[faces], loose]))

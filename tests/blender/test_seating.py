@@ -59,6 +59,18 @@ def test_the_base_is_what_carries_the_prop(low, high, slope, expected):
     assert house.location.z == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("fill", ["TRIFAN", "NOTHING"])
+def test_a_ragged_trunk_sinks_all_round(fill):
+    bpy.ops.mesh.primitive_cylinder_add(vertices=12, radius=0.4, depth=6, end_fill_type=fill)
+    trunk, rng = bpy.context.object, np.random.default_rng(5)
+    rim = [vertex for vertex in trunk.data.vertices if vertex.co.z < 0]
+    for vertex in rim:
+        vertex.co.z += rng.uniform(-0.06, 0.06) if vertex.co.x > -0.39 else 0.12
+    api.snap(trunk, ramp(45), contact="sink")
+    gaps = [trunk.location.z + vertex.co.z - vertex.co.x for vertex in rim]
+    assert max(gaps) == pytest.approx(0, abs=1e-5)
+
+
 def test_a_floor_that_is_not_quite_level_is_still_the_base():
     house, terrain = box(low=(-20, -3, 0), high=(19, 3, 4)), ramp(10)
     house.data.transform(Euler((0, -0.02, 0)).to_matrix().to_4x4())
