@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
+from support.engines import godot_heights
 from support.scenes import box, grid_object, link
 from support.tables import gaps_in_engine, picture, sidecar
 from terrain_snap import api
@@ -47,6 +48,14 @@ def test_props_stand_on_the_engines_ground(tmp_path, preset, suffix):
     # On the table brought back, nothing is left of the gap: the diagonal is the engine's.
     api.snap(props, api.import_heights(report.path))
     assert abs(gaps_in_engine(report.path, gltf_positions(tmp_path, props))).max() < 1e-4
+
+
+def test_props_stand_on_the_ground_in_godot_itself(tmp_path):
+    terrain, props = level()
+    path = api.export_heights(terrain, tmp_path / "hills.tres").path
+    api.snap(props, api.import_heights(path))
+    x, up, z = gltf_positions(tmp_path, props).T
+    np.testing.assert_allclose(godot_heights(path, x, -z), up, rtol=0, atol=1e-4)
 
 
 def test_unreal_tiles_join_into_one_landscape(tmp_path):

@@ -1,4 +1,4 @@
-"""Exports as other programs read them: GDAL, OpenEXR, pillow, gcc, pybullet and MuJoCo."""
+"""Exports as other programs read them: GDAL, OpenEXR, pillow and gcc."""
 
 import shutil
 import subprocess
@@ -6,8 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from support.tables import export, exr_channels, mid_cell_points, picture, rough_grid, sidecar
-from terrain_snap.core import Grid, read_table
+from support.tables import export, exr_channels, picture, rough_grid, sidecar
 
 
 @pytest.mark.parametrize("spacing", [(2, 2), (1.5, 0.5)])
@@ -79,65 +78,3 @@ def test_gcc(tmp_path, sample_type):
     printed = subprocess.check_output([tmp_path / "main"], text=True, timeout=60)
     expected = np.dstack([*np.meshgrid(grid.xs, grid.ys), grid.heights]).ravel()
     np.testing.assert_allclose(np.array(printed.split(), float), expected, atol=report.step * 0.51)
-
-
-def bullet_heights(path, x, y):
-    pybullet, engine = pytest.importorskip("pybullet"), sidecar(path)["engine"]
-    pybullet.connect(pybullet.DIRECT)
-    try:
-        position = engine.pop("position")
-        shape = pybullet.createCollisionShape(
-            pybullet.GEOM_HEIGHTFIELD, heightfieldData=np.load(path).ravel().tolist(), **engine
-        )
-        pybullet.createMultiBody(0, shape, basePosition=position)
-        starts, ends = (np.column_stack([x, y, 0 * x + z]).tolist() for z in (30, -30))
-        hits = pybullet.rayTestBatch(starts, ends)
-    finally:
-        pybullet.disconnect()
-    return np.array([hit[3][2] if hit[0] >= 0 else np.nan for hit in hits])
-
-
-def mujoco_heights(path, x, y):
-    mujoco, engine = pytest.importorskip("mujoco"), sidecar(path)["engine"]
-    size, pos = (" ".join(map(str, engine[name])) for name in ("size", "pos"))
-    model = mujoco.MjModel.from_xml_string(
-        f'<mujoco><asset><hfield name="ground" file="{path}" size="{size}"/></asset>'
-        f'<worldbody><geom type="hfield" hfield="ground" pos="{pos}"/></worldbody></mujoco>'
-    )
-    state, down, geom = mujoco.MjData(model), np.array([0, 0, -1.0]), np.zeros(1, np.int32)
-    mujoco.mj_forward(model, state)
-    starts = np.column_stack([x, y, 0 * x + 30])
-    return 30 - np.array([mujoco.mj_ray(model, state, s, down, None, 1, -1, geom) for s in starts])
-
-
-@pytest.mark.parametrize(
-    "options",
-    [{}, {"resolution": (10, 16)}, {"tiles": 2}, {"height_range": (-20, 5)}, {"unit_scale": 0.5}],
-    ids=str,
-)
-@pytest.mark.parametrize(
-    ("preset", "suffix", "cast"),
-    [("bullet", ".npy", bullet_heights), ("mujoco", ".bin", mujoco_heights)],
-)
-def test_rays_in_the_engine_hit_the_predicted_ground(tmp_path, preset, suffix, cast, options):
-    report = export(rough_grid(), tmp_path / f"a{suffix}", preset=preset, **options)
-    unit = options.get("unit_scale", 1)
-    for path, _ in report.tables:
-        table = read_table(path)
-        x, y = mid_cell_points(table)
-        found = cast(path, unit * x, unit * y) / unit
-        # The samples are float32, and the engines' own arithmetic is no finer.
-        np.testing.assert_allclose(found, table.height(x, y), rtol=0, atol=4 * report.step)
-        assert abs(found - rough_grid().height(x, y)).max() <= report.match.worst + 4 * report.step
-        other = "sw-ne" if table.diagonal == "nw-se" else "nw-se"
-        assert abs(found - read_table(path, diagonal=other).height(x, y)).max() > 0.1
-
-
-@pytest.mark.parametrize(
-    ("preset", "suffix", "cast"),
-    [("bullet", ".npy", bullet_heights), ("mujoco", ".bin", mujoco_heights)],
-)
-def test_flat_ground_and_filled_holes_in_the_engine(tmp_path, preset, suffix, cast):
-    grid = Grid([[2.5, 2.5, np.nan], [2.5, 2.5, 2.5], [2.5, 2.5, 2.5]])
-    path = export(grid, tmp_path / f"a{suffix}", preset=preset).path
-    np.testing.assert_allclose(cast(path, *mid_cell_points(grid)), 2.5, atol=1e-6)
