@@ -26,9 +26,6 @@ def run_snap(arguments: argparse.Namespace) -> int:
     outputs: list[Path] | None = None
     if arguments.in_place:
         outputs = [each.path for each in inputs]
-        for path in outputs:
-            if path.exists() and not os.access(path, os.W_OK):
-                raise TerrainSnapError(f'"{path}" is read-only; check it out, or use -o.')
     elif arguments.output is not None:
         outputs = _outputs(arguments, inputs, arguments.output.lower().endswith(".blend"), None)
     options = option_values(arguments, SNAP_OPTIONS) | {"dry_run": arguments.dry_run}

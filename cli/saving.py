@@ -1,10 +1,11 @@
 """Putting a worker's saved level in place. The parent does it, so a killed worker harms nothing."""
 
+import os
 import shutil
 from pathlib import Path
 
 from ..core import TerrainSnapError
-from ..core.atomic import cannot_write, publish, written_atomically
+from ..core.atomic import cannot_write, publish, refuse_if_held, written_atomically
 from .jobs import Job, Outcome
 
 # Not .blend1: that is the artist's own previous version.
@@ -26,6 +27,10 @@ def put_in_place(job: Job, outcome: Outcome, opened_version: tuple[int, int] | N
     if job.in_place:
         if version_of(job.file) != opened_version:
             raise TerrainSnapError("Someone changed the file during the run; run it again.")
+        # The mode is what version control sets, and root would pass the other test alone.
+        if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+            raise TerrainSnapError("It is read-only; check it out, or use -o.")
+        refuse_if_held(target)
         with written_atomically(target.with_name(target.name + BACKUP_SUFFIX), source) as backup:
             shutil.copyfile(target, backup)
     if draft.parent.resolve() == target.parent:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -36,9 +37,37 @@ def publish(draft: Path, target: Path, mode_of: Path | None = None) -> None:
         for owner in (-1, target.stat().st_uid):
             with suppress(OSError):
                 os.chown(draft, owner, target.stat().st_gid)
-    if model:
-        shutil.copymode(model, draft)
-    draft.replace(target)
+    if sys.platform == "win32":
+        _replace_on_windows(draft, target, model)
+    else:
+        if model:
+            shutil.copymode(model, draft)
+        draft.replace(target)
+
+
+def _replace_on_windows(draft: Path, target: Path, model: Path | None) -> None:
+    """There a read-only file can be neither replaced nor removed, so the mode is set last."""
+    refuse_if_held(target)
+    mode = model.stat().st_mode if model else stat.S_IWRITE
+    if model == target:
+        target.chmod(stat.S_IWRITE)
+    try:
+        draft.replace(target)
+    finally:
+        with suppress(OSError):
+            target.chmod(mode)
+
+
+def refuse_if_held(path: Path) -> None:
+    """Windows will not replace a file that is open. Renaming it to itself finds that out."""
+    if sys.platform == "win32" and path.is_file():
+        try:
+            path.rename(path)
+        except OSError as error:
+            raise TerrainSnapError(
+                f'Cannot replace "{path}" ({error.strerror}); '
+                "close the program that has it open, or choose another place."
+            ) from None
 
 
 def cannot_write(path: Path, error: OSError) -> TerrainSnapError:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
-from ..atomic import cannot_write, written_atomically
+from ..atomic import cannot_write, refuse_if_held, written_atomically
 from ..errors import TerrainSnapError
 from ..formats.base import Header, Values, reorient
 from ..formats.png import write_picture
@@ -71,6 +71,8 @@ class Export:
                     write_preview(file, self._ground)
             match = measured.result()
             progress(1.0)
+            for path in self._files:  # before the first of them is replaced
+                refuse_if_held(path.resolve())
         for stale in old_masks - set(self._files):
             with suppress(OSError):
                 stale.unlink()  # it would cut holes in the new table

@@ -144,7 +144,7 @@ def test_scripts_run_only_when_asked_and_a_hang_times_out(tmp_path):
     assert processes_started_in(path.parent) == []
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_an_interrupt_stops_the_workers_and_writes_the_report(tmp_path, how):
     work = tmp_path / "work"
     for name in "abc":
@@ -156,10 +156,10 @@ def test_an_interrupt_stops_the_workers_and_writes_the_report(tmp_path, how):
     ) as cli:
         wait_until((tmp_path / "started").exists)
         assert len(processes_started_in(work)) == 2
-        cli.send_signal(how)
+        cli.send_signal(signal.Signals[how])
     wait_until(lambda: not processes_started_in(work))
     assert files_in(work) == ["a.blend", "a.blend.bak", "b.blend", "c.blend"]
-    if how != signal.SIGKILL:
+    if how != "SIGKILL":
         files = json.loads((tmp_path / "run.json").read_text())["files"]
         assert (cli.returncode, [each["status"] for each in files]) == (2, ["ok", *["stopped"] * 2])
 
