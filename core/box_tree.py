@@ -90,7 +90,7 @@ def _curve_order(low: Floats, high: Floats) -> Ints:
     centre = (low + high) / 2
     centre -= centre.min(1, keepdims=True)
     cells = (centre * ((2**19 - 1) / max(centre.max(), 1e-300))).astype(np.int64)
-    values = np.arange(1024)
+    values = np.arange(1024, dtype=np.int64)
     spread = sum(((values >> bit) & 1) << (3 * bit) for bit in range(10))
     bits = np.take(spread, cells & 1023) | (np.take(spread, cells >> 10) << 30)
     size = (high - low).max(0)

@@ -39,7 +39,7 @@ def even_slices(count: int, size: int = CHUNK) -> list[slice]:
 def weighted_slices(weights: Ints, budget: int) -> Iterator[slice]:
     """Consecutive slices that each weigh about `budget`, plus at most one item."""
     if len(weights):
-        total = np.cumsum(weights)
+        total = np.cumsum(weights, dtype=np.int64)
         cuts = np.searchsorted(total, np.arange(budget, total[-1], budget), side="right")
         for start, stop in pairwise(sorted({0, *cuts.tolist(), len(weights)})):
             yield slice(start, stop)

@@ -34,6 +34,9 @@ class Ground:
         above = (step[:, 2] > np.maximum(expected, 0) + HEADROOM) & storeys.covered[trial]
         return above.astype(np.intp) - (step[:, 2] < np.minimum(expected, 0) - HEADROOM)
 
+    def _keys(self, trial: Ints, triangle: Ints) -> Ints:
+        return trial.astype(np.int64) * self.surface._slots + triangle
+
     def heights(self, trial: Ints, x: Floats, y: Floats) -> Floats:
         if not self.mixed.any():
             return self.surface._heights(x, y)
@@ -63,14 +66,14 @@ class Ground:
         number = np.bincount(layers.point[beneath], minlength=len(doubtful))
         foreign = doubtful[side[doubtful] * (number - self._storeys.number[trial[doubtful]]) > 0]
         self.mixed = np.bincount(trial[foreign], minlength=low.shape[1]) > 0
-        self._left_out = np.sort(trial[foreign] * self.surface._slots + triangle[foreign])
+        self._left_out = np.sort(self._keys(trial[foreign], triangle[foreign]))
         return np.delete(trial, foreign), np.delete(corners, foreign, 2)
 
     def pairs(self, trial: Ints, low: Floats, high: Floats) -> tuple[Ints, Floats]:
         """(box, corners) of the surveyed triangles in smaller boxes, which belong to `trial`."""
         box, triangle = self.surface._box_pairs(low, high)
         if len(self._left_out):
-            keys = trial[box] * self.surface._slots + triangle
+            keys = self._keys(trial[box], triangle)
             kept = self._left_out.take(np.searchsorted(self._left_out, keys), mode="clip") != keys
             box, triangle = box[kept], triangle[kept]
         return box, self.surface._corners(triangle)
