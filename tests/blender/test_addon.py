@@ -1,6 +1,7 @@
 """Enabling and disabling, and the promises that the interface makes."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -56,7 +57,8 @@ def test_a_failure_while_enabling_leaves_nothing_behind(monkeypatch):
 def test_it_is_enabled_as_an_extension_and_the_process_exits_cleanly(tmp_path):
     repository = tmp_path / "extensions" / "user_default"
     repository.mkdir(parents=True)
-    (repository / "terrain_snap").symlink_to(ROOT, target_is_directory=True)
+    left_out = shutil.ignore_patterns(".*", "tests", "docs")
+    shutil.copytree(ROOT, repository / "terrain_snap", ignore=left_out)
     script = (
         "import bpy\n"
         "on, off = bpy.ops.preferences.addon_enable, bpy.ops.preferences.addon_disable\n"

@@ -25,7 +25,7 @@ from support.command import (
 )
 from support.scenes import displace
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals, limits and /proc")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses owners, limits or /proc")
 
 WRITES_FAIL = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))\n"
 WRITES_KILL = """import resource, signal
@@ -70,6 +70,7 @@ def contents(path):
 
 
 @pytest.mark.parametrize("compress", [False, True])
+@linux_only
 def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compress):
     (work := tmp_path / "work").mkdir()
     ground, _ = build_level()
@@ -103,6 +104,7 @@ def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compre
     assert (real.parent / "real.blend.bak").read_bytes() == original
 
 
+@linux_only
 def test_bad_files_cost_only_themselves(tmp_path):
     (work := tmp_path / "work").mkdir()
     (scratch := tmp_path / "scratch").mkdir()
@@ -145,6 +147,7 @@ def test_scripts_run_only_when_asked_and_a_hang_times_out(tmp_path):
 
 
 @pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
+@linux_only
 def test_an_interrupt_stops_the_workers_and_writes_the_report(tmp_path, how):
     work = tmp_path / "work"
     for name in "abc":
@@ -241,6 +244,7 @@ print(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 @pytest.mark.skipif(
     not os.environ.get("TERRAIN_SNAP_LONG_TESTS"), reason="set TERRAIN_SNAP_LONG_TESTS to run it"
 )
+@linux_only
 def test_memory_stays_flat_over_two_hundred_levels(tmp_path):
     _, props = build_level()
     for _ in range(300):

@@ -280,7 +280,7 @@ def test_8193_samples_a_side_need_less_memory_than_the_file(tmp_path):
     finally:
         tracemalloc.stop()
     assert peak < path.stat().st_size == 2 * 8193**2
-    on_vertices = np.memmap(path, "<u2", "r", shape=(8193, 8193))[::-1024, ::2048]
+    on_vertices = np.memmap(path, "<u2", "r", shape=(8193, 8193))[::-1024, ::2048].copy()
     heights = report.height_range[0] + on_vertices * report.step
     np.testing.assert_allclose(heights, grid.heights[:, ::3], atol=report.step)
     path.unlink()
