@@ -234,3 +234,24 @@ def test_no_props_is_an_empty_report():
     terrain = flat()
     for report in (api.snap([], terrain, stack=True), api.check(new_collection("None"), terrain)):
         assert (report.items, report.ok) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("mode", "locks", "status"),
+    [
+        ("XYZ", {"lock_rotation": (False, True, False)}, "skipped"),
+        ("XYZ", {"lock_rotation": (False, False, True)}, "moved"),
+        ("XYZ", {"lock_rotation_w": True}, "moved"),
+        ("QUATERNION", {"lock_rotation": (False, True, False)}, "skipped"),
+        ("QUATERNION", {"lock_rotations_4d": True, "lock_rotation_w": True}, "skipped"),
+        ("QUATERNION", {"lock_rotations_4d": False, "lock_rotation_w": True}, "moved"),
+    ],
+)
+def test_a_rotation_lock_holds_a_prop_only_if_the_tilt_needs_that_channel(mode, locks, status):
+    ground, prop = grid_object(height=lambda x, y: 0.25 * x), box(location=(0, 0, 9))
+    prop.rotation_mode = mode
+    for name, value in locks.items():
+        setattr(prop, name, value)
+    (item,) = api.snap(prop, ground, align=1).items
+    assert (item.status, "rotation is locked" in item.reason) == (status, status == "skipped")
+    assert (prop.location.z == 9) == (status == "skipped")
