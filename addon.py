@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from .operators import check, probe, rules, session, slide, snap, tables
+from .operators.table_export import LAST_EXPORT
 from .scene import settings
 from .scene.properties import attached, props, registered
 from .ui import (
@@ -46,7 +47,7 @@ CLASSES: tuple[Any, ...] = (
     check_panel.TERRAIN_SNAP_UL_findings,
     check_panel.TERRAIN_SNAP_PT_check,
     probe_panel.TERRAIN_SNAP_PT_probe,
-    *table_panel.CLASSES,
+    table_panel.TERRAIN_SNAP_PT_table,
 )
 MENU_ENTRIES = {
     "VIEW3D_MT_object": menus.object_menu,
@@ -67,7 +68,11 @@ def _command(arguments: list[str]) -> int:
 
 def _properties() -> list[tuple[Any, str, Any]]:
     remembered = props.PointerProperty(type=session.TerrainSnapSession)
-    return [(bpy.types.WindowManager, "terrain_snap", remembered)] + [
+    # These live with the window manager, so no .blend restores them.
+    return [
+        (bpy.types.WindowManager, "terrain_snap", remembered),
+        (bpy.types.WindowManager, LAST_EXPORT, props.StringProperty(options={"HIDDEN"})),
+    ] + [
         (owner, name, field)
         for owner in (bpy.types.Object, bpy.types.Collection)
         for name, field in rule_fields.rule_properties().items()
@@ -83,8 +88,6 @@ def register() -> None:
             undo.enter_context(registered(each))
         for owner, name, definition in _properties():
             undo.enter_context(attached(owner, name, definition))
-        table_panel.register()
-        undo.callback(table_panel.unregister)
         for menu, entry in MENU_ENTRIES.items():
             getattr(bpy.types, menu).append(entry)
             undo.callback(getattr(bpy.types, menu).remove, entry)

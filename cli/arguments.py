@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core import TerrainSnapError
 from ..core.options import Option
+from ..core.tables.options import TableOption
 
 _PLACEHOLDERS = {"integer": "N", "factor": "0..1", "length": "LENGTH", "degrees": "DEGREES"}
 
@@ -26,10 +27,14 @@ def _converter(option: Option) -> Callable[[str], Any]:
     return convert
 
 
+def flag_for(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def add_options(parser: Any, options: Iterable[Option], placeholder: str = "") -> None:
     """`parser` is an argument parser, or a group in one."""
     for option in options:
-        flag = "--" + option.name.replace("_", "-")
+        flag = flag_for(option.name)
         text = (option.help[0].lower() + option.help[1:]).replace("%", "%%")
         if option.kind == "flag":
             action = argparse.BooleanOptionalAction if option.default else "store_true"
@@ -45,5 +50,5 @@ def add_options(parser: Any, options: Iterable[Option], placeholder: str = "") -
         )
 
 
-def option_values(arguments: argparse.Namespace, options: Iterable[Option]) -> dict[str, Any]:
+def option_values(arguments: argparse.Namespace, options: Iterable[TableOption]) -> dict[str, Any]:
     return {option.name: getattr(arguments, option.name) for option in options}

@@ -6,7 +6,8 @@ from typing import Any
 from ..core.formats import BY_SUFFIX
 from ..core.tables.options import EXPORT_OPTIONS
 from ..core.tables.request import checked_options, make_request, usual_suffix
-from .height_flags import add_table_options, table_option_values
+from .arguments import option_values
+from .height_flags import add_table_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def export_options(arguments: Namespace) -> dict[str, Any]:
     """Keyword arguments for `api.export_heights`, checked as far as can be without the terrain."""
-    options = checked_options(table_option_values(arguments, EXPORT_OPTIONS))
+    options = checked_options(option_values(arguments, EXPORT_OPTIONS))
     if arguments.format:
         make_request(f"table.{arguments.format}", options)
     return options

@@ -11,8 +11,9 @@ from ..core import Surface, TerrainSnapError, read_table
 from ..core.atomic import written_atomically
 from ..core.tables.options import HINTS
 from ..core.tables.points import read_points, write_points
+from .arguments import flag_for, option_values
 from .console import EXIT_OK, EXIT_PROBLEMS, say_problem
-from .height_flags import add_table_options, table_option_values
+from .height_flags import add_table_options
 from .levels import add_level_arguments, terrain_surface
 
 
@@ -39,7 +40,7 @@ def run(arguments: Namespace) -> int:
     if output and output.resolve() == arguments.source.resolve():
         raise TerrainSnapError(f'The output would replace "{output}"; give -o another name.')
     names = (arguments.x_column, arguments.y_column)
-    hints = table_option_values(arguments, HINTS)
+    hints = option_values(arguments, HINTS)
     points = read_points(arguments.points, hints.get("decimal"), names)
     surface, notes = _ground(arguments, hints)
     hits = surface.sample(points.x, points.y)
@@ -69,6 +70,7 @@ def _ground(arguments: Namespace, hints: dict[str, object]) -> tuple[Surface, li
         return table, [f"{arguments.source.name}: {note}" for note in table.notes]
     for name, value in hints.items():
         if value is not None and name != "decimal":
-            flag = "--" + name.replace("_", "-")
-            raise TerrainSnapError(f"{flag} describes a table, not a .blend; leave it out.")
+            raise TerrainSnapError(
+                f"{flag_for(name)} describes a table, not a .blend; leave it out."
+            )
     return terrain_surface(arguments.source, arguments), []

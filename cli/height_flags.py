@@ -1,12 +1,12 @@
 """Flags for the options of height tables, which may be pairs or lists of numbers."""
 
 import re
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.tables.options import Numbers, TableOption
-from .arguments import add_options, option_values
+from .arguments import add_options, flag_for
 
 
 def add_table_options(parser: Any, options: Sequence[TableOption]) -> None:
@@ -22,13 +22,7 @@ def add_table_options(parser: Any, options: Sequence[TableOption]) -> None:
         elif len(parts) > 1:
             form |= {"nargs": len(parts), "metavar": parts}
         text = option.help[0].lower() + option.help[1:]
-        parser.add_argument("--" + option.name.replace("_", "-"), help=text, **form)
-
-
-def table_option_values(arguments: Namespace, options: Sequence[TableOption]) -> dict[str, Any]:
-    plain = [option for option in options if not isinstance(option, Numbers)]
-    values = {option.name: getattr(arguments, option.name) for option in options}
-    return values | option_values(arguments, plain)
+        parser.add_argument(flag_for(option.name), help=text, **form)
 
 
 def _one_or_two(kind: type) -> Callable[[str], Any]:

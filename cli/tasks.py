@@ -11,7 +11,7 @@ from .. import api
 from ..core import TerrainSnapError
 from ..core.atomic import draft_path
 from ..scene import blend_files, names
-from ..scene.dependencies import refuse_blocked_drivers, refuse_missing_files
+from ..scene.dependencies import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
 from ..scene.objects import as_objects
 from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
 
@@ -25,10 +25,11 @@ def _opened(job: Job) -> Iterator[tuple[list[Any], list[Any]]]:
     blend_files.open_level(Path(job.file), flags["run_scripts"], flags["allow_newer"])
     with blend_files.looking_at(names.find_scene(flags["scene"]), flags["frame"]):
         sources = names.find_terrain(flags["terrain"])
+        needed = shaping_blocks(sources)
         if not flags["allow_missing"]:
-            refuse_missing_files(sources)
+            refuse_missing_files(needed)
         if not (flags["run_scripts"] or flags["allow_blocked_drivers"]):
-            refuse_blocked_drivers(sources)
+            refuse_blocked_drivers(needed)
         terrain = as_objects(sources, "terrain")
         yield terrain, names.find_props(job.objects, terrain)
 

@@ -32,17 +32,17 @@ def publish(draft: Path, target: Path, mode_of: Path | None = None) -> None:
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
     model = target if target.exists() else mode_of
-    if model == target and sys.platform != "win32":
+    if sys.platform == "win32":
+        _replace_on_windows(draft, target, model)
+        return
+    if model == target:
         # A shared level keeps its group, and also its owner where we may give a file away.
         for owner in (-1, target.stat().st_uid):
             with suppress(OSError):
                 os.chown(draft, owner, target.stat().st_gid)
-    if sys.platform == "win32":
-        _replace_on_windows(draft, target, model)
-    else:
-        if model:
-            shutil.copymode(model, draft)
-        draft.replace(target)
+    if model:
+        shutil.copymode(model, draft)
+    draft.replace(target)
 
 
 def _replace_on_windows(draft: Path, target: Path, model: Path | None) -> None:

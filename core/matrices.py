@@ -5,6 +5,15 @@ import numpy as np
 from .arrays import Floats
 
 
+def identities(count: int) -> Floats:
+    return np.tile(np.eye(3), (count, 1, 1))
+
+
+def turn_sizes(rotations: Floats) -> Floats:
+    """How far each is from no turn at all; about the angle, for a small one."""
+    return abs(rotations - np.eye(3)).max((1, 2))
+
+
 def cofactors(matrices: Floats) -> Floats:
     """For (n, 3, 3): the inverse transpose, times the determinant."""
     return np.cross(matrices[:, [1, 2, 0]], matrices[:, [2, 0, 1]])

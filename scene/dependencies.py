@@ -9,7 +9,7 @@ import bpy
 from ..core import TerrainSnapError
 
 
-def _shaping(sources: Sequence[Any]) -> list[Any]:
+def shaping_blocks(sources: Sequence[Any]) -> list[Any]:
     """The sources and all that they use. A lost colour texture moves no ground."""
     uses = defaultdict(list)
     for block, users in bpy.data.user_map().items():
@@ -24,8 +24,8 @@ def _shaping(sources: Sequence[Any]) -> list[Any]:
     return list(found)
 
 
-def refuse_missing_files(sources: Sequence[Any]) -> None:
-    for block in _shaping(sources):
+def refuse_missing_files(blocks: Sequence[Any]) -> None:
+    for block in blocks:
         if block.is_missing:
             lost = f'"{block.name}" from the library "{block.library.filepath}"'
         elif isinstance(block, bpy.types.Image) and block.filepath and not block.size[0]:
@@ -37,9 +37,9 @@ def refuse_missing_files(sources: Sequence[Any]) -> None:
         )
 
 
-def refuse_blocked_drivers(sources: Sequence[Any]) -> None:
+def refuse_blocked_drivers(blocks: Sequence[Any]) -> None:
     """For a file that was opened with scripts off. Simple expressions run without Python."""
-    for block in _shaping(sources):
+    for block in blocks:
         animation = getattr(block, "animation_data", None)
         for curve in animation.drivers if animation else ():
             driver = curve.driver

@@ -32,7 +32,7 @@ def read_shapes(families: list[list[Any]], matrices: Floats) -> PropShapes:
         own = next(pieces) if family else []
         for _ in family[1:]:
             matrix = next(child_matrices)
-            own = own + [
+            own += [
                 each._replace(matrix=matrix) if each.matrix is None else each
                 for each in next(pieces)
             ]

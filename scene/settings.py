@@ -79,6 +79,11 @@ def chosen_terrain(scene: Any) -> Any:
     return obj if obj and obj.users_collection else None
 
 
+def metres_per_unit(scene: Any) -> float:
+    units = scene.unit_settings
+    return 1.0 if units.system == "NONE" else units.scale_length
+
+
 def require_terrain(scene: Any) -> Any:
     terrain = chosen_terrain(scene)
     if terrain is None:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..core import Surface, TerrainSnapError
 from ..core.arrays import Flags, Floats
-from ..core.matrices import inverses
+from ..core.matrices import identities, inverses, turn_sizes
 from ..core.report import Item, Report
 from ..core.seating.options import Rule
 from ..core.seating.props import ORIGIN, Seats, rows_of
@@ -41,7 +41,7 @@ class Slide:
         anywhere = Moves(
             np.arange(count),
             np.tile([1.0, 2.0, 3.0], (count, 1)),
-            np.tile(np.eye(3), (count, 1, 1)),
+            identities(count),
             np.zeros(count, bool),
         )
         level.skipped = self._mover.obstacles(*anywhere) | level.skipped
@@ -85,7 +85,7 @@ class Slide:
 
     def _write(self, seats: Seats) -> None:
         shift, turn, _ = rows_of(seats, self._rows)
-        moves = Moves(self._rows, shift, turn, abs(turn - np.eye(3)).max((1, 2)) > _LEAST_TURN)
+        moves = Moves(self._rows, shift, turn, turn_sizes(turn) > _LEAST_TURN)
         self._held = self._mover.obstacles(*moves)
         held = np.isin(self._rows, list(self._held))
         self._mover.restore(self._rows[held])

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core import Surface
 from ..core.arrays import Flags, Floats, Ints
+from ..core.matrices import turn_sizes
 from ..core.report import Item, Report
 from ..core.seating.options import Rule
 from ..core.seating.props import ORIGIN, Seats, rows_of
@@ -55,7 +56,7 @@ def least_shifts(level: Level, turned: Flags) -> Floats:
 def moves_for(level: Level, seats: Seats) -> Moves:
     """The moves that are worth making."""
     props = level.props
-    angle = abs(seats.turn - np.eye(3)).max((1, 2))
+    angle = turn_sizes(seats.turn)
     least = least_shifts(level, angle > 0)
     solid = np.flatnonzero((angle > 0) & (props.shape >= 0))
     low, high = level.shapes.boxes(props.shape[solid], props.linear[solid])

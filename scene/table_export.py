@@ -12,6 +12,7 @@ from ..core.tables.request import Request, make_request
 from ..core.tables.result import ExportReport, judge_props
 from ..core.tables.sampling import Progress, stage
 from .objects import Objects, as_objects
+from .settings import metres_per_unit
 from .snapping import seat_heights
 from .table_import import resolved
 from .terrain import read_terrain
@@ -50,9 +51,7 @@ class SceneExport:
 
 def _with_unit_scale(request: Request) -> tuple[Request, list[str]]:
     """FBX props arrive scaled by the scene's unit and glTF props do not, so say which is meant."""
-    context: Any = bpy.context
-    units = context.scene.unit_settings
-    scale = 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
+    scale = float(f"{metres_per_unit(bpy.context.scene):.7g}")
     if request.preset is None or request.unit_scale or scale == 1:
         return request, []
     if request.preset.fbx_props:

@@ -1,14 +1,12 @@
 """Blender properties for the options of height tables, most of which may be left out."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ..core.tables.options import Numbers, TableOption
-from .properties import from_property_value, make_property, props
-
-Holder = TypeVar("Holder", bound=type)
+from .properties import Holder, from_property_value, make_property, props
 
 LEFT_OUT = "AUTO"
 _LENGTHS = {"spacing", "bounds", "origin", "height_range", "fill"}

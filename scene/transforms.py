@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Euler, Matrix, Quaternion
 
 from ..core.arrays import Flags, Floats, Ints
-from ..core.matrices import apply, inverses
+from ..core.matrices import apply, identities, inverses
 from .animation import Channel, ShiftedCurve, keyed_curves, why_animated
 from .meshes import ObjectFields
 
@@ -26,7 +26,7 @@ def active_constraints(obj: Any) -> list[Any]:
 
 def parent_frames(objects: list[Any]) -> Floats:
     """(n, 3, 3): from the space that each object's location and rotation act in, to the world."""
-    frames = np.tile(np.eye(3), (len(objects), 1, 1))
+    frames = identities(len(objects))
     for row, obj in enumerate(objects):
         if obj.parent or obj.constraints:
             adopted = any(each.type == "CHILD_OF" for each in active_constraints(obj))
@@ -94,12 +94,12 @@ class Mover:
         for place, (row, turns_too) in enumerate(zip(rows.tolist(), turning.tolist(), strict=True)):
             obj = self._objects[row]
             if (
-                turns_too
-                or obj.library
+                obj.library
                 or obj.override_library
                 or obj.animation_data
                 or obj.constraints
                 or True in obj.lock_location[:]
+                or (turns_too and (True in obj.lock_rotation[:] or obj.lock_rotation_w))
             ):
                 channels = [("location", k) for k in range(3) if changing[place][k]]
                 if turns_too:

@@ -6,9 +6,9 @@ import bpy
 
 from ..operators.base import has_selected_props
 from ..operators.option_layout import draw_extra_options, draw_rule_options
-from ..scene.settings import chosen_terrain
+from ..scene.settings import chosen_terrain, metres_per_unit
 from ..scene.watch import WATCH
-from .wording import draw_sentence, metres_per_unit
+from .wording import draw_sentence
 
 
 class Sidebar:

@@ -7,27 +7,21 @@ import bpy
 
 from ..core.report import describe_counts
 from ..core.tables.presets import PRESETS
-from ..operators.table_export import LAST_EXPORT, TERRAIN_SNAP_OT_export_heights
+from ..operators.table_export import TERRAIN_SNAP_OT_export_heights
 from ..operators.tables import (
     TERRAIN_SNAP_OT_copy_engine_numbers,
     TERRAIN_SNAP_OT_import_heights,
     TERRAIN_SNAP_OT_select_engine_misfits,
     last_export,
 )
-from ..scene.properties import props
+from .main_panel import Subpanel
 from .wording import draw_sentence, length_text
 
 _MOST_LISTED = 5
 
 
-class TERRAIN_SNAP_PT_table(bpy.types.Panel):
-    bl_idname = "TERRAIN_SNAP_PT_table"
-    bl_parent_id = "TERRAIN_SNAP_PT_main"
+class TERRAIN_SNAP_PT_table(Subpanel, bpy.types.Panel):
     bl_label = "Height Table"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Terrain"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
@@ -97,15 +91,3 @@ def import_menu(self: Any, context: Any) -> None:
     self.layout.operator(
         TERRAIN_SNAP_OT_import_heights.bl_idname, text="Height Table (.png, .r16, .asc, ...)"
     )
-
-
-def register() -> None:
-    """The last export's report lives with the window manager, so no .blend restores it."""
-    setattr(bpy.types.WindowManager, LAST_EXPORT, props.StringProperty(options={"HIDDEN"}))
-
-
-def unregister() -> None:
-    delattr(bpy.types.WindowManager, LAST_EXPORT)
-
-
-CLASSES = (TERRAIN_SNAP_PT_table,)

@@ -5,6 +5,7 @@ from typing import Any
 import blf
 
 from ..scene.probing import Reading
+from ..scene.settings import metres_per_unit
 
 # Metres in the unit, its symbol, and decimals that come to about a millimetre or less.
 _UNITS = {
@@ -19,11 +20,6 @@ _UNITS = {
     "THOU": (2.54e-5, "thou", 0),
 }
 _PANEL_MARGINS, _ICON_WIDTH = 62, 22  # at a UI scale of 1
-
-
-def metres_per_unit(scene: Any) -> float:
-    units = scene.unit_settings
-    return 1.0 if units.system == "NONE" else units.scale_length
 
 
 def length_text(scene: Any, *lengths: float) -> str:

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..chunks import CHUNK, weighted_slices
+from ..chunks import CHUNK, even_slices, weighted_slices
 from ..piercing import gradients, pierce_columns
 from ..ragged import expand, group_max, run_starts
 from ..surface import Surface
@@ -134,7 +134,7 @@ class ContactSearch:
         return trial, flat - shift.take(trial)
 
     def _try_triangles(self, trials: Ints, triangles: Ints) -> None:
-        for piece in weighted_slices(np.ones(len(trials), np.intp), CHUNK):
+        for piece in even_slices(len(trials)):
             trial = trials[piece]
             vertices = self._shapes.corners.take(triangles[piece], 1)
             own = self._placed(trial, self._shapes.points.take(vertices, 1))

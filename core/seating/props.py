@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
+from ..matrices import identities
 
 Record = TypeVar("Record", bound=tuple)
 
@@ -48,6 +49,4 @@ def put_rows(record: Record, chosen: Ints, source: Record) -> None:
 
 def unseated(props: Props) -> Seats:
     count = len(props.shape)
-    return Seats(
-        np.full((count, 3), np.nan), np.tile(np.eye(3), (count, 1, 1)), props.linear.copy()
-    )
+    return Seats(np.full((count, 3), np.nan), identities(count), props.linear.copy())

@@ -7,6 +7,7 @@ from ..box_tree import BoxTree
 from ..chunks import CHUNK, even_slices, weighted_slices
 from ..composite import Composite
 from ..errors import TerrainSnapError
+from ..matrices import turn_sizes
 from ..parts import Part, mesh_of
 from ..ragged import expand, group_argmax, group_max
 from ..surface import Surface
@@ -31,7 +32,7 @@ def solve_stacked(surface: Surface, shapes: Shapes, props: Props) -> tuple[Seats
         seats = _one_round(surface, shapes, props)
         shift = np.nan_to_num(seats.shift)
         total = Seats(total.shift + shift, seats.turn @ total.turn, seats.linear)
-        change = np.maximum(abs(shift).max(1), abs(seats.turn - np.eye(3)).max((1, 2)))
+        change = np.maximum(abs(shift).max(1), turn_sizes(seats.turn))
         if not (change > _SETTLED).any():
             break
         props = props._replace(origin=props.origin + shift, linear=seats.linear)

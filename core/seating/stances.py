@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..chunks import CHUNK, even_slices, in_parallel
+from ..matrices import identities, turn_sizes
 from ..ragged import group_argmax
 from ..surface import Surface
 from .ground import Ground, Storeys
@@ -51,14 +52,14 @@ def standing_ends(surface: Surface, shapes: Shapes, props: Props) -> Ints:
     nearest = group_argmax(row, np.where(end == up[row], -distance, -np.inf))
     normal = unit(np.column_stack([-slope[nearest], np.ones(len(nearest))]))
     up[row[nearest]] = facing(rows_of(props, row[nearest]), normal + UP).argmax(1)
-    in_pose = abs(turn - np.eye(3)).max((1, 2)) < _IN_POSE
+    in_pose = turn_sizes(turn) < _IN_POSE
     up[row[in_pose]] = end[in_pose]
     return up
 
 
 def try_stances(surface: Surface, shapes: Shapes, props: Props, up: Ints) -> Stances:
     turning = np.flatnonzero((props.align > 0) | ~np.isnan(props.heading))
-    turn = np.tile(np.eye(3), (len(up), 1, 1))
+    turn = identities(len(up))
     linear, origin = props.linear.copy(), props.origin.copy()
     turn[turning] = standing_turns(rows_of(props, turning), up[turning])
     linear[turning], origin[turning] = turned(rows_of(props, turning), shapes, turn[turning])
