@@ -7,8 +7,8 @@ import bpy
 
 from .operators import check, probe, rules, session, slide, snap, tables
 from .operators.table_export import LAST_EXPORT
-from .scene import settings
-from .scene.properties import attached, props, registered
+from .scene.settings import panel as settings
+from .scene.settings.properties import attached, props, registered
 from .ui import (
     check_panel,
     events,

@@ -13,15 +13,15 @@ from .core.report import Item, Report
 from .core.seating import options as _options
 from .core.tables import options as _table_options
 from .core.tables.result import ExportReport
-from .scene import checking as _checking
-from .scene import rules as _rules
-from .scene.level import read_level as _read_level
-from .scene.objects import Objects
-from .scene.objects import as_objects as _as_objects
-from .scene.snapping import snap_level as _snap_level
-from .scene.table_export import SceneExport as _SceneExport
-from .scene.table_import import import_table as _import_table
-from .scene.terrain import read_terrain as _read_terrain
+from .scene.read.objects import Objects
+from .scene.read.objects import as_objects as _as_objects
+from .scene.read.props import read_level as _read_level
+from .scene.read.terrain import read_terrain as _read_terrain
+from .scene.settings import rules as _rules
+from .scene.workflows import check as _checking
+from .scene.workflows.snap import snap_level as _snap_level
+from .scene.workflows.table_export import SceneExport as _SceneExport
+from .scene.workflows.table_import import import_table as _import_table
 
 __all__ = [
     "ExportReport",

@@ -8,7 +8,7 @@ import bmesh
 import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
 
-from terrain_snap.scene.meshes import new_mesh
+from terrain_snap.scene.read.meshes import new_mesh
 
 SIDE = 1024.0
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import inputs
 from cases import CASES
-from terrain_snap.core.chunks import core_count, thread_count
+from terrain_snap.core.numeric.chunks import core_count, thread_count
 
 
 def draw_chart(results, path):

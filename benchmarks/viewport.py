@@ -11,10 +11,10 @@ import numpy as np
 from terrain_snap import api
 from terrain_snap.core import Grid
 from terrain_snap.core.seating.options import Rule
-from terrain_snap.scene.meshes import new_mesh
-from terrain_snap.scene.probing import probe
-from terrain_snap.scene.sliding import Slide
-from terrain_snap.scene.terrain import read_terrain
+from terrain_snap.scene.live.probe import probe
+from terrain_snap.scene.read.meshes import new_mesh
+from terrain_snap.scene.read.terrain import read_terrain
+from terrain_snap.scene.workflows.slide import Slide
 
 SIZE = 1000.0  # metres along a side
 PICKS, STEPS, PROPS = 400, 40, 200

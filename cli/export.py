@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..core.formats import BY_SUFFIX
+from ..core.tables.formats import BY_SUFFIX
 from ..core.tables.options import EXPORT_OPTIONS
 from ..core.tables.request import checked_options, make_request, usual_suffix
 from .arguments import option_values

@@ -10,11 +10,11 @@ import numpy as np
 from ..core import Surface, TerrainSnapError, read_table
 from ..core.atomic import written_atomically
 from ..core.tables.options import HINTS
-from ..core.tables.points import read_points, write_points
 from .arguments import flag_for, option_values
 from .console import EXIT_OK, EXIT_PROBLEMS, say_problem
 from .height_flags import add_table_options
 from .levels import add_level_arguments, terrain_surface
+from .points import read_points, write_points
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..core.chunks import core_count
+from ..core.numeric.chunks import core_count
 from ..core.options import Option
 from ..core.seating.options import CHECK_OPTIONS, SNAP_OPTIONS
 from . import batch, export, height

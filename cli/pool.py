@@ -17,7 +17,7 @@ from pathlib import Path
 
 from ..core import TerrainSnapError
 from ..core.atomic import OWNER_VARIABLE, sweep_drafts
-from ..core.chunks import THREADS_VARIABLE, core_count
+from ..core.numeric.chunks import THREADS_VARIABLE, core_count
 from .jobs import JOB_FILE, OUTCOME_FILE, Job, Outcome
 from .saving import put_in_place, version_of
 

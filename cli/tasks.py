@@ -10,9 +10,9 @@ from typing import Any
 from .. import api
 from ..core import TerrainSnapError
 from ..core.atomic import draft_path
-from ..scene import blend_files, names
-from ..scene.dependencies import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
-from ..scene.objects import as_objects
+from ..scene.read.objects import as_objects
+from . import blend_files, names
+from .dependencies import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
 from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
 
 _MOST_DETAILS = 50

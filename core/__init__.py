@@ -2,9 +2,9 @@
 
 from . import d3dx
 from .errors import TerrainSnapError
-from .grid import Grid
-from .mesh import TriangleMesh
-from .surface import Hits, Surface
+from .surfaces.grid import Grid
+from .surfaces.mesh import TriangleMesh
+from .surfaces.surface import Hits, Surface
 from .tables.reading import read_table
 
 __all__ = ["Grid", "Hits", "Surface", "TerrainSnapError", "TriangleMesh", "d3dx", "read_table"]

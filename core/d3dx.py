@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Flags, Floats, as_floats, as_mesh, as_vector
-from .chunks import even_slices
 from .errors import TerrainSnapError
+from .numeric.arrays import Flags, Floats, as_floats, as_mesh, as_vector
+from .numeric.chunks import even_slices
 
 __all__ = [
     "MeshHit",

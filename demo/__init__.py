@@ -7,7 +7,7 @@ import bpy
 
 from .. import api
 from ..core.atomic import written_atomically
-from ..scene import settings
+from ..scene.settings import panel as settings
 from .level import build_level
 from .picture import render, save_side_by_side
 

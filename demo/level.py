@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 
 from .. import api
-from ..core.arrays import Floats
-from ..scene.meshes import new_mesh
+from ..core.numeric.arrays import Floats
+from ..scene.read.meshes import new_mesh
 from . import models
 from .picture import set_stage
 

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..core.arrays import Floats
 from ..core.atomic import written_atomically
+from ..core.numeric.arrays import Floats
 
 _WIDTH, _HEIGHT, _GUTTER = 800, 520, 8
 _EYE, _TARGET = Vector((9, -74, 27)), Vector((0, -8, 7))

@@ -6,10 +6,10 @@ from typing import Any
 from ..core import TerrainSnapError
 from ..core.options import Option
 from ..core.report import Report
-from ..scene.hierarchy import terrain_and_its_parents
-from ..scene.objects import as_objects
-from ..scene.properties import option_values
-from ..scene.settings import NO_TERRAIN, chosen_terrain
+from ..scene.read.hierarchy import terrain_and_its_parents
+from ..scene.read.objects import as_objects
+from ..scene.settings.panel import NO_TERRAIN, chosen_terrain
+from ..scene.settings.properties import option_values
 
 NO_PROPS = "No props are selected; select the objects that stand on the terrain"
 

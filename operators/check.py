@@ -7,9 +7,9 @@ import bpy
 from .. import api
 from ..core import TerrainSnapError
 from ..core.seating.options import CHECK_OPTIONS, RULE_OPTIONS, STACK
-from ..scene.properties import option_values, with_options
-from ..scene.rules import ruled_objects
-from ..scene.settings import require_terrain
+from ..scene.settings.panel import require_terrain
+from ..scene.settings.properties import option_values, with_options
+from ..scene.settings.rules import ruled_objects
 from .base import (
     NO_PROPS,
     TerrainOperator,

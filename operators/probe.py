@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 
 from ..core import TerrainSnapError
-from ..scene.probing import Reading, probe
-from ..scene.settings import NO_TERRAIN, chosen_terrain
-from ..scene.terrain import Terrain
-from ..scene.watch import WATCH
+from ..scene.live.probe import Reading, probe
+from ..scene.live.watch import WATCH
+from ..scene.read.terrain import Terrain
+from ..scene.settings.panel import NO_TERRAIN, chosen_terrain
 from .base import TerrainOperator, redraw_viewports
 from .session import session_of
 from .viewport import ray_through, view_regions

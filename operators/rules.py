@@ -7,9 +7,9 @@ import bpy
 from .. import api
 from ..core import TerrainSnapError
 from ..core.seating.options import CONTACT, LAYER
-from ..scene.properties import option_values
-from ..scene.rules import PIN_FIELDS, PROPERTY, write_rule
-from ..scene.settings import require_terrain
+from ..scene.settings.panel import require_terrain
+from ..scene.settings.properties import option_values
+from ..scene.settings.rules import PIN_FIELDS, PROPERTY, write_rule
 from .base import TerrainOperator, selected_props, why_not_object_mode
 from .session import HOLDER_KINDS
 

@@ -11,8 +11,8 @@ import bpy
 
 from ..core.report import Report, describe_counts
 from ..core.seating.options import CHECK_OPTIONS
-from ..scene.probing import Reading
-from ..scene.properties import with_options
+from ..scene.live.probe import Reading
+from ..scene.settings.properties import with_options
 
 FIXABLE = ("floating", "buried")
 HOLDER_KINDS = [

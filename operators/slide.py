@@ -8,10 +8,10 @@ import bpy
 from .. import api
 from ..core import TerrainSnapError
 from ..core.seating.options import RULE_OPTIONS, SHIFT_KEYFRAMES, STACK, Rule
-from ..scene.objects import as_objects
-from ..scene.properties import with_options
-from ..scene.settings import require_terrain
-from ..scene.sliding import Slide
+from ..scene.read.objects import as_objects
+from ..scene.settings.panel import require_terrain
+from ..scene.settings.properties import with_options
+from ..scene.workflows.slide import Slide
 from .base import TerrainOperator, selected_props
 from .option_layout import draw_extra_options, draw_rule_options, split_column
 from .session import session_of

@@ -6,8 +6,8 @@ import bpy
 
 from .. import api
 from ..core.seating.options import SNAP_OPTIONS
-from ..scene.properties import with_options
-from ..scene.settings import can_be_terrain, require_terrain
+from ..scene.settings.panel import can_be_terrain, require_terrain
+from ..scene.settings.properties import with_options
 from .base import TerrainOperator, selected_props, why_not_object_mode
 from .option_layout import draw_extra_options, draw_rule_options
 from .session import session_of

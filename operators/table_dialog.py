@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..core.tables.options import Numbers, TableOption
-from ..scene.table_properties import is_given, switch_name
+from ..scene.settings.table_properties import is_given, switch_name
 from .option_layout import split_column
 
 

@@ -9,14 +9,14 @@ from typing import Any
 import bpy
 
 from ..core import TerrainSnapError
-from ..core.formats import BY_SUFFIX, FORMATS
+from ..core.tables.formats import BY_SUFFIX, FORMATS
 from ..core.tables.options import EXPORT_OPTIONS, PRESET
 from ..core.tables.presets import PRESETS
 from ..core.tables.request import usual_suffix
-from ..scene.objects import as_objects
-from ..scene.settings import chosen_terrain
-from ..scene.table_export import SceneExport
-from ..scene.table_properties import table_option_values, with_table_options
+from ..scene.read.objects import as_objects
+from ..scene.settings.panel import chosen_terrain
+from ..scene.settings.table_properties import table_option_values, with_table_options
+from ..scene.workflows.table_export import SceneExport
 from .base import TerrainOperator, redraw_viewports
 from .table_dialog import draw_options, section, settle_switches
 

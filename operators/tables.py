@@ -7,13 +7,13 @@ from typing import Any
 
 import bpy
 
-from ..core.formats import READABLE
+from ..core.tables.formats import READABLE
 from ..core.tables.options import HINTS
 from ..core.tables.presets import PRESETS
 from ..core.tables.result import numerals
-from ..scene.settings import chosen_terrain
-from ..scene.table_import import import_table
-from ..scene.table_properties import table_option_values, with_table_options
+from ..scene.settings.panel import chosen_terrain
+from ..scene.settings.table_properties import table_option_values, with_table_options
+from ..scene.workflows.table_import import import_table
 from .base import TerrainOperator, why_not_object_mode
 from .table_dialog import draw_options, section, settle_switches
 from .table_export import LAST_EXPORT, TERRAIN_SNAP_OT_export_heights

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.numeric.arrays import Floats
 
 _STEP_BACK = 3  # Blender's own framing is too close to show the ground around a prop
 

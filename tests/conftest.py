@@ -58,3 +58,21 @@ def data():
 @pytest.fixture(scope="session")
 def blender():
     return _from_environment("TERRAIN_SNAP_BLENDER", "a Blender executable")
+
+
+@pytest.fixture(autouse=True)
+def fresh_scene(request):
+    """An empty scene for each test outside `core`, which has to work with no Blender."""
+    if not request.path.is_relative_to(Path(__file__).with_name("core")):
+        import bpy
+
+        bpy.ops.wm.read_homefile(use_factory_startup=True, use_empty=True)
+
+
+@pytest.fixture
+def addon(fresh_scene):
+    import terrain_snap
+
+    terrain_snap.register()
+    yield
+    terrain_snap.unregister()

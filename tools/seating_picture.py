@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import pyplot
 
 from terrain_snap import api
-from terrain_snap.scene.meshes import new_mesh
+from terrain_snap.scene.read.meshes import new_mesh
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "images" / "seating.png"
 HOUSE = np.array([(-1.5, 0), (1.5, 0), (1.5, 2), (0, 3.2), (-1.5, 2)])

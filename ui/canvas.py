@@ -8,7 +8,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..core.arrays import Floats
+from ..core.numeric.arrays import Floats
 
 Colour = tuple[float, float, float, float]
 

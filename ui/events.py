@@ -10,9 +10,9 @@ from bpy.app.handlers import persistent
 
 from ..operators.base import redraw_viewports
 from ..operators.session import session_of
-from ..scene.following import Follower
-from ..scene.terrain import forget_terrains
-from ..scene.watch import WATCH
+from ..scene.live.follow import Follower
+from ..scene.live.watch import WATCH
+from ..scene.read.terrain import forget_terrains
 
 _TICK_SECONDS = 0.1
 _FOLLOWER = Follower(WATCH)

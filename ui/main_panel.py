@@ -6,8 +6,8 @@ import bpy
 
 from ..operators.base import has_selected_props
 from ..operators.option_layout import draw_extra_options, draw_rule_options
-from ..scene.settings import chosen_terrain, metres_per_unit
-from ..scene.watch import WATCH
+from ..scene.live.watch import WATCH
+from ..scene.settings.panel import chosen_terrain, metres_per_unit
 from .wording import draw_sentence
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..scene.probing import Reading
+from ..core.numeric.arrays import Floats
+from ..scene.live.probe import Reading
 from .canvas import Canvas, Colour
 from .wording import reading_groups
 

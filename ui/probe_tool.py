@@ -10,8 +10,8 @@ import bpy
 
 from ..operators.probe import probed_terrain
 from ..operators.viewport import ray_through, view_regions
-from ..scene.probing import probe
-from ..scene.watch import WATCH, user_is_busy
+from ..scene.live.probe import probe
+from ..scene.live.watch import WATCH, user_is_busy
 from . import probe_overlay
 
 _DEFAULT_TOOL = "builtin.select_box"

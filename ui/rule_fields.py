@@ -13,8 +13,8 @@ import bpy
 from ..core import TerrainSnapError
 from ..core.options import Option
 from ..core.seating.options import RULE_OPTIONS
-from ..scene.properties import from_property_value, make_property, props, to_property_value
-from ..scene.rules import PROPERTY, read_rule, write_rule
+from ..scene.settings.properties import from_property_value, make_property, props, to_property_value
+from ..scene.settings.rules import PROPERTY, read_rule, write_rule
 
 
 def value_name(option: Option) -> str:

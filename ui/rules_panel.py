@@ -9,7 +9,7 @@ from ..core.seating.options import RULE_OPTIONS
 from ..operators.option_layout import split_column
 from ..operators.rules import rule_holder
 from ..operators.session import session_of
-from ..scene.rules import PROPERTY, read_rule
+from ..scene.settings.rules import PROPERTY, read_rule
 from .main_panel import Subpanel
 from .rule_fields import rulers_of, switch_name, value_name
 from .wording import draw_sentence, length_text

@@ -4,8 +4,8 @@ from typing import Any
 
 import blf
 
-from ..scene.probing import Reading
-from ..scene.settings import metres_per_unit
+from ..scene.live.probe import Reading
+from ..scene.settings.panel import metres_per_unit
 
 # Metres in the unit, its symbol, and decimals that come to about a millimetre or less.
 _UNITS = {

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats
-from ..piercing import gradients
-from ..ragged import group_max
+from ..numeric.arrays import Floats
+from ..numeric.ragged import group_max
+from ..surfaces.piercing import gradients
 from .ground import Ground
 
 

@@ -10,11 +10,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..chunks import CHUNK, even_slices, weighted_slices
-from ..piercing import gradients, pierce_columns
-from ..ragged import expand, group_max, run_starts
-from ..surface import Surface
+from ..numeric.arrays import Floats, Ints
+from ..numeric.chunks import CHUNK, even_slices, weighted_slices
+from ..numeric.ragged import expand, group_max, run_starts
+from ..surfaces.piercing import gradients, pierce_columns
+from ..surfaces.surface import Surface
 from .bounding_plane import BoundingPlane
 from .ground import Ground
 from .shapes import Shapes

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..piercing import GRAZE_HANDICAP
-from ..ragged import run_starts
-from ..surface import Surface
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.ragged import run_starts
+from ..surfaces.piercing import GRAZE_HANDICAP
+from ..surfaces.surface import Surface
 
 # Ground with less room than this above it is covered, as by a road mesh, and not a storey.
 HEADROOM = 0.25

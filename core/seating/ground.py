@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..ragged import group_argmax
-from ..surface import Surface
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.ragged import group_argmax
+from ..surfaces.surface import Surface
 from .floors import HEADROOM, layers_at, nearest_inside
 
 

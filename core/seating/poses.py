@@ -6,8 +6,8 @@ is ever replaced, so the heading is kept and a second snap finds the same uprigh
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..matrices import apply, cofactors, inverses
+from ..numeric.arrays import Floats, Ints
+from ..numeric.matrices import apply, cofactors, inverses
 from .props import ORIGIN, Props
 from .shapes import UP_AXES, Shapes
 

@@ -4,8 +4,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..matrices import identities
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.matrices import identities
 
 Record = TypeVar("Record", bound=tuple)
 

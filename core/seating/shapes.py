@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..islands import islands
-from ..matrices import apply
-from ..ragged import stable_order
+from ..numeric.arrays import Floats, Ints
+from ..numeric.islands import islands
+from ..numeric.matrices import apply
+from ..numeric.ragged import stable_order
 
 # A prop stands on one of six ends. These are its own up directions, the usual one first.
 UP_AXES = np.array([[0, 0, 1], [0, 1, 0], [1, 0, 0], [0, 0, -1], [0, -1, 0], [-1, 0, 0]], float)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..chunks import CHUNK, even_slices, in_parallel, weighted_slices
-from ..surface import Surface
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.chunks import CHUNK, even_slices, in_parallel, weighted_slices
+from ..surfaces.surface import Surface
 from .contact import ContactSearch, triangles_within
 from .ground import Ground, Storeys
 from .poses import turned

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..box_tree import BoxTree
-from ..chunks import CHUNK, even_slices, weighted_slices
-from ..composite import Composite
 from ..errors import TerrainSnapError
-from ..matrices import turn_sizes
-from ..parts import Part, mesh_of
-from ..ragged import expand, group_argmax, group_max
-from ..surface import Surface
+from ..numeric.arrays import Floats, Ints
+from ..numeric.chunks import CHUNK, even_slices, weighted_slices
+from ..numeric.matrices import turn_sizes
+from ..numeric.ragged import expand, group_argmax, group_max
+from ..surfaces.assembly import Part, mesh_of
+from ..surfaces.composite import Composite
+from ..surfaces.index.box_tree import BoxTree
+from ..surfaces.surface import Surface
 from .props import ORIGIN, Props, Seats, put_rows, rows_of, unseated
 from .shapes import Shapes
 from .solver import solve

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..chunks import CHUNK, even_slices, in_parallel
-from ..matrices import identities, turn_sizes
-from ..ragged import group_argmax
-from ..surface import Surface
+from ..numeric.arrays import Floats, Ints
+from ..numeric.chunks import CHUNK, even_slices, in_parallel
+from ..numeric.matrices import identities, turn_sizes
+from ..numeric.ragged import group_argmax
+from ..surfaces.surface import Surface
 from .ground import Ground, Storeys
 from .poses import UP, facing, standing_turns, tilt_turns, turned, unit
 from .props import ORIGIN, Props, rows_of

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..piercing import gradients
-from ..ragged import group_argmax, run_starts
-from ..surface import Surface
+from ..numeric.arrays import Floats, Ints
+from ..numeric.ragged import group_argmax, run_starts
+from ..surfaces.piercing import gradients
+from ..surfaces.surface import Surface
 from .floors import layers_at, nearest_inside
 from .ground import Storeys
 from .props import AUTO, BOTTOM, ORIGIN, REST, TOP, Props, rows_of

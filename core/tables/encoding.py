@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..formats.base import Values
+from ..numeric.arrays import Floats
+from .formats.base import Values
 from .request import Request
 from .sampling import Survey
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
 from ..atomic import cannot_write, refuse_if_held, written_atomically
 from ..errors import TerrainSnapError
-from ..formats.base import Header, Values, reorient
-from ..formats.png import write_picture
-from ..surface import Surface
+from ..numeric.arrays import Flags, Floats, Ints
+from ..surfaces.surface import Surface
 from .encoding import choose_encoding
 from .engines import EngineNumbers, Placing
+from .formats.base import Header, Values, reorient
+from .formats.png import write_picture
 from .layout import Layout, Tile, lay_out
 from .match import EngineGround, Match, measure
 from .preview import write_preview

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
 from ..errors import TerrainSnapError
-from ..grid import Grid
-from ..surface import Surface
+from ..numeric.arrays import Floats
+from ..surfaces.grid import Grid
+from ..surfaces.surface import Surface
 from .request import Request
 from .sizes import Pair, check_resolution, shared_lines, valid_resolution, whole_size
 

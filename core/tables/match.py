@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..axis import Axis
-from ..chunks import CHUNK, even_slices, in_parallel
-from ..composite import Composite
-from ..grid import Grid
-from ..mesh import TriangleMesh
-from ..surface import Surface
+from ..numeric.arrays import Floats, Ints
+from ..numeric.chunks import CHUNK, even_slices, in_parallel
+from ..surfaces.composite import Composite
+from ..surfaces.grid import Grid
+from ..surfaces.index.axis import Axis
+from ..surfaces.mesh import TriangleMesh
+from ..surfaces.surface import Surface
 from .encoding import Encoding
 from .sampling import Progress, Sampler, bands
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import TerrainSnapError
-from ..formats.base import MOST_SIDE
 from ..options import Choice, Option
+from .formats.base import MOST_SIDE
 from .presets import PRESETS
 
 FARTHEST = 1e15  # beyond any terrain, and far from overflowing float32

@@ -4,8 +4,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..chunks import even_slices, in_parallel
-from ..formats.png import write_picture
+from ..numeric.chunks import even_slices, in_parallel
+from .formats.png import write_picture
 from .match import EngineGround
 
 _LONGER_SIDE = 1024

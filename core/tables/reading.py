@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..formats import BY_SUFFIX, format_of
-from ..formats.base import BadFileError, Facts, Format, Stored, blaming, check_size, reorient
-from ..grid import Grid
+from ..numeric.arrays import Floats
+from ..surfaces.grid import Grid
 from .encoding import Encoding
+from .formats import BY_SUFFIX, format_of
+from .formats.base import BadFileError, Facts, Format, Stored, blaming, check_size, reorient
 from .options import FARTHEST, HINTS, checked_values
 from .presets import PRESETS
 from .request import as_path, preset_layout

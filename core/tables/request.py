@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import TerrainSnapError
-from ..formats import format_of
-from ..formats.base import Format
+from .formats import format_of
+from .formats.base import Format
 from .options import EXPORT_OPTIONS, LAYER, PREVIEW, TOLERANCE, checked_values
 from .presets import PRESETS, Preset
 from .sizes import check_resolution

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..chunks import CHUNK, even_slices, in_parallel
-from ..surface import Surface
+from ..numeric.arrays import Floats, Ints
+from ..numeric.chunks import CHUNK, even_slices, in_parallel
+from ..surfaces.surface import Surface
 from .layout import Layout
 
 Progress = Callable[[float], None]  # is told the fraction done; what it raises cancels the work

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Flags, Ints
 from ..errors import TerrainSnapError
-from ..formats import json_table
-from ..formats.base import BadFileError
+from ..numeric.arrays import Flags, Ints
+from .formats import json_table
+from .formats.base import BadFileError
 from .options import HINTS, checked_values
 
 SIDECAR_VERSION = 1

@@ -1,7 +1,7 @@
 """How many samples a tile may have, and how many the tiles make together."""
 
 from ..errors import TerrainSnapError
-from ..formats.base import MOST_SIDE, size_problem
+from .formats.base import MOST_SIDE, size_problem
 from .presets import Preset
 
 Pair = tuple[int, int]

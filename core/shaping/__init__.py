@@ -1,0 +1,1 @@
+"""Draping things over the ground, and grading the ground to them."""

@@ -1,0 +1,1 @@
+"""The broad phases: which few triangles a query may touch."""

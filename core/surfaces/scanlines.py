@@ -1,0 +1,37 @@
+"""Where lines of constant y cross triangles."""
+
+import numpy as np
+
+from ..numeric.arrays import Floats
+
+
+def south_to_north(corners: Floats) -> Floats:
+    """Triangles [coordinate, corner, n] with the corners of each sorted by y."""
+    ordered = corners.copy()
+    for a, b in ((0, 1), (1, 2), (0, 1)):
+        swap = ordered[1, a] > ordered[1, b]
+        ordered[:, a], ordered[:, b] = (
+            np.where(swap, ordered[:, b], ordered[:, a]),
+            np.where(swap, ordered[:, a], ordered[:, b]),
+        )
+    return ordered
+
+
+def _span_at(x: Floats, y: Floats, line: Floats) -> tuple[Floats, Floats]:
+    """The least and greatest x of sorted triangles (3, n) on a line, moved onto them if need be."""
+    line = np.minimum(np.maximum(line, y[0]), y[2])
+    long_side = x[0] + (x[2] - x[0]) * ((line - y[0]) / (y[2] - y[0] + 1e-300))
+    southern = line < y[1]
+    end_x, end_y = np.where(southern, x[0], x[2]), np.where(southern, y[0], y[2])
+    short_side = x[1] + (end_x - x[1]) * (abs(line - y[1]) / (abs(end_y - y[1]) + 1e-300))
+    return np.minimum(long_side, short_side), np.maximum(long_side, short_side)
+
+
+def span_between(x: Floats, y: Floats, south: Floats, north: Floats) -> tuple[Floats, Floats]:
+    """The least and greatest x of sorted triangles within a band."""
+    (west, east), (other_west, other_east) = _span_at(x, y, south), _span_at(x, y, north)
+    middle = np.where((y[1] >= south) & (y[1] <= north), x[1], west)
+    return (
+        np.minimum(np.minimum(west, other_west), middle),
+        np.maximum(np.maximum(east, other_east), middle),
+    )

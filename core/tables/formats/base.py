@@ -1,0 +1,118 @@
+"""What every file format is given to write, and gives back when it reads."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import TerrainSnapError
+from ...numeric.arrays import Floats
+
+MOST_FILE_SAMPLES = 16385**2
+MOST_SIDE = 65537  # of a long, narrow table
+
+Values = NDArray[Any]
+Bands = Iterable[Values]  # runs of whole rows, in the file's order and sample type
+Facts = Mapping[str, Any]  # keyed by the names of the import hints
+
+
+class BadFileError(TerrainSnapError):
+    """A fault inside a file. The message goes on from 'Cannot read "name": '."""
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turns whatever goes wrong in reading a file into one sentence that names it."""
+    try:
+        yield
+    except BadFileError as error:
+        raise TerrainSnapError(f'Cannot read "{path.name}": {error}.') from None
+    except OSError as error:
+        raise TerrainSnapError(
+            f'Cannot read "{path}" ({error.strerror or error}); check the path.'
+        ) from None
+    except MemoryError:
+        raise TerrainSnapError(f'"{path.name}" does not fit in memory; split it.') from None
+
+
+@dataclass(frozen=True)
+class Header:
+    name: str
+    xs: Floats  # rising, whatever the file's order
+    ys: Floats
+    dtype: np.dtype[Any]
+    first_sample: str
+    diagonal: str
+    height_range: tuple[float, float]
+
+    @property
+    def columns(self) -> int:
+        return len(self.xs)
+
+    @property
+    def rows(self) -> int:
+        return len(self.ys)
+
+    @property
+    def origin(self) -> list[float]:
+        return [float(self.xs[0]), float(self.ys[0])]
+
+    @property
+    def spacing(self) -> list[float]:
+        return [float(lines[-1] - lines[0]) / (len(lines) - 1) for lines in (self.xs, self.ys)]
+
+
+@dataclass
+class Stored:
+    values: Values  # [row, column] in the file's order
+    facts: dict[str, Any] = field(default_factory=dict)  # what the file says of itself
+    notes: list[str] = field(default_factory=list)  # what had to be assumed
+    holes: NDArray[np.bool_] | None = None  # for values that cannot be NaN
+    axes: tuple[Floats, Floats] | None = None  # if the file places each row and column
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    suffixes: tuple[str, ...]
+    write: Callable[[BinaryIO, Header, Bands], None]
+    read: Callable[[Path, Facts], Stored] | None
+    sample_types: tuple[str, ...]  # the first is the default
+    first_sample: str = "nw"
+    fixed_order: bool = False  # whether the format itself prescribes the first sample
+    either_byte_order: bool = False
+    preset: str | None = None  # of the one engine that reads it
+    advice: Callable[[Header], str] = lambda header: ""  # a warning for the export to give
+
+
+def size_problem(columns: int, rows: int) -> bool:
+    return min(columns, rows) < 2 or columns * rows > MOST_FILE_SAMPLES
+
+
+def check_size(columns: int, rows: int) -> None:
+    if size_problem(columns, rows):
+        raise BadFileError(
+            f"it comes to {columns} × {rows} samples, and a table has from 2 × 2 to "
+            "16385 × 16385; export it again, in tiles if it is large"
+        )
+
+
+def cut_short(expected: str, found: str) -> BadFileError:
+    return BadFileError(
+        f"its header promises {expected} but the file holds {found}, so it is cut short or "
+        "damaged; copy or export it again"
+    )
+
+
+def reorient(table: Values, first_sample: str) -> Values:
+    """A view that swaps between the file's order and rows north, columns east, either way."""
+    return table[:: -1 if first_sample[0] == "n" else 1, :: -1 if first_sample[1] == "e" else 1]
+
+
+def write_bytes(file: BinaryIO, bands: Bands) -> None:
+    for band in bands:
+        file.write(np.ascontiguousarray(band).data)

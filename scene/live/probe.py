@@ -1,0 +1,102 @@
+"""What a ray finds on the terrain, as D3DXIntersectTri gives it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core import Grid, Surface, d3dx
+from ...core.numeric.arrays import Floats
+from ...core.surfaces.composite import Composite
+from ..read.terrain import Terrain
+
+Point = Sequence[float]
+
+
+class Reading(NamedTuple):
+    """Plain values in world space and Blender units."""
+
+    u: float
+    v: float
+    dist: float
+    position: Point
+    normal: Point  # on the side that the ray came from
+    corners: Sequence[Point]  # p0, p1, p2
+    origin: Point
+    direction: Point
+    object_name: str
+    face: int
+    triangle: int
+    cell: Sequence[int] | None  # column and row, on a grid
+
+    @property
+    def w(self) -> float:
+        return max(0.0, 1 - self.u - self.v)
+
+    @property
+    def slope(self) -> float:
+        """Degrees from level."""
+        x, y, z = self.normal
+        return math.degrees(math.atan2(math.hypot(x, y), abs(z)))
+
+    def as_text(self) -> str:
+        """With the corners and the ray in enough digits to repeat the call."""
+        values = {
+            "u": f"{self.u:.4f}",
+            "v": f"{self.v:.4f}",
+            "w": f"{self.w:.4f}",
+            "dist": f"{self.dist:.4f}",
+            "position": _listed(self.position, 4),
+            "height": f"{self.position[2]:z.4f}",
+            "normal": _listed(self.normal, 4),
+            "slope": f"{self.slope:.2f}",
+            "object": self.object_name,
+            "face": self.face,
+            "triangle": self.triangle,
+            **({"cell": _listed(self.cell, 0)} if self.cell else {}),
+            **{f"p{k}": _listed(corner, 6) for k, corner in enumerate(self.corners)},
+            "origin": _listed(self.origin, 6),
+            "direction": _listed(self.direction, 10),
+        }
+        return "".join(f"{name} = {value}\n" for name, value in values.items())
+
+
+def _listed(values: Point, digits: int) -> str:
+    return "(" + ", ".join(f"{value:z.{digits}f}" for value in values) + ")"
+
+
+def probe(terrain: Terrain, origin: ArrayLike, direction: ArrayLike) -> Reading | None:
+    """The nearest hit, or None. It reads nothing from Blender."""
+    hits = terrain.surface.raycast(origin, direction)
+    if not hits.hit:
+        return None
+    triangle = int(hits.triangle)
+    corners = terrain.surface.corners(triangle)
+    # A ray down a seam between tiles passes just outside the triangle that answers for it.
+    u, v, dist = d3dx.intersect_tri(corners[0], corners[1], corners[2], origin, direction) or (
+        float(hits.u),
+        float(hits.v),
+        float(hits.dist),
+    )
+    return Reading(
+        u,
+        v,
+        dist,
+        hits.position.tolist(),
+        hits.normal.tolist(),
+        corners.tolist(),
+        np.asarray(origin, float).tolist(),
+        np.asarray(direction, float).tolist(),
+        *terrain.source(triangle),
+        _cell(terrain.surface, triangle, corners.mean(0)),
+    )
+
+
+def _cell(surface: Surface, triangle: int, centre: Floats) -> list[int] | None:
+    grid = surface._members[0] if isinstance(surface, Composite) else surface
+    if not isinstance(grid, Grid) or triangle >= grid.triangle_count:
+        return None
+    x, y = grid._to_axes(centre[:1], centre[1:2])
+    return [int(np.searchsorted(grid.xs, x[0])) - 1, int(np.searchsorted(grid.ys, y[0])) - 1]

@@ -1,0 +1,181 @@
+"""Moving objects by their own channels.
+
+Assigning `matrix_world` would rewrite negative scales and Euler angles, and is wrong under
+Child Of, so only `location` and the rotation in use are written, and only where they change.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Euler, Matrix, Quaternion
+
+from ...core.numeric.arrays import Flags, Floats, Ints
+from ...core.numeric.matrices import apply, identities, inverses
+from ..read.meshes import ObjectFields
+from .keyframes import Channel, ShiftedCurve, keyed_curves, why_animated
+
+# These set the location outright. Whether any other constraint interferes shows after the move.
+_PLACING_CONSTRAINTS = {"COPY_LOCATION", "COPY_TRANSFORMS"}
+_ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+
+
+def active_constraints(obj: Any) -> list[Any]:
+    return [each for each in obj.constraints if each.enabled and each.influence and each.is_valid]
+
+
+def parent_frames(objects: list[Any]) -> Floats:
+    """(n, 3, 3): from the space that each object's location and rotation act in, to the world."""
+    frames = identities(len(objects))
+    for row, obj in enumerate(objects):
+        if obj.parent or obj.constraints:
+            adopted = any(each.type == "CHILD_OF" for each in active_constraints(obj))
+            if adopted or (
+                obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE")
+            ):
+                basis = np.array(obj.matrix_basis)[:3, :3]
+                frames[row] = np.array(obj.matrix_world)[:3, :3] @ np.linalg.pinv(
+                    np.nan_to_num(basis)
+                )
+            elif obj.parent:
+                frames[row] = (obj.parent.matrix_world @ obj.matrix_parent_inverse).to_3x3()
+    return frames
+
+
+def _turned_rotation(obj: Any, present: tuple[float, ...], turn: Floats) -> list[float]:
+    """The rotation channel's values after a turn in the parent's frame."""
+    mode, change = obj.rotation_mode, Matrix(turn.tolist()).to_quaternion()
+    if mode == "AXIS_ANGLE":
+        axis, angle = (change @ Quaternion(present[1:], present[0])).to_axis_angle()
+        return [angle, *axis[:]]
+    if mode == "QUATERNION":
+        delta = obj.delta_rotation_quaternion.normalized()
+        return list((delta.inverted() @ change @ delta @ Quaternion(present))[:])
+    delta, before = Euler(obj.delta_rotation_euler, mode).to_quaternion(), Euler(present, mode)
+    return list(
+        (delta.inverted() @ change @ delta @ before.to_quaternion()).to_euler(mode, before)[:]
+    )
+
+
+class Mover:
+    """Moves objects from where they stood when it was made, and can put them back exactly."""
+
+    def __init__(self, objects: list[Any], frames: Floats, shift_keyframes: bool) -> None:
+        self._objects, self._shift_keyframes = objects, shift_keyframes
+        self._unframes = inverses(frames)
+        self._start = ObjectFields(objects).vectors("location")
+        self._written = self._start.copy()
+        self._rotations: dict[int, tuple[str, tuple[float, ...]]] = {}
+        self._turned: set[int] = set()
+        self._curves: dict[tuple[int, int], ShiftedCurve] = {}
+
+    def _locations(self, rows: Ints, shifts: Floats) -> Floats:
+        steps = apply(self._unframes[rows], shifts)
+        # A parent turned in float32 leaks a little of a vertical step into the other channels.
+        steps[abs(steps) < 1e-6 * abs(steps).max(1, keepdims=True, initial=0)] = 0
+        return (self._start[rows] + steps).astype(np.float32)
+
+    def _rotation(self, row: int, turn: Floats) -> tuple[str, dict[int, float]]:
+        """The rotation property in use, and the entries of it that a turn changes."""
+        obj = self._objects[row]
+        if row not in self._rotations:
+            path = _ROTATION_PATHS.get(obj.rotation_mode, "rotation_euler")
+            self._rotations[row] = path, tuple(getattr(obj, path))
+        path, present = self._rotations[row]
+        values = _turned_rotation(obj, present, turn)
+        return path, {k: value for k, value in enumerate(values) if abs(value - present[k]) > 5e-7}
+
+    def obstacles(
+        self, rows: Ints, shifts: Floats, turns: Floats, turning: Flags
+    ) -> dict[int, str]:
+        """Why each of the rows that cannot make its move cannot."""
+        changing = (self._locations(rows, shifts) != self._start[rows]).tolist()
+        found = {}
+        for place, (row, turns_too) in enumerate(zip(rows.tolist(), turning.tolist(), strict=True)):
+            obj = self._objects[row]
+            if (
+                obj.library
+                or obj.override_library
+                or obj.animation_data
+                or obj.constraints
+                or True in obj.lock_location[:]
+                or (turns_too and (True in obj.lock_rotation[:] or obj.lock_rotation_w))
+            ):
+                channels = [("location", k) for k in range(3) if changing[place][k]]
+                if turns_too:
+                    path, entries = self._rotation(row, turns[place])
+                    channels += [(path, k) for k in entries]
+                if reason := _obstacle(obj, channels, self._shift_keyframes):
+                    found[row] = reason
+        return found
+
+    def move(self, rows: Ints, shifts: Floats, turns: Floats, turning: Flags) -> None:
+        """Shifts are in world space, and turns in the parents' frames."""
+        self._write_locations(rows, self._locations(rows, shifts))
+        self._restore_rotations(rows)
+        for row, turn in zip(rows[turning].tolist(), turns[turning], strict=True):
+            path, entries = self._rotation(row, turn)
+            self._turned.add(row)
+            for index, value in entries.items():
+                getattr(self._objects[row], path)[index] = value
+
+    def restore(self, rows: Ints | None = None) -> None:
+        rows = np.arange(len(self._objects)) if rows is None else rows
+        self._write_locations(rows, self._start[rows])
+        self._restore_rotations(rows)
+
+    def _restore_rotations(self, rows: Ints) -> None:
+        for row in self._turned.intersection(rows.tolist()):
+            setattr(self._objects[row], *self._rotations[row])
+            self._turned.remove(row)
+
+    def _write_locations(self, rows: Ints, locations: Floats) -> None:
+        place, axes = np.nonzero((locations != self._written[rows]) & np.isfinite(locations))
+        changed, values = rows[place], locations[place, axes]
+        self._written[changed, axes] = values  # first, so that a restore after an error is complete
+        for row, axis, value in zip(changed.tolist(), axes.tolist(), values.tolist(), strict=True):
+            obj = self._objects[row]
+            obj.location[axis] = value
+            if self._shift_keyframes and obj.animation_data:
+                for curve in keyed_curves(obj, [("location", axis)]):
+                    if (row, axis) not in self._curves:
+                        self._curves[row, axis] = ShiftedCurve(curve)
+                    self._curves[row, axis].shift(value - self._start[row, axis])
+
+
+def _obstacle(obj: Any, channels: list[Channel], may_shift: bool) -> str:
+    if not obj.is_editable:
+        return "it is linked from a library; make it local, or make a library override"
+    if obj.override_library and obj.override_library.is_system_override:
+        return "it is a linked override that is not editable; make the override editable"
+    for path, index in channels:
+        if _is_locked(obj, path, index):
+            return f"its {path.split('_')[0]} is locked; unlock it in the sidebar's Item tab"
+    for constraint in active_constraints(obj):
+        if (
+            constraint.type in _PLACING_CONSTRAINTS
+            and constraint.influence == 1
+            and getattr(constraint, "mix_mode", "REPLACE") == "REPLACE"
+            and getattr(constraint, "use_z", True)
+            and not getattr(constraint, "use_offset", False)
+        ):
+            return why_held(obj)
+    return why_animated(obj, channels, may_shift) if obj.animation_data else ""
+
+
+def _is_locked(obj: bpy.types.Object, path: str, index: int) -> bool:
+    if path == "location":
+        return obj.lock_location[index]
+    if path == "rotation_euler":
+        return obj.lock_rotation[index]
+    return obj.lock_rotation[index - 1] if index else obj.lock_rotations_4d and obj.lock_rotation_w
+
+
+def why_held(obj: Any) -> str:
+    """The likely cause, for an object that does not go where its channels send it."""
+    names = ", ".join(f'"{each.name}"' for each in active_constraints(obj))
+    if names:
+        return f"it is constrained by {names}; disable the constraint, or apply it"
+    if obj.rigid_body:
+        return "the rigid body simulation holds it; go to the simulation's first frame"
+    return "it did not go where it was sent; check what drives it or its parents"

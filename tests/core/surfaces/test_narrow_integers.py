@@ -1,0 +1,54 @@
+"""On Windows, the numpy of Blender 4 counts in 32 bits unless it is told otherwise."""
+
+from functools import wraps
+
+import numpy as np
+import pytest
+
+from support import brute_force
+from terrain_snap.core import Grid, TriangleMesh
+from terrain_snap.core.numeric.chunks import weighted_slices
+from terrain_snap.core.seating.ground import Ground, Storeys
+from terrain_snap.core.surfaces.composite import Composite
+from terrain_snap.core.surfaces.index.box_tree import _curve_order
+
+
+@pytest.fixture(autouse=True)
+def counting_as_on_windows(monkeypatch):
+    def narrowed(function):
+        @wraps(function)
+        def call(*arguments, **options):
+            result = function(*arguments, **options)
+            asked = "dtype" in options or getattr(arguments[0], "dtype", None) == np.int64
+            return result.astype(np.int32) if result.dtype == np.int64 and not asked else result
+
+        return call
+
+    arange, cumsum = np.arange, np.cumsum
+    monkeypatch.setattr(np, "cumsum", narrowed(cumsum))
+    monkeypatch.setattr(
+        np, "arange", lambda *a, **k: (narrowed(arange) if max(a) < 2**31 else arange)(*a, **k)
+    )
+
+
+def test_a_roof_is_no_ground_to_thousands_of_props_on_a_large_grid():
+    lines, count = np.linspace(-500, 500, 1025), 3000
+    roof = TriangleMesh(*brute_force.grid_triangles([-500, 500], [-500, 500], np.full((2, 2), 9)))
+    surface = Composite([Grid.from_axes(lines, lines, np.zeros((1025, 1025))), roof])
+    anchor = np.random.default_rng(1).uniform((-400, -400, 0), (400, 400, 0), (count, 3))
+    storeys = Storeys(anchor, np.zeros((count, 2)), np.zeros(count, int), np.ones(count, bool))
+    ground, low, high = Ground(surface, storeys), anchor.T[:2] - 0.1, anchor.T[:2] + 0.1
+    ground.survey(low, high)
+    box, corners = ground.pairs(np.arange(count), low, high)
+    assert (len(set(box)), corners[2].max()) == (count, 0)
+
+
+def test_neighbours_in_the_box_tree_are_neighbours_in_space():
+    low = np.random.default_rng(1).uniform(0, 1000, (3, 100_000)) * [[1], [1], [0]]
+    steps = np.linalg.norm(np.diff(low[:, _curve_order(low, low + 1)]), axis=0)
+    assert steps.mean() < 10
+
+
+def test_batches_stay_small_over_billions_of_vertices():
+    pieces = list(weighted_slices(np.full(30_000, 100_000, np.int32), 1 << 20))
+    assert max(piece.stop - piece.start for piece in pieces) <= 11
