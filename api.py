@@ -176,6 +176,6 @@ def import_heights(path: str | PathLike[str], **hints: Any) -> Any:
     return _import_table(path, hints)[0]
 
 
-def _inputs(objects: Objects, terrain: Objects) -> tuple[list[Any], list[Any], Surface]:
+def _inputs(objects: Objects, terrain: Objects) -> tuple[list[Any], list[Any], Any]:
     props, tiles = _as_objects(objects, "objects"), _as_objects(terrain, "terrain")
-    return props, tiles, surface(tiles)
+    return props, tiles, _read_terrain(tiles).geometry

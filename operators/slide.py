@@ -8,6 +8,7 @@ import bpy
 from .. import api
 from ..core import TerrainSnapError
 from ..core.seating.options import RULE_OPTIONS, SHIFT_KEYFRAMES, STACK, Rule
+from ..core.surfaces.surface import geometry_of
 from ..scene.read.objects import as_objects
 from ..scene.settings.panel import require_terrain
 from ..scene.settings.properties import with_options
@@ -62,7 +63,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
         self._slide = Slide(
             self._props,
             tiles,
-            self._surface,
+            geometry_of(self._surface),
             Rule.checked(**options),
             stack=options["stack"],
             shift_keyframes=options["shift_keyframes"],

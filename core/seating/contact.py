@@ -13,8 +13,8 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, weighted_slices
 from ..numeric.ragged import expand, group_max, run_starts
+from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import gradients, pierce_columns
-from ..surfaces.surface import Surface
 from .bounding_plane import BoundingPlane
 from .ground import Ground
 from .shapes import Shapes
@@ -23,11 +23,11 @@ from .shapes import Shapes
 _NEGLIGIBLE = 1e-7
 
 
-def triangles_within(surface: Surface, low: Floats, high: Floats) -> Ints:
+def triangles_within(surface: Geometry, low: Floats, high: Floats) -> Ints:
     """About how many triangles boxes (2, n) hold, to size batches by."""
     size = np.nan_to_num(surface.bounds[1, :2] - surface.bounds[0, :2])
-    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(surface._slots, 1))
-    return np.minimum(2 * ((high - low) / cell + 1).prod(0), surface._slots).astype(np.intp) + 1
+    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(surface.slots, 1))
+    return np.minimum(2 * ((high - low) / cell + 1).prod(0), surface.slots).astype(np.intp) + 1
 
 
 class ContactSearch:
@@ -49,7 +49,7 @@ class ContactSearch:
         margin = (
             np.linalg.norm(self._linear[:, :2], axis=2).T * self._shapes.longest_edge[self._shape]
         )
-        unbroken = self._ground.surface._unbroken_over(
+        unbroken = self._ground.surface.unbroken_over(
             low + self._origin[:2], high + self._origin[:2]
         )
         plane = BoundingPlane(self._ground, self._origin, low, high, self._sign)

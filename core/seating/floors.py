@@ -6,8 +6,8 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import run_starts
+from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import GRAZE_HANDICAP
-from ..surfaces.surface import Surface
 
 # Ground with less room than this above it is covered, as by a road mesh, and not a storey.
 HEADROOM = 0.25
@@ -23,8 +23,8 @@ class Layers(NamedTuple):
     storey: Ints  # how many floors are below it
 
 
-def layers_at(surface: Surface, x: Floats, y: Floats) -> Layers:
-    found = surface._crossings(x, y)
+def layers_at(surface: Geometry, x: Floats, y: Floats) -> Layers:
+    found = surface.crossings(x, y)
     if not (found.point[1:] == found.point[:-1]).any():
         count = len(found.point)
         return Layers(*found[:3], np.ones(count, bool), np.zeros(count, np.intp))
@@ -41,13 +41,13 @@ def layers_at(surface: Surface, x: Floats, y: Floats) -> Layers:
     )
 
 
-def _solids(surface: Surface, point: Ints, triangle: Ints) -> Ints:
+def _solids(surface: Geometry, point: Ints, triangle: Ints) -> Ints:
     """For crossings from the top down: 1 on the way into a solid, -1 on the way out, else 0.
 
     In one object, a face that looks down right under one that looks up closes a solid. Any other
     face is ground, so terrain with flipped normals works.
     """
-    part, up = surface._sides(triangle)
+    part, up = surface.sides(triangle)
     entering = np.zeros(len(point), np.intp)
 
     def neighbours(rows: Ints, *keys: Ints) -> tuple[Ints, Ints]:
@@ -64,7 +64,7 @@ def _solids(surface: Surface, point: Ints, triangle: Ints) -> Ints:
     above, below = neighbours(np.arange(len(point)), part, point)
     # Under two tops, as of a boulder that was joined to the ground, a bottom closes its own.
     if np.isin(below[up[above] & up[below]], above[~up[below]]).any():
-        close(surface._islands(triangle), part, point)
+        close(surface.islands(triangle), part, point)
     close(part, point)
     return entering
 

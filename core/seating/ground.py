@@ -6,7 +6,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax
-from ..surfaces.surface import Surface
+from ..surfaces.geometry import Geometry
 from .floors import HEADROOM, layers_at, nearest_inside
 
 
@@ -20,10 +20,10 @@ class Storeys(NamedTuple):
 
 
 class Ground:
-    def __init__(self, surface: Surface, storeys: Storeys) -> None:
+    def __init__(self, surface: Geometry, storeys: Storeys) -> None:
         self.surface, self._storeys = surface, storeys
         # Trials with no other storey near them skip the costly sorting of layers.
-        self.mixed: Flags = np.full(len(storeys.number), surface._layered)
+        self.mixed: Flags = np.full(len(storeys.number), surface.layered)
         self._left_out: Ints = np.empty(0, np.intp)
 
     def _side(self, trial: Ints, points: Floats) -> Ints:
@@ -35,14 +35,14 @@ class Ground:
         return above.astype(np.intp) - (step[:, 2] < np.minimum(expected, 0) - HEADROOM)
 
     def _keys(self, trial: Ints, triangle: Ints) -> Ints:
-        return trial.astype(np.int64) * self.surface._slots + triangle
+        return trial.astype(np.int64) * self.surface.slots + triangle
 
     def heights(self, trial: Ints, x: Floats, y: Floats) -> Floats:
         if not self.mixed.any():
-            return self.surface._heights(x, y)
+            return self.surface.heights(x, y)
         mixed = self.mixed[trial]
         heights = np.full(len(x), np.nan)
-        heights[~mixed] = self.surface._heights(x[~mixed], y[~mixed])
+        heights[~mixed] = self.surface.heights(x[~mixed], y[~mixed])
         rest = np.flatnonzero(mixed)
         layers = layers_at(self.surface, x[rest], y[rest])
         point = rest[layers.point]
@@ -54,9 +54,9 @@ class Ground:
 
     def survey(self, low: Floats, high: Floats) -> tuple[Ints, Floats]:
         """(trial, corners) of the triangles in each trial's box (2, n), less other storeys'."""
-        trial, triangle = self.surface._box_pairs(low, high)
-        corners = self.surface._corners(triangle)
-        if not self.surface._layered:
+        trial, triangle = self.surface.box_pairs(low, high)
+        corners = self.surface.corners(triangle)
+        if not self.surface.layered:
             return trial, corners
         points = nearest_inside(corners, *self._storeys.anchor[trial, :2].T)
         side = self._side(trial, points)
@@ -71,9 +71,9 @@ class Ground:
 
     def pairs(self, trial: Ints, low: Floats, high: Floats) -> tuple[Ints, Floats]:
         """(box, corners) of the surveyed triangles in smaller boxes, which belong to `trial`."""
-        box, triangle = self.surface._box_pairs(low, high)
+        box, triangle = self.surface.box_pairs(low, high)
         if len(self._left_out):
             keys = self._keys(trial[box], triangle)
             kept = self._left_out.take(np.searchsorted(self._left_out, keys), mode="clip") != keys
             box, triangle = box[kept], triangle[kept]
-        return box, self.surface._corners(triangle)
+        return box, self.surface.corners(triangle)

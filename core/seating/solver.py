@@ -4,7 +4,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel, weighted_slices
-from ..surfaces.surface import Surface
+from ..surfaces.geometry import Geometry
 from .contact import ContactSearch, triangles_within
 from .ground import Ground, Storeys
 from .poses import turned
@@ -17,12 +17,12 @@ _BATCH_VERTICES = 1 << 20
 _TRIANGLE_WEIGHT = 24  # a triangle of ground takes about this many vertices' memory
 
 
-def solve(surface: Surface, shapes: Shapes, props: Props) -> Seats:
+def solve(surface: Geometry, shapes: Shapes, props: Props) -> Seats:
     seats = unseated(props)
     if np.isnan(surface.bounds).any():
         return seats
     props = props._replace(contact=np.where(props.shape < 0, ORIGIN, props.contact))
-    surface._prepare(heights=True, shapes=bool((props.contact != ORIGIN).any()))
+    surface.prepare(heights=True, shapes=bool((props.contact != ORIGIN).any()))
     with np.errstate(all="ignore"):
         for piece in even_slices(len(props.shape), CHUNK // 2):
             rows, found = _solve_some(surface, shapes, rows_of(props, piece))
@@ -30,7 +30,7 @@ def solve(surface: Surface, shapes: Shapes, props: Props) -> Seats:
     return seats
 
 
-def _solve_some(surface: Surface, shapes: Shapes, props: Props) -> tuple[Ints, Seats]:
+def _solve_some(surface: Geometry, shapes: Shapes, props: Props) -> tuple[Ints, Seats]:
     """The props that have ground under them, and their seats."""
     up = standing_ends(surface, shapes, props)
     (prop, storeys, thickness), turn, _ = try_stances(surface, shapes, props, up)
@@ -50,7 +50,7 @@ def _solve_some(surface: Surface, shapes: Shapes, props: Props) -> tuple[Ints, S
 
 
 def _lifts(
-    surface: Surface, shapes: Shapes, props: Props, up: Ints, storeys: Storeys, repeats: Flags
+    surface: Geometry, shapes: Shapes, props: Props, up: Ints, storeys: Storeys, repeats: Flags
 ) -> Floats:
     """How far each trial must rise to make its kind of contact.
 
@@ -77,7 +77,7 @@ def _lifts(
 
 
 def _search(
-    surface: Surface, shapes: Shapes, props: Props, storeys: Storeys, sign: int
+    surface: Geometry, shapes: Shapes, props: Props, storeys: Storeys, sign: int
 ) -> tuple[Floats, Flags]:
     def search(piece: slice) -> tuple[Floats, Flags]:
         some, ground = rows_of(props, piece), Ground(surface, rows_of(storeys, piece))

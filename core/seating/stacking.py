@@ -7,10 +7,10 @@ from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, weighted_slices
 from ..numeric.matrices import turn_sizes
 from ..numeric.ragged import expand, group_argmax, group_max
-from ..surfaces.assembly import Part, mesh_of
+from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.composite import Composite
+from ..surfaces.geometry import Geometry
 from ..surfaces.index.box_tree import BoxTree
-from ..surfaces.surface import Surface
 from .props import ORIGIN, Props, Seats, put_rows, rows_of, unseated
 from .shapes import Shapes
 from .solver import solve
@@ -24,7 +24,7 @@ _RESTING_GAP = 0.05
 MOST_OVERLAPS = 20_000_000
 
 
-def solve_stacked(surface: Surface, shapes: Shapes, props: Props) -> tuple[Seats, Ints]:
+def solve_stacked(surface: Geometry, shapes: Shapes, props: Props) -> tuple[Seats, Ints]:
     """The seats, and the props that never came to rest."""
     total = unseated(props)
     total.shift[:] = 0
@@ -40,7 +40,7 @@ def solve_stacked(surface: Surface, shapes: Shapes, props: Props) -> tuple[Seats
     return total, np.flatnonzero(change > _SETTLED)
 
 
-def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
+def _one_round(surface: Geometry, shapes: Shapes, props: Props) -> Seats:
     seats, free = unseated(props), np.flatnonzero(~props.fixed)
     seats.shift[props.fixed] = 0
     put_rows(seats, free, solve(surface, shapes, rows_of(props, free)))
@@ -77,11 +77,11 @@ def _one_round(surface: Surface, shapes: Shapes, props: Props) -> Seats:
     return seats
 
 
-def _placed(shapes: Shapes, props: Props, seats: Seats, prop: int) -> Part:
+def _placed(shapes: Shapes, props: Props, seats: Seats, prop: int) -> PlacedMesh:
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = seats.linear[prop], props.origin[prop] + seats.shift[prop]
     shape = shapes.items[int(props.shape[prop])]
-    return Part(shape.vertices, shape.triangles, matrix)
+    return PlacedMesh(shape.vertices, shape.triangles, matrix)
 
 
 def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints, Ints]:

@@ -8,7 +8,7 @@ from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
 from ..numeric.matrices import identities, turn_sizes
 from ..numeric.ragged import group_argmax
-from ..surfaces.surface import Surface
+from ..surfaces.geometry import Geometry
 from .ground import Ground, Storeys
 from .poses import UP, facing, standing_turns, tilt_turns, turned, unit
 from .props import ORIGIN, Props, rows_of
@@ -28,7 +28,7 @@ class Stances(NamedTuple):
     slope: Floats  # of the ground's plane; zero for a prop that is not aligned
 
 
-def standing_ends(surface: Surface, shapes: Shapes, props: Props) -> Ints:
+def standing_ends(surface: Geometry, shapes: Shapes, props: Props) -> Ints:
     """Which of `UP_AXES` is each prop's own up: as a rule, the one nearest to vertical.
 
     Align can tilt a prop past 45 degrees, and then another is nearer. Its own is the one that
@@ -57,7 +57,7 @@ def standing_ends(surface: Surface, shapes: Shapes, props: Props) -> Ints:
     return up
 
 
-def try_stances(surface: Surface, shapes: Shapes, props: Props, up: Ints) -> Stances:
+def try_stances(surface: Geometry, shapes: Shapes, props: Props, up: Ints) -> Stances:
     turning = np.flatnonzero((props.align > 0) | ~np.isnan(props.heading))
     turn = identities(len(up))
     linear, origin = props.linear.copy(), props.origin.copy()
@@ -65,7 +65,7 @@ def try_stances(surface: Surface, shapes: Shapes, props: Props, up: Ints) -> Sta
     linear[turning], origin[turning] = turned(rows_of(props, turning), shapes, turn[turning])
     footing = np.zeros((len(up), 3, 3))
     footed = np.flatnonzero(
-        (props.shape >= 0) & ((props.align > 0) | ((props.contact != ORIGIN) & surface._layered))
+        (props.shape >= 0) & ((props.align > 0) | ((props.contact != ORIGIN) & surface.layered))
     )
     own = shapes.footings(props.shape[footed], up[footed])
     footing[footed] = own @ linear[footed].transpose(0, 2, 1)
@@ -81,7 +81,7 @@ def try_stances(surface: Surface, shapes: Shapes, props: Props, up: Ints) -> Sta
     return Stances(trials, turn, slope)
 
 
-def _fit_planes(surface: Surface, storeys: Storeys, footing: Floats) -> Floats:
+def _fit_planes(surface: Geometry, storeys: Storeys, footing: Floats) -> Floats:
     """The gradient of the least-squares plane through the ground under each footing."""
     steps = (np.arange(_FIT_SIDE) + 0.5) * 2 / _FIT_SIDE - 1
     pattern = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.ragged import group_argmax, run_starts
+from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import gradients
-from ..surfaces.surface import Surface
 from .floors import layers_at, nearest_inside
 from .ground import Storeys
 from .props import AUTO, BOTTOM, ORIGIN, REST, TOP, Props, rows_of
@@ -36,7 +36,7 @@ def heights(shapes: Shapes, props: Props) -> Floats:
     return height
 
 
-def find_trials(surface: Surface, shapes: Shapes, props: Props, anchors: Floats) -> Trials:
+def find_trials(surface: Geometry, shapes: Shapes, props: Props, anchors: Floats) -> Trials:
     """The floors under each anchor (n, 2). `props` are in the pose that they will stand in."""
     anchors = _moved_onto_ground(surface, shapes, props, anchors)
     layers = layers_at(surface, *anchors.T)
@@ -51,28 +51,28 @@ def find_trials(surface: Surface, shapes: Shapes, props: Props, anchors: Floats)
     cramped = np.minimum(_CRAMPED_ROOM, _CRAMPED_SHARE * heights(shapes, props)[prop])
     wanted &= highest | (layer != AUTO) | (room >= cramped)
     # One more trial drops the prop from the sky, for a deck that is over only a part of it.
-    from_sky = highest & resting & (layer != BOTTOM) & surface._layered
+    from_sky = highest & resting & (layer != BOTTOM) & surface.layered
     copies = (wanted & ~(from_sky & (layer == TOP))).astype(np.intp) + from_sky
     index = np.repeat(np.arange(len(floor)), copies)
     sky = from_sky[index] & (np.diff(index, append=-1) != 0)
     floor, prop = floor[index], prop[index]
     storeys = Storeys(
         np.column_stack([anchors[prop], layers.z[floor]]),
-        gradients(surface._corners(layers.triangle[floor])).T,
+        gradients(surface.corners(layers.triangle[floor])).T,
         number[index],
         ~sky,
     )
     return Trials(prop, storeys, np.where(sky, 0, thickness[index]))
 
 
-def _moved_onto_ground(surface: Surface, shapes: Shapes, props: Props, anchors: Floats) -> Floats:
+def _moved_onto_ground(surface: Geometry, shapes: Shapes, props: Props, anchors: Floats) -> Floats:
     """An anchor over a hole or past the edge moves to the nearest ground under its prop."""
     solid = np.flatnonzero(props.contact != ORIGIN)
-    astray = solid[np.isnan(surface._heights(*anchors[solid].T))]
+    astray = solid[np.isnan(surface.heights(*anchors[solid].T))]
     lost = rows_of(props, astray)
     low, high = ((box + lost.origin).T[:2] for box in shapes.boxes(lost.shape, lost.linear))
-    box, triangle = surface._box_pairs(low, high)
-    points = nearest_inside(surface._corners(triangle), *anchors[astray[box]].T)[:2].T
+    box, triangle = surface.box_pairs(low, high)
+    points = nearest_inside(surface.corners(triangle), *anchors[astray[box]].T)[:2].T
     nearest = group_argmax(box, -np.hypot(*(points - anchors[astray[box]]).T))
     anchors = anchors.copy()
     anchors[astray[box[nearest]]] = points[nearest]

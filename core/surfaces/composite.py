@@ -1,4 +1,4 @@
-"""Several surfaces as one, so that a bridge does not take a large grid off its fast path."""
+"""Several geometries as one, so that a bridge does not take a large grid off its fast path."""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -6,101 +6,99 @@ from functools import reduce
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
-from .surface import Crossings, Surface
+from .geometry import Crossings, Geometry
 
 
-class Composite(Surface):
+class Composite(Geometry):
     """Triangles are numbered on from one member to the next."""
 
-    def __init__(self, members: Sequence[Surface]) -> None:
-        self._members = members
-        self._starts = np.cumsum([0] + [member._slots for member in members])
-        self._published_starts = np.cumsum([0] + [member.triangle_count for member in members])
-        self._slots = int(self._starts[-1])
-        bounds = np.concatenate([member.bounds for member in members])
-        self._set_bounds(
-            np.array([np.fmin.reduce(bounds), np.fmax.reduce(bounds)]),
-            max(member._tolerance for member in members),
-        )
+    def __init__(self, members: Sequence[Geometry]) -> None:
+        self.members = members
+        self._starts = np.cumsum([0] + [member.slots for member in members])
+        self._reported_starts = np.cumsum([0] + [member.triangle_count for member in members])
+        corners = np.concatenate([member.bounds for member in members])
+        bounds = np.array([np.fmin.reduce(corners), np.fmax.reduce(corners)])
+        tolerance = max(member.tolerance for member in members)
+        super().__init__(bounds, int(self._starts[-1]), tolerance)
 
     @property
     def triangle_count(self) -> int:
-        return int(self._published_starts[-1])
+        return int(self._reported_starts[-1])
 
     def _shares(self, triangles: Ints, starts: Ints) -> Iterator[tuple[int, Ints, Ints]]:
         """For each member: its index, which of the triangles are its own, and its numbers."""
-        for index in range(len(self._members)):
+        for index in range(len(self.members)):
             own = np.flatnonzero((triangles >= starts[index]) & (triangles < starts[index + 1]))
             yield index, own, triangles[own] - starts[index]
 
-    def _prepare(self, heights: bool = False, shapes: bool = False) -> None:
-        for member in self._members:
-            member._prepare(heights, shapes)
+    def prepare(self, heights: bool = False, shapes: bool = False) -> None:
+        for member in self.members:
+            member.prepare(heights, shapes)
 
-    def _corners(self, triangles: Ints) -> Floats:
+    def corners(self, triangles: Ints) -> Floats:
         corners = np.empty((3, 3, len(triangles)))
         for index, own, numbers in self._shares(triangles, self._starts):
-            corners[:, :, own] = self._members[index]._corners(numbers)
+            corners[:, :, own] = self.members[index].corners(numbers)
         return corners
 
-    def _published(self, triangles: Ints) -> Ints:
+    def reported(self, triangles: Ints) -> Ints:
         reported = np.empty(len(triangles), np.intp)
         for index, own, numbers in self._shares(triangles, self._starts):
-            reported[own] = self._members[index]._published(numbers) + self._published_starts[index]
+            reported[own] = self.members[index].reported(numbers) + self._reported_starts[index]
         return reported
 
-    def _published_corners(self, triangles: Ints) -> Floats:
+    def reported_corners(self, triangles: Ints) -> Floats:
         corners = np.empty((3, 3, len(triangles)))
-        for index, own, numbers in self._shares(triangles, self._published_starts):
-            corners[:, :, own] = self._members[index]._published_corners(numbers)
+        for index, own, numbers in self._shares(triangles, self._reported_starts):
+            corners[:, :, own] = self.members[index].reported_corners(numbers)
         return corners
 
-    def _sides(self, triangles: Ints) -> tuple[Ints, Flags]:
+    def sides(self, triangles: Ints) -> tuple[Ints, Flags]:
         part, up = np.empty(len(triangles), np.intp), np.empty(len(triangles), bool)
         for index, own, numbers in self._shares(triangles, self._starts):
-            pieces, up[own] = self._members[index]._sides(numbers)
-            part[own] = pieces + self._starts[index]
+            source, up[own] = self.members[index].sides(numbers)
+            part[own] = source + self._starts[index]
         return part, up
 
-    def _islands(self, triangles: Ints) -> Ints:
+    def islands(self, triangles: Ints) -> Ints:
         island = np.empty(len(triangles), np.intp)
         for index, own, numbers in self._shares(triangles, self._starts):
-            island[own] = self._members[index]._islands(numbers)
+            island[own] = self.members[index].islands(numbers)
         return island
 
-    def _crossings(self, x: Floats, y: Floats) -> Crossings:
-        pieces = []
-        for member, start in zip(self._members, self._starts, strict=False):
-            found = member._crossings(x, y)
-            pieces.append(found._replace(triangle=found.triangle + start))
-        found = Crossings.joined(pieces)
+    def crossings(self, x: Floats, y: Floats) -> Crossings:
+        batches = []
+        for member, start in zip(self.members, self._starts, strict=False):
+            found = member.crossings(x, y)
+            batches.append(found._replace(triangle=found.triangle + start))
+        found = Crossings.joined(batches)
         return found.take(np.argsort(found.point, kind="stable"))
 
-    def _heights(self, x: Floats, y: Floats, sign: int = 1) -> Floats:
-        layers = (member._heights(x, y, sign) for member in self._members)
+    def heights(self, x: Floats, y: Floats, sign: int = 1) -> Floats:
+        layers = (member.heights(x, y, sign) for member in self.members)
         return reduce(np.fmax if sign > 0 else np.fmin, layers)
 
-    def _table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
-        layers = (member._table(xs, ys, sign) for member in self._members)
+    def table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
+        layers = (member.table(xs, ys, sign) for member in self.members)
         return reduce(np.fmax if sign > 0 else np.fmin, layers)
 
-    def _unbroken_over(self, low: Floats, high: Floats) -> Flags:
-        first, *others = self._members
-        unbroken = first._unbroken_over(low, high)
+    def unbroken_over(self, low: Floats, high: Floats) -> Flags:
+        first, *others = self.members
+        unbroken = first.unbroken_over(low, high)
         for other in others if unbroken.any() else ():
-            unbroken[other._box_pairs(low, high)[0]] = False
+            unbroken[other.box_pairs(low, high)[0]] = False
         return unbroken
 
-    def _box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
-        boxes, triangles = zip(*(each._box_pairs(low, high) for each in self._members), strict=True)
+    def box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
+        boxes, triangles = zip(*(each.box_pairs(low, high) for each in self.members), strict=True)
         box = np.concatenate(boxes)
         triangle = np.concatenate([own + self._starts[k] for k, own in enumerate(triangles)])
         order = np.argsort(box, kind="stable")
         return box[order], triangle[order]
 
-    def _ray_pairs(
+    def ray_pairs(
         self, origins: Floats, directions: Floats, margin: float
     ) -> Iterator[tuple[Ints, Ints]]:
-        for member, start in zip(self._members, self._starts, strict=False):
-            for ray, triangle in member._ray_pairs(origins, directions, margin):
+        for member, start in zip(self.members, self._starts, strict=False):
+            for ray, triangle in member.ray_pairs(origins, directions, margin):
                 yield ray, triangle + start

@@ -1,195 +1,167 @@
 """Recognising a mesh that is a grid, whatever its vertex order, turn or scale."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
-from .grid import MOST_SAMPLES, Grid
+from .grid_geometry import MOST_SAMPLES, GridGeometry
+from .lattice_lines import find_lines, in_world
 
-# Blender's own grids are up to 1e-4 of a cell off their lines.
+# Blender's own grids are up to 1e-4 of a cell off their lines; tiles may be as far as their seams.
 _CELL_TOLERANCE = 3e-4
+_WIDEST_SEAM = 0.01  # of a cell
 _SAMPLED_TRIANGLES = 256
+_RIGHT_ANGLE_TOLERANCE = 0.05  # radians, in four times a leg's direction
+_HEIGHT_ROUNDING = 5e-7  # a few steps of float32
 # A thin diagonal strip is a lattice too, but its table would be nearly all holes.
 _MOST_NODES_PER_VERTEX = 16
 # Bits, so that a cell whose halves disagree shows both.
-_SW_NE, _NW_SE = 1, 2
+_SW_NE = np.int8(1)
+_NW_SE = np.int8(2)
 
 
-class Lattice(Grid):
+class _Cells(NamedTuple):
+    """How a mesh's triangles fill the cells of a grid."""
+
+    triangles: Ints  # (m, 3)
+    # (vertices,): row * (columns + 1) + column. With the spare column, no triangle can wrap round.
+    node_of_vertex: Ints
+    nw_se: Flags  # [row, column]
+    absent: Flags | None  # [row, column, half]
+
+
+class Lattice(GridGeometry):
     """A grid that reports triangles, u and v as the mesh that it came from numbers them."""
 
-    _triangles: Ints
-    _node_of_vertex: Ints
+    def __init__(
+        self,
+        axes: tuple[Floats, Floats],
+        samples: Floats,
+        cells: _Cells,
+        frame: Floats | None,
+        tolerance: float,
+    ) -> None:
+        super().__init__(*axes, samples, cells.nw_se, cells.absent, frame, tolerance)
+        self._triangles = cells.triangles
+        self._node_of_vertex = cells.node_of_vertex
 
     @property
     def triangle_count(self) -> int:
         return len(self._triangles)
 
     @cached_property
-    def _source_triangles(self) -> Ints:
-        source = np.full(self._slots, -1, np.int32)
+    def _triangle_in_slot(self) -> Ints:
+        source = np.full(self.slots, -1, np.int32)
 
-        def fill(piece: slice) -> None:
-            nodes = self._node_of_vertex.take(self._triangles[piece].T)
-            slot, _ = _classify(nodes, self._x.cells)
-            source[slot] = np.arange(piece.start, piece.stop)
+        def fill(batch: slice) -> None:
+            nodes = self._node_of_vertex.take(self._triangles[batch].T)
+            slot, _ = _classify(nodes, self.x_axis.cells)
+            source[slot] = np.arange(batch.start, batch.stop)
 
         in_parallel(fill, even_slices(len(self._triangles)))
         return source
 
-    def _published(self, triangles: Ints) -> Ints:
-        return self._source_triangles.take(triangles)
+    def reported(self, triangles: Ints) -> Ints:
+        return self._triangle_in_slot.take(triangles)
 
-    def _published_corners(self, triangles: Ints) -> Floats:
+    def reported_corners(self, triangles: Ints) -> Floats:
         nodes = self._node_of_vertex.take(self._triangles.take(triangles, 0).T)
-        return self._node_positions(*np.divmod(nodes, self._x.cells + 2))
+        row, column = np.divmod(nodes, self.x_axis.cells + 2)
+        return self._node_positions(row, column)
+
+
+def _some_corners(vertices: Floats, triangles: Ints) -> Floats:
+    """(some, 3, 3): the corners of a few triangles from all over the mesh."""
+    return vertices[triangles[:: 1 + len(triangles) // _SAMPLED_TRIANGLES]]
 
 
 def leg_direction(vertices: Floats, triangles: Ints, matrix: Floats) -> float | None:
     """A quick look at some triangles: the turn of their shared right angle, or None.
 
-    It is measured in the mesh's own space if that stands upright, else in the world's.
+    It is measured in the mesh's own space if `matrix` (4, 4) stands upright, else in the world's.
     """
-    sampled = vertices[triangles[:: 1 + len(triangles) // _SAMPLED_TRIANGLES]].astype(np.float64)
+    corners = _some_corners(vertices, triangles).astype(np.float64)
     if matrix[:2, 2].any() or matrix[2, :2].any():
-        sampled = sampled @ matrix[:3, :3].T
-    points = sampled[..., 0] + 1j * sampled[..., 1]
+        corners = corners @ matrix[:3, :3].T
+    points = corners[..., 0] + 1j * corners[..., 1]
     edges = points - np.roll(points, 1, axis=1)
-    legs = np.take_along_axis(edges, np.argsort(abs(edges), axis=1)[:, :2], axis=1)
+    two_shortest = np.argsort(abs(edges), axis=1)[:, :2]
+    legs = np.take_along_axis(edges, two_shortest, axis=1)
     if not abs(legs).min() > 0:
         return None
-    quarter_turns = (legs / abs(legs)) ** 4
-    mean = quarter_turns.mean()
-    return float(np.angle(mean) / 4) if abs(quarter_turns - mean).max() < 0.05 else None
+    # To the fourth power, directions that differ by right angles are the same complex number.
+    directions = (legs / abs(legs)) ** 4
+    mean = directions.mean()
+    if not abs(directions - mean).max() < _RIGHT_ANGLE_TOLERANCE:
+        return None
+    return float(np.angle(mean) / 4)
 
 
 def recognise(
     vertices: Floats, triangles: Ints, matrix: Floats, tolerance: float
 ) -> Lattice | None:
-    """The grid with exactly these triangles, if there is one. `matrix` keeps Z upright."""
+    """The grid with exactly these `triangles` (m, 3), if there is one.
+
+    `vertices` (n, 3) are local, and `matrix` (4, 4) keeps Z upright.
+    """
     turn = leg_direction(vertices, triangles, matrix)
     if turn is None or not np.linalg.det(matrix[:2, :2]):
         return None
-    sampled = vertices[triangles[:: 1 + len(triangles) // _SAMPLED_TRIANGLES], :2]
-    cell = float(np.linalg.norm(sampled - np.roll(sampled, 1, axis=1), axis=2).min())
-    scale = np.linalg.norm(matrix[:2, :2], axis=0)
-    slack = max(_CELL_TOLERANCE * cell, min(2 * tolerance / scale.max(), 0.01 * cell))
-    found = _find_lines(vertices, turn, cell, slack)
-    if found is None:
+    corners = _some_corners(vertices, triangles)[..., :2]
+    cell = float(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).min())
+    scale = np.linalg.norm(matrix[:2, :2], axis=0).max()
+    seam = min(2 * tolerance / scale, _WIDEST_SEAM * cell)
+    lines = find_lines(vertices, turn, cell, slack=max(_CELL_TOLERANCE * cell, seam))
+    if lines is None:
         return None
-    turn, lines, indices = found
-    basis = matrix[:2, :2] @ [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]
-    (xs, ys), (column, row), frame = _orient(lines, indices, basis, matrix[:2, 3])
-    most = min(_MOST_NODES_PER_VERTEX * len(vertices), MOST_SAMPLES)
-    if min(len(xs), len(ys)) < 2 or len(xs) * len(ys) > most:
+    (xs, column), (ys, row), frame = in_world(lines, matrix)
+    most_nodes = min(_MOST_NODES_PER_VERTEX * len(vertices), MOST_SAMPLES)
+    if min(len(xs), len(ys)) < 2 or len(xs) * len(ys) > most_nodes:
         return None
-    node = row * np.int32(len(xs)) + column
+
+    sample_of_vertex = row * np.int32(len(xs)) + column
     z = vertices[:, 2].astype(np.float64) * matrix[2, 2] + matrix[2, 3]
-    heights = np.full(len(xs) * len(ys), np.nan)
-    heights[node] = z
+    samples = np.full(len(xs) * len(ys), np.nan)
+    samples[sample_of_vertex] = z
     # Tiles repeat the vertices on their seams, and must agree on the height there.
-    agreement = max(tolerance, 5e-7 * max(-z.min(), z.max()))
-    if not abs(heights.take(node) - z).max() <= agreement:
+    agreement = max(tolerance, _HEIGHT_ROUNDING * max(-z.min(), z.max()))
+    if not abs(samples.take(sample_of_vertex) - z).max() <= agreement:
         return None
-    node += row  # a spare column, so that no triangle can wrap round to the next row
-    splits = _find_splits(node, triangles, len(xs) - 1, len(ys) - 1)
-    if splits is None:
+
+    cells = _fill_cells(sample_of_vertex + row, triangles, len(xs) - 1, len(ys) - 1)
+    if cells is None:
         return None
-    lattice = Lattice.__new__(Lattice)
-    lattice._set_up(xs, ys, heights.reshape(len(ys), len(xs)), *splits, frame, tolerance)
-    lattice._triangles, lattice._node_of_vertex = triangles, node
-    return lattice
-
-
-def _find_lines(
-    vertices: Floats, turn: float, cell: float, slack: float
-) -> tuple[float, list[Floats], list[Ints]] | None:
-    """The exact turn, the lines along both axes, and each vertex's line on both."""
-    x, y = np.ascontiguousarray(vertices[:, :2].T)
-    if abs(turn) < 1e-4:
-        turn = 0.0
-    for _ in range(3):
-        along, across = x, y
-        if turn:
-            cos, sin = np.cos([turn]), np.sin([turn])
-            along, across = cos * x + sin * y, cos * y - sin * x
-        both = (along, across)
-        lines, indices, errors = zip(
-            *in_parallel(
-                lambda axis, both=both: _cluster(both[axis.start], cell),  # type: ignore[misc]
-                [slice(0, 1), slice(1, 2)],
-            ),
-            strict=True,
-        )
-        if max(abs(error).max() for error in errors) <= slack:
-            return turn, list(lines), list(indices)
-        # A turn that is slightly wrong shows as lines that lean; measure the lean and retry.
-        count = np.bincount(indices[0])
-        lever = across - (np.bincount(indices[0], across) / count)[indices[0]]
-        turn -= float(lever @ errors[0] / max(lever @ lever, 1e-300))
-    return None
-
-
-def _cluster(values: Floats, cell: float) -> tuple[Floats, Ints, Floats]:
-    """The lines that values gather on, each value's line, and its distance from that."""
-    low, high = values.min(), values.max()
-    per_unit = min(128 / cell, 4e6 / max(float(high - low), 1e-30))
-    bins = ((values - low) * per_unit).astype(np.int32).astype(np.intp)
-    occupied = np.zeros(bins.max() + 2, bool)
-    occupied[1:][bins] = True
-    line_of_bin = np.cumsum(occupied[1:] & ~occupied[:-1]) - 1
-    index = line_of_bin.take(bins)
-    lines = np.empty(line_of_bin[-1] + 1, values.dtype)
-    lines[index] = values
-    lines[0], lines[-1] = low, high
-    return lines.astype(np.float64), index.astype(np.int32), values - lines.take(index)
-
-
-def _orient(
-    lines: list[Floats], indices: list[Ints], basis: Floats, offset: Floats
-) -> tuple[list[Floats], list[Ints], Floats | None]:
-    """Swap and reverse the axes to run nearest to east and north, in world units."""
-    scale = np.linalg.norm(basis, axis=0)
-    basis, lines = basis / scale, [lines[0] * scale[0], lines[1] * scale[1]]
-    if abs(basis[0, 0] * basis[1, 1]) < abs(basis[0, 1] * basis[1, 0]):
-        basis, lines, indices = basis[:, ::-1].copy(), lines[::-1], indices[::-1]
-    for axis in (0, 1):
-        if basis[axis, axis] < 0:
-            basis[:, axis] *= -1
-            lines[axis] = -lines[axis][::-1]
-            indices[axis] = np.int32(len(lines[axis]) - 1) - indices[axis]
-    # A quarter turn in float32 leaves about 1e-7 where there should be nothing.
-    if abs(basis - np.eye(2)).max() < 2e-7:
-        return [lines[0] + offset[0], lines[1] + offset[1]], indices, None
-    return lines, indices, np.column_stack([basis, offset])
+    return Lattice((xs, ys), samples.reshape(len(ys), len(xs)), cells, frame, tolerance)
 
 
 def _classify(nodes: Ints, cells_across: int) -> tuple[Ints, Ints]:
-    """For corner nodes (3, n): each triangle's number in the grid, and its split or 0 if none."""
-    stride = cells_across + 2
+    """For corner nodes (3, n): each triangle's slot, and its split, or 0 if it is no half cell."""
+    one_row = cells_across + 2
     a, b, c = nodes
+    # The steps from the lowest-numbered corner to the other two tell which half it is.
     first = np.minimum(np.minimum(a, b), c)
-    last = np.maximum(np.maximum(a, b), c) - first
-    middle = (a - first) + (b - first) + (c - first) - last
-    southern = middle == 1
-    sw_ne = (last == stride + 1) & (southern | (middle == stride))
-    north_east = middle == stride - 1
-    nw_se = (last == stride) & (southern | north_east)
-    first -= north_east
-    slot = 2 * (first - 2 * (first // stride)) + ~southern
-    return slot, sw_ne.view(np.int8) * np.int8(_SW_NE) + nw_se.view(np.int8) * np.int8(_NW_SE)
+    to_last = np.maximum(np.maximum(a, b), c) - first
+    to_middle = (a - first) + (b - first) + (c - first) - to_last
+    is_southern = to_middle == 1
+    is_north_west = to_middle == one_row
+    is_north_east = to_middle == one_row - 1
+    sw_ne = (to_last == one_row + 1) & (is_southern | is_north_west)
+    nw_se = (to_last == one_row) & (is_southern | is_north_east)
+    south_west_node = first - is_north_east
+    cell = south_west_node - 2 * (south_west_node // one_row)
+    slot = 2 * cell + ~is_southern
+    return slot, sw_ne.view(np.int8) * _SW_NE + nw_se.view(np.int8) * _NW_SE
 
 
-def _find_splits(
-    node: Ints, triangles: Ints, columns: int, rows: int
-) -> tuple[Flags, Flags | None] | None:
-    """Which cells are split NW-SE and which halves are absent; None if any triangle is a misfit."""
+def _fill_cells(node_of_vertex: Ints, triangles: Ints, columns: int, rows: int) -> _Cells | None:
+    """None if any triangle is no half of a cell, or two overlap."""
     halves = np.zeros((rows, columns, 2), np.int8)
 
-    def fill(piece: slice) -> bool:
-        slot, split = _classify(node.take(triangles[piece].T), columns)
+    def fill(batch: slice) -> bool:
+        slot, split = _classify(node_of_vertex.take(triangles[batch].T), columns)
         if not split.all():
             return False
         halves.reshape(-1)[slot] = split
@@ -200,4 +172,5 @@ def _find_splits(
     splits = halves[..., 0] | halves[..., 1]
     if np.count_nonzero(halves) != len(triangles) or (splits == _SW_NE | _NW_SE).any():
         return None
-    return splits == _NW_SE, None if halves.size == len(triangles) else halves == 0
+    absent = None if halves.size == len(triangles) else halves == 0
+    return _Cells(triangles, node_of_vertex, splits == _NW_SE, absent)

@@ -28,6 +28,13 @@ def extent(x: Floats, y: Floats) -> Floats:
     return (x.max(0) - x.min(0)) + (y.max(0) - y.min(0))
 
 
+def cross(a: Floats, b: Floats) -> Floats:
+    """The cross product of arrays (3, n)."""
+    return np.array(
+        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    )
+
+
 def gradients(corners: Floats) -> Floats:
     """(dz/dx, dz/dy) of triangles [coordinate, corner, n], as (2, n)."""
     (ax, bx), (ay, by), (az, bz) = corners[:, 1:] - corners[:, :1]

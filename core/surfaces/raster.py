@@ -1,6 +1,6 @@
 """Height tables from triangles, drawn span by span in place of a search for each sample."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,23 +10,29 @@ from ..numeric.ragged import expand
 from .index.axis import Axis
 from .piercing import GRAZE_HANDICAP, gradients
 from .scanlines import south_to_north
-
-if TYPE_CHECKING:
-    from .mesh import TriangleMesh
+from .triangles import Triangles
 
 _BAND_SAMPLES = 1 << 20
 _STEEPEST_PLANE = 50  # on a cliff, drawing by steps would magnify the rounding
 
 
-def rasterize(mesh: "TriangleMesh", columns: Axis, rows: Axis, sign: int) -> Floats:
+class Drawing(NamedTuple):
+    """A mesh's triangles, with its `tolerance` and `rounding`."""
+
+    triangles: Triangles
+    tolerance: float
+    rounding: float
+
+
+def rasterize(mesh: Drawing, columns: Axis, rows: Axis, sign: int) -> Floats:
     """The top (sign 1) or bottom (-1) of a mesh where evenly spaced lines cross."""
-    ys, width, margin = rows.lines, len(columns.lines), 2 * mesh._tolerance
-    table, south, north = np.empty((len(ys), width)), mesh._low[1], mesh._high[1]
+    ys, width, margin = rows.lines, len(columns.lines), 2 * mesh.tolerance
+    table, south, north = np.empty((len(ys), width)), mesh.triangles.low[1], mesh.triangles.high[1]
 
     def fill(piece: slice) -> None:
         near = (north >= ys[piece.start] - margin) & (south <= ys[piece.stop - 1] + margin)
         within = np.flatnonzero(near)
-        within = within[mesh._area.take(within) != 0]
+        within = within[mesh.triangles.area.take(within) != 0]
         first = np.maximum(rows.count_below(south.take(within) - margin), piece.start)
         counts = np.minimum(rows.count_below(north.take(within) + margin), piece.stop) - first
         crossed = np.flatnonzero(counts > 0)
@@ -44,16 +50,14 @@ def rasterize(mesh: "TriangleMesh", columns: Axis, rows: Axis, sign: int) -> Flo
 class _Band:
     """Some rows of the table. Samples within the tolerance of an edge take the careful test."""
 
-    def __init__(
-        self, mesh: "TriangleMesh", rows: Floats, columns: Axis, ys: Floats, sign: int
-    ) -> None:
+    def __init__(self, mesh: Drawing, rows: Floats, columns: Axis, ys: Floats, sign: int) -> None:
         self._mesh, self._columns, self._ys, self._sign = mesh, columns, ys, sign
-        self._samples, self._margin = rows.reshape(-1), 2 * mesh._tolerance
+        self._samples, self._margin = rows.reshape(-1), 2 * mesh.tolerance
         self._samples[:] = -np.inf
         self._grazes: list[tuple[Ints, Floats, Floats]] = []
 
     def draw(self, triangles: Ints, first_row: Ints, row_counts: Ints) -> None:
-        corners, margin = south_to_north(self._mesh._corners(triangles)), self._margin
+        corners, margin = south_to_north(self._mesh.triangles.corners(triangles)), self._margin
         owner, row = expand(first_row, row_counts)
         x, y, _ = corners
         # Along each edge, x moves this far for each step in y.
@@ -110,7 +114,13 @@ class _Band:
         for piece in weighted_slices(counts, CHUNK):
             span, column = expand(first[piece], counts[piece])
             rows = row[piece][span]
-            found = self._mesh._pierce(triangle[piece][span], xs[column], self._ys[rows])
+            found = self._mesh.triangles.pierce(
+                triangle[piece][span],
+                xs[column],
+                self._ys[rows],
+                self._mesh.tolerance,
+                self._mesh.rounding,
+            )
             sample, z = (rows * len(xs) + column)[found.pair], self._sign * found.depth
             grazed = found.gap > 0
             np.maximum.at(self._samples, sample[~grazed], z[~grazed])

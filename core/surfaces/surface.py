@@ -1,9 +1,7 @@
-"""The queries that every kind of terrain answers, on top of its own broad phase."""
+"""The public face of terrain: it checks what callers give, and asks its `Geometry`."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +9,12 @@ from numpy.typing import ArrayLike
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Floats, Ints, as_floats, as_points, broadcast_pair
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
-from ..numeric.ragged import group_argmax
-from .piercing import EPSILON, GRAZE_HANDICAP, pierce_rays, ray_frames
+from .geometry import Geometry
+from .piercing import cross
+from .rays import nearest_hits
 
 _RAY_CHUNK = 1 << 13
+_STRAIGHT_DOWN = np.array([[0.0], [0.0], [-1.0]])
 
 
 @dataclass(frozen=True)
@@ -35,110 +35,21 @@ class Hits:
     dist: Floats
 
 
-class Crossings(NamedTuple):
-    """Every place where vertical lines meet a surface, sorted by point."""
+class Surface:
+    """Terrain that answers `height`, `sample` and `raycast` for whole arrays."""
 
-    point: Ints
-    triangle: Ints
-    z: Floats
-    gap: Floats  # as in `Piercings`
+    def __init__(self, geometry: Geometry) -> None:
+        self._geometry = geometry
 
-    def take(self, chosen: Ints | Flags) -> "Crossings":
-        return Crossings(*(values[chosen] for values in self))  # type: ignore[arg-type]
-
-    @staticmethod
-    def joined(pieces: list["Crossings"]) -> "Crossings":
-        if len(pieces) == 1:
-            return pieces[0]
-        nothing = Crossings(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
-        return Crossings(*map(np.concatenate, zip(nothing, *pieces, strict=True)))
-
-
-class Surface(ABC):
-    """Terrain that answers `height`, `sample` and `raycast` for whole arrays.
-
-    Members with an underscore are shared inside the package and are no promise to users.
-    They number triangles in the surface's own way; `_published` gives the reported number.
-    """
-
-    bounds: Floats  # [[min x, min y, min z], [max x, max y, max z]]; NaN if there is no ground
-    _tolerance: float  # how far outside an edge a query still hits
-    _slots: int  # own triangle numbers are below this
-    _layered = True  # whether a vertical line can meet it twice
-
-    def _set_bounds(self, bounds: Floats, tolerance: float = 0.0) -> None:
-        self.bounds = bounds
-        self.bounds.flags.writeable = False
-        reach = float(np.nan_to_num(abs(bounds[:, :2]).max()))
-        self._rounding = 8 * EPSILON * reach
-        self._tolerance = max(tolerance, self._rounding)
+    @property
+    def bounds(self) -> Floats:
+        """[[min x, min y, min z], [max x, max y, max z]]; NaN if there is no ground."""
+        return self._geometry.bounds
 
     @property
     def triangle_count(self) -> int:
         """Reported triangle numbers are below this."""
-        return self._slots
-
-    @abstractmethod
-    def _corners(self, triangles: Ints) -> Floats:
-        """[coordinate, corner, triangle]."""
-
-    @abstractmethod
-    def _crossings(self, x: Floats, y: Floats) -> Crossings: ...
-
-    @abstractmethod
-    def _box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
-        """(box, triangle), sorted by box, for at least the triangles in XY boxes (2, n)."""
-
-    @abstractmethod
-    def _ray_pairs(
-        self, origins: Floats, directions: Floats, margin: float
-    ) -> Iterator[tuple[Ints, Ints]]:
-        """Batches of (ray, triangle) that include all within `margin` of unit rays (3, n)."""
-
-    def _prepare(self, heights: bool = False, shapes: bool = False) -> None:
-        """Build the index for vertical lines, or for rays and boxes, before threads share it."""
-        return
-
-    def _published(self, triangles: Ints) -> Ints:
-        return triangles
-
-    def _published_corners(self, triangles: Ints) -> Floats:
-        return self._corners(triangles)
-
-    def _sides(self, triangles: Ints) -> tuple[Ints, Flags]:
-        """The separate piece that each triangle belongs to, and whether its front faces up."""
-        return np.zeros(len(triangles), int), np.ones(len(triangles), bool)
-
-    def _islands(self, triangles: Ints) -> Ints:
-        """A number that the connected triangles within one piece share."""
-        return np.zeros(len(triangles), int)
-
-    def _unbroken_over(self, low: Floats, high: Floats) -> Flags:
-        """Whether each XY box (2, n) is known to lie over one sheet, with no hole, step or edge."""
-        return np.zeros(low.shape[1], bool)
-
-    def _outermost(self, x: Floats, y: Floats, sign: int = 1) -> Crossings:
-        """The top crossing of each point that has one; the bottom one for sign -1."""
-        found = self._crossings(x, y)
-        rank = sign * found.z - found.gap * GRAZE_HANDICAP
-        return found.take(group_argmax(found.point, rank))
-
-    def _heights(self, x: Floats, y: Floats, sign: int = 1) -> Floats:
-        found = self._outermost(x, y, sign)
-        heights = np.full(len(x), np.nan)
-        heights[found.point] = found.z
-        return heights
-
-    def _table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
-        """Heights [row, column] at every pair of the rising coordinates xs and ys."""
-        table = np.empty((len(ys), len(xs)))
-
-        def fill(rows: slice) -> None:
-            x, y = np.meshgrid(xs, ys[rows])
-            table[rows] = self._heights(x.ravel(), y.ravel(), sign).reshape(x.shape)
-
-        in_parallel(fill, even_slices(len(ys), max(1, CHUNK // len(xs))))
-        return table
+        return self._geometry.triangle_count
 
     def corners(self, triangle: ArrayLike) -> Floats:
         """p0, p1 and p2 of reported triangles, as (..., 3, 3). NaN for -1, a miss."""
@@ -151,7 +62,7 @@ class Surface(ABC):
             raise TerrainSnapError(f"Expected triangle numbers below {self.triangle_count}.")
         flat = numbers.ravel().astype(np.intp)
         corners = np.full((len(flat), 3, 3), np.nan)
-        corners[flat >= 0] = self._published_corners(flat[flat >= 0]).T
+        corners[flat >= 0] = self._geometry.reported_corners(flat[flat >= 0]).T
         return corners.reshape(*numbers.shape, 3, 3)
 
     def height(self, x: ArrayLike, y: ArrayLike) -> Any:
@@ -159,16 +70,17 @@ class Surface(ABC):
 
         A rising row of x with a rising column of y gives a table, by a much faster route.
         """
-        xs, ys = as_floats(x, "x"), as_floats(y, "y")
+        xs = as_floats(x, "x")
+        ys = as_floats(y, "y")
         if _is_table(xs, ys):
-            return self._table(xs.ravel(), ys.ravel())
+            return self._geometry.table(xs.ravel(), ys.ravel())
         shape, east, north = _flat_coordinates(xs, ys)
         heights = np.empty(len(east))
 
-        def fill(piece: slice) -> None:
-            heights[piece] = self._heights(east[piece], north[piece])
+        def fill(batch: slice) -> None:
+            heights[batch] = self._geometry.heights(east[batch], north[batch])
 
-        self._prepare(heights=True)
+        self._geometry.prepare(heights=True)
         in_parallel(fill, even_slices(len(east)))
         return heights.reshape(shape) if shape else float(heights[0])
 
@@ -177,14 +89,14 @@ class Surface(ABC):
         shape, east, north = _flat_coordinates(x, y)
         hits = _misses(len(east))
 
-        def fill(piece: slice) -> None:
-            found = self._outermost(east[piece], north[piece])
-            rows = found.point + piece.start
+        def fill(batch: slice) -> None:
+            found = self._geometry.outermost(east[batch], north[batch])
+            rows = found.point + batch.start
             position = np.stack([east[rows], north[rows], found.z])
-            self._record(hits, rows, found.triangle, position, np.array([[0.0], [0.0], [-1.0]]))
+            self._record(hits, rows, found.triangle, position, _STRAIGHT_DOWN)
             hits.dist[rows] = np.maximum(self.bounds[1, 2] - found.z, 0)
 
-        self._prepare(heights=True)
+        self._geometry.prepare(heights=True)
         in_parallel(fill, even_slices(len(east)))
         return _reshaped(hits, shape)
 
@@ -196,84 +108,65 @@ class Surface(ABC):
             "origins and directions",
         )
         shape = starts.shape[:-1]
-        starts, steps = starts.reshape(-1, 3), steps.reshape(-1, 3)
+        starts = starts.reshape(-1, 3)
+        steps = steps.reshape(-1, 3)
         hits = _misses(len(starts))
 
-        def fill(piece: slice) -> None:
-            start, step = starts[piece].T, steps[piece].T
+        def fill(batch: slice) -> None:
+            start = starts[batch].T
+            step = steps[batch].T
             length = np.hypot(np.hypot(step[0], step[1]), step[2])
             usable = np.flatnonzero(np.isfinite(start).all(0) & np.isfinite(length) & (length > 0))
-            start, unit = start.take(usable, 1), step.take(usable, 1) / length[usable]
-            ray, triangle, distance = self._nearest(start, unit)
-            rows, unit = usable[ray] + piece.start, unit.take(ray, 1)
-            self._record(hits, rows, triangle, start.take(ray, 1) + distance * unit, unit)
+            start = start.take(usable, 1)
+            unit = step.take(usable, 1) / length[usable]
+            ray, triangle, distance = nearest_hits(self._geometry, start, unit)
+            rows = usable[ray] + batch.start
+            direction = unit.take(ray, 1)
+            position = start.take(ray, 1) + distance * direction
+            self._record(hits, rows, triangle, position, direction)
             hits.dist[rows] = distance / length[usable[ray]]
 
         if not np.isnan(self.bounds).any():
-            self._prepare(shapes=True)
+            self._geometry.prepare(shapes=True)
             in_parallel(fill, even_slices(len(starts), _RAY_CHUNK))
         return _reshaped(hits, shape)
-
-    def _nearest(self, origins: Floats, directions: Floats) -> tuple[Ints, Ints, Floats]:
-        """(ray, triangle, distance) for the unit rays that hit."""
-        reach = np.maximum(abs(origins).max(0), abs(self.bounds).max())
-        frames = ray_frames(directions)
-        best_rank = np.full(len(reach), np.inf)
-        best_triangle, best_distance = np.full(len(reach), -1), np.zeros(len(reach))
-        # Rounding grows with the distance, and one far ray must not blunt the others.
-        magnitude = np.ceil(np.log2(reach + 1e-300) / 4)
-        for power in np.unique(magnitude):
-            alike = np.flatnonzero(magnitude == power)
-            rounding = 16 * EPSILON * float(reach[alike].max())
-            tolerance = max(self._tolerance, rounding)
-            for member, triangle in self._ray_pairs(
-                origins.take(alike, 1), directions.take(alike, 1), 2 * tolerance
-            ):
-                ray = alike.take(member)
-                found = pierce_rays(
-                    self._corners(triangle), origins.take(ray, 1), frames.take(ray, 2), tolerance
-                )
-                ahead = found.depth >= -64 * rounding  # a shallow angle magnifies the rounding
-                pair, distance = found.pair[ahead], np.maximum(found.depth[ahead], 0)
-                rank = distance + (found.gap[ahead] > 0) * (GRAZE_HANDICAP * tolerance)
-                first = group_argmax(ray[pair], -rank)
-                first = first[rank[first] < best_rank[ray[pair[first]]]]
-                winner = ray[pair[first]]
-                best_rank[winner], best_distance[winner] = rank[first], distance[first]
-                best_triangle[winner] = triangle[pair[first]]
-        hit = np.flatnonzero(best_triangle >= 0)
-        return hit, best_triangle[hit], best_distance[hit]
 
     def _record(
         self, hits: Hits, rows: Ints, triangles: Ints, position: Floats, direction: Floats
     ) -> None:
-        reported = self._published(triangles)
-        corners = self._published_corners(reported)
-        first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        """Fills in all but `dist` for `rows` (n,). `position` and `direction` are (3, n)."""
+        reported = self._geometry.reported(triangles)
+        corners = self._geometry.reported_corners(reported)
+        first_edge = corners[:, 1] - corners[:, 0]
+        second_edge = corners[:, 2] - corners[:, 0]
         offset = position - corners[:, 0]
-        normal = cross(first, second)
-        squared = (normal * normal).sum(0)
-        u = np.clip((cross(offset, second) * normal).sum(0) / squared, 0, 1)
-        hits.u[rows] = u
-        hits.v[rows] = np.clip((cross(first, offset) * normal).sum(0) / squared, 0, 1 - u)
+        normal = cross(first_edge, second_edge)
+        squared_length = (normal * normal).sum(0)
+        # u and v are the shares of the triangle's area that the hit cuts off.
+        u = np.clip((cross(offset, second_edge) * normal).sum(0) / squared_length, 0, 1)
+        v = np.clip((cross(first_edge, offset) * normal).sum(0) / squared_length, 0, 1 - u)
         facing = np.where((normal * direction).sum(0) > 0, -1, 1)
-        hits.normal[rows] = (normal * (facing / np.sqrt(squared))).T + 0.0
-        hits.hit[rows], hits.triangle[rows], hits.position[rows] = True, reported, position.T
+        hits.hit[rows] = True
+        hits.triangle[rows] = reported
+        hits.position[rows] = position.T
+        hits.normal[rows] = (normal * (facing / np.sqrt(squared_length))).T + 0.0  # never -0.0
+        hits.u[rows] = u
+        hits.v[rows] = v
 
 
-def cross(a: Floats, b: Floats) -> Floats:
-    """The cross product of arrays (3, n)."""
-    return np.array(
-        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
-    )
+def geometry_of(surface: Surface) -> Geometry:
+    """The way from the public face to the package's own interface."""
+    return surface._geometry
 
 
 def _flat_coordinates(x: ArrayLike, y: ArrayLike) -> tuple[tuple[int, ...], Floats, Floats]:
+    """The shape that x and y broadcast to, and both as (n,)."""
     east, north = broadcast_pair(as_floats(x, "x"), as_floats(y, "y"), "x and y")
     return east.shape, east.reshape(-1), north.reshape(-1)
 
 
 def _is_table(x: Floats, y: Floats) -> bool:
+    """Whether x is a rising row and y a rising column, with enough points to gain by it."""
     return (
         x.shape in ((x.size,), (1, x.size))
         and y.shape == (y.size, 1)

@@ -12,7 +12,7 @@ import numpy as np
 from ..atomic import cannot_write, refuse_if_held, written_atomically
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Floats, Ints
-from ..surfaces.surface import Surface
+from ..surfaces.geometry import Geometry
 from .encoding import choose_encoding
 from .engines import EngineNumbers, Placing
 from .formats.base import Header, Values, reorient
@@ -35,7 +35,7 @@ def mask_path(table: Path) -> Path:
 class Export:
     """Making one checks the request against the terrain. No step touches Blender."""
 
-    def __init__(self, surface: Surface, request: Request) -> None:
+    def __init__(self, surface: Geometry, request: Request) -> None:
         self._request, self._layout = request, lay_out(surface, request)
         self._sampler = Sampler(surface, self._layout, request.layer)
         for tile in self._layout.tiles:

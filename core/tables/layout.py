@@ -9,8 +9,8 @@ import numpy as np
 
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Floats
-from ..surfaces.grid import Grid
-from ..surfaces.surface import Surface
+from ..surfaces.geometry import Geometry
+from ..surfaces.grid_geometry import GridGeometry
 from .request import Request
 from .sizes import Pair, check_resolution, shared_lines, valid_resolution, whole_size
 
@@ -33,17 +33,17 @@ class Layout:
     xs: Floats
     ys: Floats
     area: Area  # the lines may run past it, where an engine needs square cells
-    own_grid: Grid | None  # the terrain, if the samples are just its vertices
+    own_grid: GridGeometry | None  # the terrain, if the samples are just its vertices
     diagonal: str
     tiles: list[Tile]
     warnings: list[str]
 
 
-def lay_out(surface: Surface, request: Request) -> Layout:
+def lay_out(surface: Geometry, request: Request) -> Layout:
     whole = _whole_area(surface)
     west, south, east, north = area = request.bounds or whole
     extent, preset = np.array([east - west, north - south]), request.preset
-    grid = surface if isinstance(surface, Grid) and _is_regular(surface) else None
+    grid = surface if isinstance(surface, GridGeometry) and _is_regular(surface) else None
     resolution = request.resolution or _resolution(surface, grid, extent, request)
     check_resolution(resolution, request.tiles, preset)
     columns, rows = whole_size(resolution, request.tiles, preset)
@@ -63,40 +63,42 @@ def lay_out(surface: Surface, request: Request) -> Layout:
     xs, ys = np.linspace(west, east, columns), np.linspace(south, north, rows)
     if not (np.diff(xs).all() and np.diff(ys).all()):
         raise TerrainSnapError("The samples are too close to tell apart; give wider bounds.")
-    own = grid and grid.heights.shape == (rows, columns) and whole == (west, south, east, north)
+    own = grid and grid.samples.shape == (rows, columns) and whole == (west, south, east, north)
     diagonal = request.diagonal or _commonest_diagonal(grid)
     tiles = _tiles(request, resolution)
     return Layout(xs, ys, area, grid if own else None, diagonal, tiles, warnings)
 
 
-def _whole_area(surface: Surface) -> Area:
+def _whole_area(surface: Geometry) -> Area:
     (west, south, _), (east, north, _) = surface.bounds.tolist()
     if not min(east - west, north - south) > 1e-6 * np.ptp(surface.bounds, axis=0).max():
         raise TerrainSnapError("The terrain has no area when seen from above; turn it so Z is up.")
     return west, south, east, north
 
 
-def _is_regular(grid: Grid) -> bool:
-    return grid._frame is None and grid._x.even and grid._y.even
+def _is_regular(grid: GridGeometry) -> bool:
+    return grid.frame is None and grid.x_axis.even and grid.y_axis.even
 
 
-def _commonest_diagonal(grid: Grid | None) -> str:
+def _commonest_diagonal(grid: GridGeometry | None) -> str:
     splits = grid.diagonal if grid else "sw-ne"
     if isinstance(splits, str):
         return splits
     return "nw-se" if splits.mean() > 0.5 else "sw-ne"
 
 
-def _typical_triangle_side(surface: Surface) -> float:
+def _typical_triangle_side(surface: Geometry) -> float:
     """By the median, as a level often stands on a few huge triangles."""
     some = np.arange(0, surface.triangle_count, 1 + surface.triangle_count // 4096)
-    points = surface.corners(some)[:, :, :2]
+    points = surface.reported_corners(some).T[:, :, :2]
     doubled_areas = abs(np.linalg.det(np.nan_to_num(points[:, 1:] - points[:, :1])))
     level = doubled_areas[doubled_areas > 0]
     return math.sqrt(np.median(level)) if len(level) else 1.0
 
 
-def _resolution(surface: Surface, grid: Grid | None, extent: Floats, request: Request) -> Pair:
+def _resolution(
+    surface: Geometry, grid: GridGeometry | None, extent: Floats, request: Request
+) -> Pair:
     if request.spacing:
         cells = extent / request.spacing
     elif grid:

@@ -11,10 +11,10 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
 from ..surfaces.composite import Composite
-from ..surfaces.grid import Grid
+from ..surfaces.geometry import Geometry
+from ..surfaces.grid_geometry import GridGeometry
 from ..surfaces.index.axis import Axis
-from ..surfaces.mesh import TriangleMesh
-from ..surfaces.surface import Surface
+from ..surfaces.mesh_geometry import MeshGeometry
 from .encoding import Encoding
 from .sampling import Progress, Sampler, bands
 
@@ -81,21 +81,19 @@ class EngineGround:
     def holds_every_vertex(self) -> bool:
         """Whether the terrain is a grid whose vertices are all samples, at their own heights."""
         grid = self.sampler.surface
-        if not isinstance(grid, Grid) or grid._frame is not None or self._encoding.alters:
+        if not isinstance(grid, GridGeometry) or grid.frame is not None or self._encoding.alters:
             return False
         fractions = np.concatenate([self._x.locate(grid.xs)[1], self._y.locate(grid.ys)[1]])
         return bool(self._layout.own_grid or abs(fractions - fractions.round()).max() < 1e-6)
 
-    def as_grid(self, progress: Progress) -> Grid:
+    def as_grid(self, progress: Progress) -> GridGeometry:
         """All of it at once, for seating props. In float32, as engines hold it."""
         xs, ys = self._layout.xs, self._layout.ys
         heights = np.empty((len(ys), len(xs)), np.float32)
         for band in bands(slice(0, len(ys)), len(xs)):
             progress(band.start / len(ys))
             heights[band] = self._as_stored(self.sampler.block(band))
-        grid = Grid.__new__(Grid)
-        grid._set_up(xs, ys, heights, np.asarray(self._layout.diagonal == "nw-se"))
-        return grid
+        return GridGeometry(xs, ys, heights, np.asarray(self._layout.diagonal == "nw-se"))
 
 
 def measure(ground: EngineGround, checkpoint: Callable[[], None]) -> Match:
@@ -169,18 +167,18 @@ def _lattice(xs: Floats, ys: Floats) -> Iterator[Floats]:
     yield np.array(np.meshgrid(xs[some], ys[some])).reshape(2, -1)
 
 
-def _vertices(surface: Surface) -> Iterator[Floats]:
+def _vertices(surface: Geometry) -> Iterator[Floats]:
     """Batches (3, n)."""
     if isinstance(surface, Composite):
-        for member in surface._members:
+        for member in surface.members:
             yield from _vertices(member)
-    elif isinstance(surface, Grid):
+    elif isinstance(surface, GridGeometry):
         some = _strides(len(surface.xs), len(surface.ys), _MOST_VERTICES)
-        xs, ys, heights = surface.xs[some], surface.ys[some], surface.heights[some, some]
+        xs, ys, heights = surface.xs[some], surface.ys[some], surface.samples[some, some]
         for rows in even_slices(len(ys), 1 + _BATCH // len(xs)):
-            x, y = surface._to_world(*np.meshgrid(xs, ys[rows]))
+            x, y = surface.to_world(*np.meshgrid(xs, ys[rows]))
             yield np.array([x, y, heights[rows]]).reshape(3, -1)
-    elif isinstance(surface, TriangleMesh):
-        vertices = surface._vertices[:: 1 + len(surface._vertices) // _MOST_VERTICES]
+    elif isinstance(surface, MeshGeometry):
+        vertices = surface.vertices[:: 1 + len(surface.vertices) // _MOST_VERTICES]
         for piece in even_slices(len(vertices), _BATCH):
             yield vertices[piece].T

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..numeric.arrays import Floats
-from ..surfaces.grid import Grid
+from ..surfaces.grid import GridSurface
+from ..surfaces.grid_geometry import GridGeometry
 from .encoding import Encoding
 from .formats import BY_SUFFIX, format_of
 from .formats.base import BadFileError, Facts, Format, Stored, blaming, check_size, reorient
@@ -16,11 +17,13 @@ from .request import as_path, preset_layout
 from .sidecar import checked_facts, holes_from_edges, read_sidecar, sidecar_path
 
 
-class Table(Grid):
+class Table(GridSurface):
     """A grid from a file. `notes` says what had to be assumed in reading it."""
 
-    name: str
-    notes: list[str]
+    def __init__(self, geometry: GridGeometry, name: str, notes: list[str]) -> None:
+        super().__init__(geometry)
+        self.name = name
+        self.notes = notes
 
 
 def read_table(path: str | os.PathLike[str], **hints: Any) -> Table:
@@ -56,9 +59,10 @@ def read_table(path: str | os.PathLike[str], **hints: Any) -> Table:
         rows, columns = stored.values.shape
         check_size(columns, rows)
         _check_promised_size((columns, rows), given, beside)
-        table = _placed(stored, format, usual | beside | checked_facts(stored.facts) | given, given)
-    table.name = source.stem
-    return table
+        geometry = _placed(
+            stored, format, usual | beside | checked_facts(stored.facts) | given, given
+        )
+    return Table(geometry, source.stem, stored.notes)
 
 
 def _check_promised_size(size: tuple[int, int], given: Facts, beside: Facts) -> None:
@@ -73,7 +77,7 @@ def _check_promised_size(size: tuple[int, int], given: Facts, beside: Facts) -> 
         )
 
 
-def _placed(stored: Stored, format: Format, known: Facts, given: Facts) -> Table:
+def _placed(stored: Stored, format: Format, known: Facts, given: Facts) -> GridGeometry:
     notes, first_sample = stored.notes, known.get("first_sample", format.first_sample)
     heights = reorient(_heights(stored, known, given), "sw" if stored.axes else first_sample)
     axes = list(stored.axes or (np.arange(count, dtype=float) for count in heights.shape[::-1]))
@@ -90,11 +94,8 @@ def _placed(stored: Stored, format: Format, known: Facts, given: Facts) -> Table
     if "first_sample" not in known:
         side = "north" if first_sample == "nw" else "south"
         notes.append(f"Its first row is taken as the {side}; give first_sample or preset if not.")
-    table = Table.__new__(Table)
     nw_se = np.asarray(known.get("diagonal") == "nw-se")
-    table._set_up(axes[0], axes[1], np.ascontiguousarray(heights), nw_se)
-    table.notes = notes
-    return table
+    return GridGeometry(axes[0], axes[1], np.ascontiguousarray(heights), nw_se)
 
 
 def _heights(stored: Stored, known: Facts, given: Facts) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
-from ..surfaces.surface import Surface
+from ..surfaces.geometry import Geometry
 from .layout import Layout
 
 Progress = Callable[[float], None]  # is told the fraction done; what it raises cancels the work
@@ -35,17 +35,17 @@ def stage(progress: Progress, start: float, stop: float) -> Progress:
 
 
 class Sampler:
-    def __init__(self, surface: Surface, layout: Layout, layer: str) -> None:
+    def __init__(self, surface: Geometry, layout: Layout, layer: str) -> None:
         west, south, east, north = layout.area
         self.surface, self.layout = surface, layout
         self._sign = 1 if layer == "top" else -1
         self._xs, self._ys = np.clip(layout.xs, west, east), np.clip(layout.ys, south, north)
-        self._kept = layout.own_grid.heights if layout.own_grid else None
+        self._kept = layout.own_grid.samples if layout.own_grid else None
 
     def block(self, rows: slice, columns: slice = slice(None)) -> Floats:
         if self._kept is not None:
             return self._kept[rows, columns]
-        return self.surface._table(self._xs[columns], self._ys[rows], self._sign)
+        return self.surface.table(self._xs[columns], self._ys[rows], self._sign)
 
     def at(self, row: Ints, column: Ints) -> Floats:
         if self._kept is not None:
@@ -53,13 +53,13 @@ class Sampler:
         return self.terrain_heights(self._xs[column], self._ys[row])
 
     def terrain_heights(self, x: Floats, y: Floats) -> Floats:
-        return self.surface._heights(x, y, self._sign)
+        return self.surface.heights(x, y, self._sign)
 
     def survey(self, fixed_range: tuple[float, float] | None, progress: Progress) -> Survey:
         """The first pass over the table. The extremes are NaN if it is all holes."""
         rows, columns = len(self._ys), len(self._xs)
         keep = self._kept is None and rows * columns <= _MOST_KEPT_SAMPLES
-        self.surface._prepare(heights=True)
+        self.surface.prepare(heights=True)
         if keep:
             progress(0)
             self._kept = self.block(slice(0, rows))

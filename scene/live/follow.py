@@ -92,7 +92,7 @@ class Follower:
             self._watch.own_changes(),
             read_level(props, tiles, default, stack=settings.stack) as level,
         ):
-            snap_level(level, snapshot.surface, shift_keyframes=False, dry_run=False)
+            snap_level(level, snapshot.geometry, shift_keyframes=False, dry_run=False)
         if left := before.difference(map(_place, props)):
             self._left_places.append(left)
         preferences: Any = bpy.context.preferences

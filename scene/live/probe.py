@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core import Grid, Surface, d3dx
+from ...core import d3dx
 from ...core.numeric.arrays import Floats
 from ...core.surfaces.composite import Composite
+from ...core.surfaces.geometry import Geometry
+from ...core.surfaces.grid_geometry import GridGeometry
 from ..read.terrain import Terrain
 
 Point = Sequence[float]
@@ -90,13 +92,13 @@ def probe(terrain: Terrain, origin: ArrayLike, direction: ArrayLike) -> Reading 
         np.asarray(origin, float).tolist(),
         np.asarray(direction, float).tolist(),
         *terrain.source(triangle),
-        _cell(terrain.surface, triangle, corners.mean(0)),
+        _cell(terrain.geometry, triangle, corners.mean(0)),
     )
 
 
-def _cell(surface: Surface, triangle: int, centre: Floats) -> list[int] | None:
-    grid = surface._members[0] if isinstance(surface, Composite) else surface
-    if not isinstance(grid, Grid) or triangle >= grid.triangle_count:
+def _cell(surface: Geometry, triangle: int, centre: Floats) -> list[int] | None:
+    grid = surface.members[0] if isinstance(surface, Composite) else surface
+    if not isinstance(grid, GridGeometry) or triangle >= grid.triangle_count:
         return None
-    x, y = grid._to_axes(centre[:1], centre[1:2])
+    x, y = grid.to_axes(centre[:1], centre[1:2])
     return [int(np.searchsorted(grid.xs, x[0])) - 1, int(np.searchsorted(grid.ys, y[0])) - 1]

@@ -18,7 +18,7 @@ _INSTANCING_MODIFIERS = {"NODES", "PARTICLE_SYSTEM"}
 _MOST_EYES = 200
 
 
-class Piece(NamedTuple):
+class ShownMesh(NamedTuple):
     mesh: MeshArrays
     matrix: Floats | None  # an instance's place in the world; None for the object's own mesh
     is_particle: bool = False
@@ -96,15 +96,15 @@ def _set_disabled(collection: Any, values: list[bool]) -> None:
         obj.update_tag(refresh={"OBJECT"})
 
 
-def read_pieces(objects: Sequence[Any], reader: MeshReader) -> list[list[Piece]]:
+def shown_meshes(objects: Sequence[Any], reader: MeshReader) -> list[list[ShownMesh]]:
     """The meshes of each object, with its instances. Call it inside `evaluated`."""
     graph = bpy.context.evaluated_depsgraph_get()
-    pieces: list[list[Piece]] = []
+    pieces: list[list[ShownMesh]] = []
     instancers: dict[int, tuple[Any, set[Any]]] = {}
     helpers: dict[Any, set[Any]] = {None: set()}
     for obj in objects:
         mesh = reader.read(obj.evaluated_get(graph)) if obj.type == "MESH" else None
-        pieces.append([] if mesh is None else [Piece(mesh, None)])
+        pieces.append([] if mesh is None else [ShownMesh(mesh, None)])
         if _may_have_instances(obj):
             source: Any = obj.instance_collection if obj.instance_type == "COLLECTION" else None
             if source not in helpers:
@@ -117,8 +117,8 @@ def read_pieces(objects: Sequence[Any], reader: MeshReader) -> list[list[Piece]]
             if own is not None and (mesh := reader.read(instance.object)):
                 is_helper = bool(unrendered) and instance.instance_object.original in unrendered
                 matrix = np.array(instance.matrix_world, np.float64)
-                own.append(Piece(mesh, matrix, bool(instance.particle_system), is_helper))
+                own.append(ShownMesh(mesh, matrix, bool(instance.particle_system), is_helper))
     for obj, own in zip(objects, pieces, strict=True):
         if not own and obj.type == "CURVE" and (mesh := reader.read_wire(obj.evaluated_get(graph))):
-            own.append(Piece(mesh, None))
+            own.append(ShownMesh(mesh, None))
     return pieces

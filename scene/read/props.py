@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core import Surface, TerrainSnapError
+from ...core import TerrainSnapError
 from ...core.numeric.arrays import Flags, Floats
 from ...core.numeric.matrices import determinants
 from ...core.seating.options import CONTACT, LAYER, MAX_TILT, Rule
@@ -17,6 +17,7 @@ from ...core.seating.props import ORIGIN, Props, Seats, put_rows, rows_of, unsea
 from ...core.seating.shapes import Shapes
 from ...core.seating.solver import solve
 from ...core.seating.stacking import solve_stacked
+from ...core.surfaces.geometry import Geometry
 from ..settings.rules import rule_finder
 from ..write.transforms import parent_frames
 from .evaluation import evaluated
@@ -43,7 +44,7 @@ class Level:
     skipped: dict[int, str]  # rows that cannot even be measured, and why
     stack: bool
 
-    def seats(self, surface: Surface, props: Props | None = None) -> Seats:
+    def seats(self, surface: Geometry, props: Props | None = None) -> Seats:
         """For the props as they were read, or for a changed copy of them."""
         props = self.props if props is None else props
         if not (self.skipped or self.stack):

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.seating.shapes import Shape, Shapes
-from ...core.surfaces.assembly import Part, joined
-from .evaluation import Piece, read_pieces
+from ...core.surfaces.assembly import PlacedMesh, joined
+from .evaluation import ShownMesh, shown_meshes
 from .meshes import MeshReader, ObjectFields
 
 MOST_VERTICES = 20_000_000
@@ -23,7 +23,7 @@ class PropShapes(NamedTuple):
 def read_shapes(families: list[list[Any]], matrices: Floats) -> PropShapes:
     """A family is a prop and the children that count; it is empty if no shape is needed."""
     members = [obj for family in families for obj in family]
-    pieces = iter(read_pieces(members, MeshReader()))
+    pieces = iter(shown_meshes(members, MeshReader()))
     children = [obj for family in families for obj in family[1:]]
     child_matrices = iter(ObjectFields(children).world_matrices())
     library = _Library()
@@ -54,12 +54,12 @@ class _Library:
         self.shapes: list[Shape] = []
         self._known: dict[Any, int | str] = {}
 
-    def single(self, piece: Piece) -> int | str:
+    def single(self, piece: ShownMesh) -> int | str:
         if piece.mesh not in self._known:
             self._known[piece.mesh] = self._add([piece], np.eye(4)[None])
         return self._known[piece.mesh]
 
-    def assembly(self, pieces: list[Piece], root: Floats) -> int | str:
+    def assembly(self, pieces: list[ShownMesh], root: Floats) -> int | str:
         # Helpers, wires and loose points count only in a prop that has nothing else.
         pieces = [piece for piece in pieces if len(piece.mesh.face_starts)] or pieces
         pieces = [piece for piece in pieces if not piece.is_helper] or pieces
@@ -77,7 +77,7 @@ class _Library:
             self._known[key] = self._add(pieces, placed)
         return self._known[key]
 
-    def _add(self, pieces: list[Piece], matrices: Floats) -> int | str:
+    def _add(self, pieces: list[ShownMesh], matrices: Floats) -> int | str:
         count = sum(len(piece.mesh.vertices) for piece in pieces)
         if count > MOST_VERTICES:
             return f"it has {count:,} vertices, over {MOST_VERTICES:,}; use origin contact"
@@ -85,7 +85,7 @@ class _Library:
             return "one of its vertices is not a number"
         windings = np.where(np.linalg.det(matrices) < 0, -1, 1)
         parts = [
-            Part(piece.mesh.vertices, piece.mesh.triangles[:, ::winding], matrix)
+            PlacedMesh(piece.mesh.vertices, piece.mesh.triangles[:, ::winding], matrix)
             for piece, matrix, winding in zip(pieces, matrices, windings, strict=True)
         ]
         self.shapes.append(Shape(*joined(parts)))

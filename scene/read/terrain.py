@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core import Grid, Surface, TerrainSnapError
+from ...core import Surface, TerrainSnapError
 from ...core.numeric.arrays import Floats, Ints
-from ...core.surfaces.assembly import Part, surface_of
-from .evaluation import evaluated, read_pieces
+from ...core.surfaces.assembly import PlacedMesh, geometry_for, public_face
+from ...core.surfaces.geometry import Geometry
+from ...core.surfaces.grid_geometry import GridGeometry
+from .evaluation import evaluated, shown_meshes
 from .meshes import MeshArrays, MeshReader, ObjectFields
 from .objects import Objects, as_objects
 
@@ -29,12 +32,16 @@ class Source(NamedTuple):
 class Terrain:
     """A snapshot with no reference to Blender data, so it is safe to hold across an undo."""
 
-    surface: Surface
+    geometry: Geometry
     names: tuple[str, ...]  # of the object that each mesh came from
     meshes: tuple[MeshArrays, ...]
     matrices: Floats
     order: list[int]  # of the meshes, in the surface's triangle numbers
     first_triangles: Ints
+
+    @cached_property
+    def surface(self) -> Surface:
+        return public_face(self.geometry)
 
     def source(self, triangle: int) -> Source:
         place = int(np.searchsorted(self.first_triangles, triangle, side="right")) - 1
@@ -42,11 +49,11 @@ class Terrain:
         return Source(self.names[part], self.meshes[part].face_of(own), own)
 
     def describe(self, metres_per_unit: float = 1.0) -> str:
-        if not isinstance(self.surface, Grid):
-            return f"Mesh, {self.surface.triangle_count:,} triangles"
-        rows, columns = self.surface.heights.shape
-        sides = dict.fromkeys(f"{side * metres_per_unit:.4g}" for side in self.surface.spacing)
-        even = self.surface._x.even and self.surface._y.even
+        if not isinstance(self.geometry, GridGeometry):
+            return f"Mesh, {self.geometry.triangle_count:,} triangles"
+        rows, columns = self.geometry.samples.shape
+        sides = dict.fromkeys(f"{side * metres_per_unit:.4g}" for side in self.geometry.spacing)
+        even = self.geometry.x_axis.even and self.geometry.y_axis.even
         return f"Grid {columns} × {rows}, {' × '.join(sides) + ' m' if even else 'uneven'} cells"
 
 
@@ -70,7 +77,7 @@ def read_terrain(terrain: Objects) -> Terrain:
     key = tuple(obj.session_uid for obj in objects)
     last = _cache.pop(key, None)
     with evaluated(objects):
-        pieces = read_pieces(objects, MeshReader(tuple(set(last.meshes)) if last else ()))
+        pieces = shown_meshes(objects, MeshReader(tuple(set(last.meshes)) if last else ()))
         own_matrices = ObjectFields(objects).world_matrices()
     found = [
         (obj.name, piece.mesh, own if piece.matrix is None else piece.matrix)
@@ -122,12 +129,12 @@ def _build(names: tuple[str, ...], meshes: tuple[MeshArrays, ...], matrices: Flo
                 f'The terrain "{name}" has a vertex or a transform that is not a number; '
                 "check its modifiers and drivers."
             )
-    surface, order = surface_of(
+    geometry, order = geometry_for(
         [
-            Part(mesh.vertices, mesh.triangles, matrix)
+            PlacedMesh(mesh.vertices, mesh.triangles, matrix)
             for mesh, matrix in zip(meshes, matrices, strict=True)
         ]
     )
     return Terrain(
-        surface, names, meshes, matrices, order, np.cumsum(counts[order]) - counts[order]
+        geometry, names, meshes, matrices, order, np.cumsum(counts[order]) - counts[order]
     )

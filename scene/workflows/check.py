@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Surface, TerrainSnapError
+from ...core import TerrainSnapError
 from ...core.numeric.arrays import Floats
 from ...core.report import Item, Report
+from ...core.surfaces.geometry import Geometry
 from ..read.props import Level
 from ..settings.rules import PIN_FIELDS, read_rule, write_rule
 from .snap import NO_GROUND, least_shifts, moves_for, positions
@@ -16,7 +17,7 @@ from .snap import NO_GROUND, least_shifts, moves_for, positions
 Verdict = tuple[str, str, float | None]  # status, reason, distance
 
 
-def _gaps(level: Level, surface: Surface) -> Floats:
+def _gaps(level: Level, surface: Geometry) -> Floats:
     """How far above its seat each prop is, turned as it is now."""
     as_turned = level.props._replace(may_turn=np.zeros_like(level.props.may_turn))
     gaps = -level.seats(surface, as_turned).shift[:, 2]
@@ -29,7 +30,7 @@ def _gaps(level: Level, surface: Surface) -> Floats:
     return gaps
 
 
-def _judge(level: Level, surface: Surface, verdict: Callable[[int, float], Verdict]) -> list[Item]:
+def _judge(level: Level, surface: Geometry, verdict: Callable[[int, float], Verdict]) -> list[Item]:
     """`verdict` gets a prop's row, and how far above its seat it is."""
     gaps = _gaps(level, surface).tolist()
     items = []
@@ -44,7 +45,7 @@ def _judge(level: Level, surface: Surface, verdict: Callable[[int, float], Verdi
     return items
 
 
-def check_level(level: Level, surface: Surface, tolerance: float) -> Report:
+def check_level(level: Level, surface: Geometry, tolerance: float) -> Report:
     slack = least_shifts(level, level.props.align > 0).tolist()
 
     def verdict(row: int, gap: float) -> Verdict:
@@ -56,7 +57,7 @@ def check_level(level: Level, surface: Surface, tolerance: float) -> Report:
     return Report("check", _judge(level, surface, verdict))
 
 
-def pin_level(level: Level, surface: Surface) -> Report:
+def pin_level(level: Level, surface: Geometry) -> Report:
     pins: dict[int, float] = {}
 
     def verdict(row: int, gap: float) -> Verdict:

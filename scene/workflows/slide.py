@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core import Surface, TerrainSnapError
+from ...core import TerrainSnapError
 from ...core.numeric.arrays import Flags, Floats
 from ...core.numeric.matrices import identities, inverses, turn_sizes
 from ...core.report import Item, Report
 from ...core.seating.options import Rule
 from ...core.seating.props import ORIGIN, Seats, rows_of
+from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import update
 from ..read.meshes import ObjectFields
 from ..read.props import read_level
@@ -28,7 +29,7 @@ class Slide:
         self,
         objects: list[Any],
         terrain: list[Any],
-        surface: Surface,
+        surface: Geometry,
         default: Rule,
         *,
         stack: bool = False,

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core import Surface
 from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.matrices import turn_sizes
 from ...core.report import Item, Report
 from ...core.seating.options import Rule
 from ...core.seating.props import ORIGIN, Seats, rows_of
+from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import update
 from ..read.meshes import ObjectFields
 from ..read.props import Level, read_level
@@ -67,7 +67,7 @@ def moves_for(level: Level, seats: Seats) -> Moves:
     return Moves(rows, seats.shift[rows], seats.turn[rows], turning[rows])
 
 
-def snap_level(level: Level, surface: Surface, shift_keyframes: bool, dry_run: bool) -> Report:
+def snap_level(level: Level, surface: Geometry, shift_keyframes: bool, dry_run: bool) -> Report:
     mover = Mover(level.objects, level.props.frame, shift_keyframes)
     held: dict[int, str] = {}
     try:
@@ -147,7 +147,7 @@ def _items(level: Level, seats: Seats, moves: Moves, skipped: dict[int, str]) ->
     )
 
 
-def seat_heights(objects: list[Any], surface: Surface, terrain: list[Any]) -> dict[str, float]:
+def seat_heights(objects: list[Any], surface: Geometry, terrain: list[Any]) -> dict[str, float]:
     """How far each prop, as it is turned now, must rise to be seated; NaN with no ground."""
     with read_level(objects, terrain, Rule.checked()) as level:
         level.props.may_turn[:] = False

@@ -6,7 +6,8 @@ from typing import Any
 
 import bpy
 
-from ...core import Grid, TerrainSnapError
+from ...core import TerrainSnapError
+from ...core.surfaces.grid_geometry import GridGeometry
 from ...core.tables.export import Export
 from ...core.tables.request import Request, make_request
 from ...core.tables.result import ExportReport, judge_props
@@ -27,10 +28,10 @@ class SceneExport:
         self._request, self._warnings = _with_unit_scale(make_request(resolved(path), options))
         self._terrain = as_objects(terrain, "terrain")
         self._props = [] if objects is None else as_objects(objects, "objects")
-        surface = read_terrain(self._terrain).surface
+        surface = read_terrain(self._terrain).geometry
         self._export = Export(surface, self._request)
         self._lifts = seat_heights(self._props, surface, self._terrain) if self._props else {}
-        self._engine_grid: Grid | None = None
+        self._engine_grid: GridGeometry | None = None
 
     def write(self, progress: Progress) -> None:
         if not callable(progress):

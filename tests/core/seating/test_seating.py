@@ -9,6 +9,7 @@ from terrain_snap.core import Grid, TriangleMesh
 from terrain_snap.core.seating.props import REST, SINK, Props
 from terrain_snap.core.seating.shapes import Shape, Shapes
 from terrain_snap.core.seating.solver import solve
+from terrain_snap.core.surfaces.surface import geometry_of
 
 
 def props_at(origin, linear, shape, contact):
@@ -58,7 +59,7 @@ def test_contact_is_exact_on_rough_ground_with_holes_and_edges(kind, contact, se
     origin = rng.uniform(-8, 8, (6, 3)) + np.array([offset, offset, 0])
     linear = (np.eye(3) + rng.uniform(-0.25, 0.25, (6, 3, 3))) * rng.uniform(0.3, 2, (6, 1, 3))
     index = rng.integers(0, 3, 6)
-    seats = solve(surface, Shapes(shapes), props_at(origin, linear, index, contact))
+    seats = solve(geometry_of(surface), Shapes(shapes), props_at(origin, linear, index, contact))
     for k, (vertices, triangles) in enumerate(shapes[each] for each in index):
         gaps = gap_range((vertices @ linear[k].T + origin[k])[triangles], ground)
         assert -seats.shift[k, 2] == pytest.approx(gaps[contact == SINK], abs=1e-5, nan_ok=True)
@@ -77,7 +78,7 @@ def test_contact_is_exact_for_fine_shapes_on_unbroken_ground(seed, sign):
     )
     origin, linear = rng.uniform(-2, 2, (5, 3)), np.eye(3) + rng.uniform(-0.2, 0.2, (5, 3, 3))
     props = props_at(origin, linear, np.zeros(5, int), REST if sign > 0 else SINK)
-    seats = solve(Grid.from_axes(xs, xs, z), Shapes([bowl]), props)
+    seats = solve(geometry_of(Grid.from_axes(xs, xs, z)), Shapes([bowl]), props)
     for k in range(5):
         placed = (bowl.vertices @ linear[k].T + origin[k])[bowl.triangles]
         gaps = gap_range(placed, vertices[triangles])
@@ -89,5 +90,5 @@ def test_a_peak_under_the_middle_of_a_floor_and_a_ridge_under_a_plank():
     peak = Grid([[0, 0, 0], [0, 5, 0], [0, 0, 0]], origin=(-1.7, -2), spacing=(2, 2.1))
     ridge = Grid([[0, 3, 0], [0, 3, 0]], origin=(-4, -9), spacing=(4.2, 18))
     prop = props_at(np.zeros((1, 3)), np.eye(3)[None], np.zeros(1, int), REST)
-    assert solve(peak, floor, prop).shift[0, 2] == pytest.approx(5)
-    assert solve(ridge, floor, prop).shift[0, 2] == pytest.approx(3)
+    assert solve(geometry_of(peak), floor, prop).shift[0, 2] == pytest.approx(5)
+    assert solve(geometry_of(ridge), floor, prop).shift[0, 2] == pytest.approx(3)

@@ -11,6 +11,7 @@ from terrain_snap.core.numeric.chunks import weighted_slices
 from terrain_snap.core.seating.ground import Ground, Storeys
 from terrain_snap.core.surfaces.composite import Composite
 from terrain_snap.core.surfaces.index.box_tree import _curve_order
+from terrain_snap.core.surfaces.surface import geometry_of
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +35,9 @@ def counting_as_on_windows(monkeypatch):
 def test_a_roof_is_no_ground_to_thousands_of_props_on_a_large_grid():
     lines, count = np.linspace(-500, 500, 1025), 3000
     roof = TriangleMesh(*brute_force.grid_triangles([-500, 500], [-500, 500], np.full((2, 2), 9)))
-    surface = Composite([Grid.from_axes(lines, lines, np.zeros((1025, 1025))), roof])
+    surface = Composite(
+        [geometry_of(Grid.from_axes(lines, lines, np.zeros((1025, 1025)))), geometry_of(roof)]
+    )
     anchor = np.random.default_rng(1).uniform((-400, -400, 0), (400, 400, 0), (count, 3))
     storeys = Storeys(anchor, np.zeros((count, 2)), np.zeros(count, int), np.ones(count, bool))
     ground, low, high = Ground(surface, storeys), anchor.T[:2] - 0.1, anchor.T[:2] + 0.1

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from support import brute_force
 from terrain_snap.core import Grid, TerrainSnapError, TriangleMesh, d3dx
 from terrain_snap.core.surfaces.composite import Composite
+from terrain_snap.core.surfaces.grid import GridSurface
 from terrain_snap.core.surfaces.lattice import recognise
+from terrain_snap.core.surfaces.surface import Surface, geometry_of
 
 seeds = st.integers(0, 2**32 - 1)
 every_kind = pytest.mark.parametrize("kind", ["grid", "mesh", "lattice", "turned", "composite"])
@@ -33,7 +35,7 @@ def make(kind, seed, offset=0.0, holes=True):
         return TriangleMesh(vertices, triangles), vertices[triangles]
     if kind == "composite":
         halves = [TriangleMesh(vertices, triangles[k::2]) for k in (0, 1)]
-        return Composite(halves), vertices[triangles]
+        return Surface(Composite(list(map(geometry_of, halves)))), vertices[triangles]
     matrix, local = np.eye(4), vertices - [offset, offset, 0]
     matrix[:2, 3] = offset
     if kind == "turned":
@@ -43,7 +45,7 @@ def make(kind, seed, offset=0.0, holes=True):
         ) * [1, -2]
     shuffle = rng.permutation(len(local))
     triangles = rng.permuted(np.argsort(shuffle)[triangles], axis=1)
-    surface = recognise(local[shuffle], triangles, matrix, 0.0)
+    surface = GridSurface(recognise(local[shuffle], triangles, matrix, 0.0))
     return surface, (local[shuffle] @ matrix[:3, :3].T + matrix[:3, 3])[triangles]
 
 
@@ -132,7 +134,7 @@ def test_tables_equal_single_queries(kind, seed, count):
         for values in (corners[..., 0], corners[..., 1])
     )
     np.testing.assert_allclose(
-        surface._table(xs, ys), surface.height(*np.meshgrid(xs, ys)), atol=1e-9
+        geometry_of(surface).table(xs, ys), surface.height(*np.meshgrid(xs, ys)), atol=1e-9
     )
 
 

@@ -1,0 +1,98 @@
+"""Terrain made of any triangles."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.islands import islands
+from .geometry import Crossings, Geometry
+from .index.axis import Axis
+from .index.bins import Bins
+from .index.box_tree import BoxTree
+from .raster import Drawing, rasterize
+from .triangles import ONE_OBJECT, SourceObjects, Triangles
+
+
+class MeshGeometry(Geometry):
+    """The index for heights and the one for rays and boxes are each built on first use."""
+
+    def __init__(
+        self, vertices: Floats, indices: Ints, sources: SourceObjects = ONE_OBJECT
+    ) -> None:
+        """Finite `vertices` (n, 3), and the `indices` (m, 3) of each triangle's corners."""
+        self.vertices = vertices
+        self.indices = indices
+        self.triangles = Triangles(vertices, indices, sources)
+        bounds: Floats = np.full((2, 3), np.nan)
+        if len(indices):
+            bounds = np.array([self.triangles.low.min(1), self.triangles.high.max(1)])
+        super().__init__(bounds, len(indices), float(sources.tolerance.max()))
+
+    @cached_property
+    def _bins(self) -> Bins | None:
+        own = self.triangles
+        if not own.area.any():
+            return None
+        return Bins(own.all_corners, own.low, own.high, own.area, 2 * self.tolerance)
+
+    @cached_property
+    def _tree(self) -> BoxTree:
+        return BoxTree(self.triangles.low, self.triangles.high)
+
+    @cached_property
+    def _island_of_vertex(self) -> Ints:
+        return islands(len(self.vertices), self.indices)
+
+    def prepare(self, heights: bool = False, shapes: bool = False) -> None:
+        if heights:
+            _ = self._bins
+        if shapes and self.slots:
+            _ = self._tree
+
+    def corners(self, triangles: Ints) -> Floats:
+        return self.triangles.corners(triangles)
+
+    def sides(self, triangles: Ints) -> tuple[Ints, Flags]:
+        source = self.triangles.sources.of(triangles)
+        anticlockwise = self.triangles.area[triangles] > 0
+        return source, anticlockwise != self.triangles.sources.mirrored[source]
+
+    def islands(self, triangles: Ints) -> Ints:
+        return self._island_of_vertex[self.indices[triangles, 0]]
+
+    def crossings(self, x: Floats, y: Floats) -> Crossings:
+        batches = []
+        for point, triangle in self._bins.candidates(x, y) if self._bins else ():
+            hit = self.triangles.pierce(
+                triangle, x.take(point), y.take(point), self.tolerance, self.rounding
+            )
+            pair = hit.pair
+            batches.append(Crossings(point.take(pair), triangle.take(pair), hit.depth, hit.gap))
+        found = Crossings.joined(batches)
+        if (found.point[1:] < found.point[:-1]).any():
+            return found.take(np.argsort(found.point, kind="stable"))
+        return found
+
+    def table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
+        if min(len(xs), len(ys)) > 1:
+            columns, rows = Axis(xs.copy()), Axis(ys.copy())
+            if columns.exactly_even and rows.exactly_even:
+                return rasterize(
+                    Drawing(self.triangles, self.tolerance, self.rounding), columns, rows, sign
+                )
+        self.prepare(heights=True)
+        return super().table(xs, ys, sign)
+
+    def box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
+        if not self.slots:
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        box, triangle = self._tree.overlapping(low - self.tolerance, high + self.tolerance)
+        sloping = self.triangles.area[triangle] != 0
+        return box[sloping], triangle[sloping]
+
+    def ray_pairs(
+        self, origins: Floats, directions: Floats, margin: float
+    ) -> Iterator[tuple[Ints, Ints]]:
+        return self._tree.along_rays(origins, directions, margin)

@@ -1,0 +1,83 @@
+"""A mesh's triangles, laid out for the tests that its indexes and its rasteriser share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.chunks import CHUNK, even_slices, in_parallel
+from .piercing import EPSILON, Piercings, extent, pierce
+
+_WALL_AREA = 16 * EPSILON  # of its extent squared: a triangle with less is upright
+
+
+class SourceObjects(NamedTuple):
+    """The separate objects that a mesh was joined from. All are (objects,)."""
+
+    first_triangle: Ints
+    mirrored: Flags
+    tolerance: Floats  # how far outside its edges a query still hits
+
+    def of(self, triangles: Ints) -> Ints:
+        return np.searchsorted(self.first_triangle, triangles, side="right") - 1
+
+
+ONE_OBJECT = SourceObjects(np.zeros(1, np.intp), np.zeros(1, bool), np.zeros(1))
+
+
+class Triangles:
+    """`low` and `high` (3, triangles) are their boxes.
+
+    `area` (triangles,) is as seen from above: negative if clockwise, and 0 for a wall.
+    """
+
+    def __init__(self, vertices: Floats, indices: Ints, sources: SourceObjects) -> None:
+        count = len(indices)
+        self.sources = sources
+        self.low, self.high = np.empty((2, 3, count))
+        self.area = np.empty(count)
+        # A row for each triangle, so that fetching one is one trip to memory: the three x, the
+        # three y, the three z, and the extent.
+        self._rows = np.empty((count, 10))
+
+        def fill(batch: slice) -> None:
+            corners = np.ascontiguousarray(vertices.take(indices[batch], 0).T)
+            x, y, _ = corners
+            size = extent(x, y)
+            self._rows[batch, :9] = corners.reshape(9, -1).T
+            self._rows[batch, 9] = size
+            self.low[:, batch] = corners.min(1)
+            self.high[:, batch] = corners.max(1)
+            doubled = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
+            self.area[batch] = doubled * (0.5 * (abs(doubled) > _WALL_AREA * size**2))
+
+        in_parallel(fill, even_slices(count, CHUNK // 4))
+
+    @property
+    def all_corners(self) -> Floats:
+        """[coordinate, corner, triangle], as a view."""
+        return self._rows[:, :9].T.reshape(3, 3, len(self._rows))
+
+    def corners(self, triangles: Ints) -> Floats:
+        """[coordinate, corner, triangle] of some."""
+        rows = self._rows.take(triangles, 0)
+        return np.ascontiguousarray(rows[:, :9].T).reshape(3, 3, len(triangles))
+
+    def pierce(
+        self, triangle: Ints, x: Floats, y: Floats, tolerance: float, rounding: float
+    ) -> Piercings:
+        """Each triangle (n,) with its own vertical line.
+
+        `tolerance` is the widest of any object. A gap within `rounding` counts for all of them.
+        """
+        rows = self._rows.take(triangle, 0).T
+        east = np.subtract(rows[:3], x, order="C")
+        north = np.subtract(rows[3:6], y, order="C")
+        found = pierce(east, north, rows[6:9], rows[9], tolerance)
+        # A lamp post does not get the slack that the mile-wide plain around it needs.
+        grazing = np.flatnonzero(found.gap > rounding)
+        allowed = self.sources.tolerance[self.sources.of(triangle[found.pair[grazing]])]
+        too_far = grazing[found.gap[grazing] > allowed]
+        if len(too_far):
+            return Piercings._make(np.delete(values, too_far) for values in found)
+        return found
