@@ -5,10 +5,11 @@ from typing import Any
 
 import bpy
 
-from .operators import check, probe, rules, session, slide, snap, tables
+from .operators import check, probe, rules, session, slide, snap, table_import, tables
 from .operators.table_export import LAST_EXPORT
 from .scene.settings import panel as settings
-from .scene.settings.properties import attached, props, registered
+from .scene.settings.properties import props
+from .scene.settings.registration import attached, registered
 from .ui import (
     check_panel,
     events,
@@ -39,6 +40,7 @@ CLASSES: tuple[Any, ...] = (
     probe.TERRAIN_SNAP_OT_keep_reading,
     probe.TERRAIN_SNAP_OT_copy_reading,
     *tables.CLASSES,
+    table_import.TERRAIN_SNAP_OT_import_heights,
     shortcuts.TerrainSnapPreferences,
     menus.TERRAIN_SNAP_MT_object,
     main_panel.TERRAIN_SNAP_PT_main,

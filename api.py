@@ -10,7 +10,9 @@ from typing import Any
 
 from .core import Surface, TerrainSnapError
 from .core.report import Item, Report
-from .core.seating import options as _options
+from .core.seating.settings import DEFAULTS as _DEFAULTS
+from .core.seating.settings import EXPORTED_PROP_OPTIONS as _EXPORTED_PROP_OPTIONS
+from .core.seating.settings import Settings as _Settings
 from .core.tables import options as _table_options
 from .core.tables.result import ExportReport
 from .scene.read.objects import Objects
@@ -53,65 +55,57 @@ def snap(
     objects: Objects,
     terrain: Objects,
     *,
-    contact: str = _options.CONTACT.default,
-    align: float = _options.ALIGN.default,
-    max_tilt: float | None = _options.MAX_TILT.default,
-    offset: float = _options.OFFSET.default,
-    layer: str = _options.LAYER.default,
-    stack: bool = _options.STACK.default,
-    random_heading: bool = _options.RANDOM_HEADING.default,
-    seed: int = _options.SEED.default,
-    shift_keyframes: bool = _options.SHIFT_KEYFRAMES.default,
+    contact: str = _DEFAULTS.contact,
+    align: float = _DEFAULTS.align,
+    max_tilt: float | None = _DEFAULTS.max_tilt,
+    offset: float = _DEFAULTS.offset,
+    layer: str = _DEFAULTS.layer,
+    stack: bool = _DEFAULTS.stack,
+    random_heading: bool = _DEFAULTS.random_heading,
+    seed: int = _DEFAULTS.seed,
+    shift_keyframes: bool = _DEFAULTS.shift_keyframes,
     dry_run: bool = False,
 ) -> Report:
     """Seat the props on the terrain. Each is moved, unchanged, missed or skipped.
 
     A prop's rule wins over the first five options. After an error, every object is as it was.
     """
-    default = _options.Rule.checked(
-        contact=contact, align=align, max_tilt=max_tilt, offset=offset, layer=layer
-    )
-    stack, seed = _options.STACK.checked(stack), _options.SEED.checked(seed)
-    heading_seed = seed if _options.RANDOM_HEADING.checked(random_heading) else None
-    shift_keyframes = _options.SHIFT_KEYFRAMES.checked(shift_keyframes)
+    settings = _Settings.checked(locals())
     props, tiles, ground = _inputs(objects, terrain)
-    with _read_level(props, tiles, default, stack=stack, heading_seed=heading_seed) as level:
-        return _snap_level(level, ground, shift_keyframes, bool(dry_run))
+    with _read_level(props, tiles, settings) as level:
+        return _snap_level(level, ground, settings.shift_keyframes, bool(dry_run))
 
 
 def check(
     objects: Objects,
     terrain: Objects,
     *,
-    tolerance: float = _options.TOLERANCE.default,
-    contact: str = _options.CONTACT.default,
-    align: float = _options.ALIGN.default,
-    max_tilt: float | None = _options.MAX_TILT.default,
-    offset: float = _options.OFFSET.default,
-    layer: str = _options.LAYER.default,
-    stack: bool = _options.STACK.default,
+    tolerance: float = _DEFAULTS.tolerance,
+    contact: str = _DEFAULTS.contact,
+    align: float = _DEFAULTS.align,
+    max_tilt: float | None = _DEFAULTS.max_tilt,
+    offset: float = _DEFAULTS.offset,
+    layer: str = _DEFAULTS.layer,
+    stack: bool = _DEFAULTS.stack,
 ) -> Report:
     """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped."""
-    default = _options.Rule.checked(
-        contact=contact, align=align, max_tilt=max_tilt, offset=offset, layer=layer
-    )
-    stack, tolerance = _options.STACK.checked(stack), _options.TOLERANCE.checked(tolerance)
+    settings = _Settings.checked(locals())
     props, tiles, ground = _inputs(objects, terrain)
-    with _read_level(props, tiles, default, stack=stack) as level:
-        return _checking.check_level(level, ground, tolerance)
+    with _read_level(props, tiles, settings) as level:
+        return _checking.check_level(level, ground, settings.tolerance)
 
 
 def pin(
     objects: Objects,
     terrain: Objects,
     *,
-    contact: str = _options.CONTACT.default,
-    layer: str = _options.LAYER.default,
+    contact: str = _DEFAULTS.contact,
+    layer: str = _DEFAULTS.layer,
 ) -> Report:
     """Write each prop's present height above the ground into its rule, for `snap` to keep."""
-    default = _options.Rule.checked(contact=contact, layer=layer)
+    settings = _Settings.checked(locals())
     props, tiles, ground = _inputs(objects, terrain)
-    with _read_level(props, tiles, default) as level:
+    with _read_level(props, tiles, settings) as level:
         return _checking.pin_level(level, ground)
 
 
@@ -157,6 +151,11 @@ def export_heights(
     preview: bool = _table_options.PREVIEW.default,
     tolerance: float = _table_options.TOLERANCE.default,
     objects: Objects | None = None,
+    contact: str = _DEFAULTS.contact,
+    align: float = _DEFAULTS.align,
+    max_tilt: float | None = _DEFAULTS.max_tilt,
+    offset: float = _DEFAULTS.offset,
+    stack: bool = _DEFAULTS.stack,
     progress: Callable[[float], None] | None = None,
 ) -> ExportReport:
     """Write the terrain as a height table, in the format of the path's extension, with a sidecar.
@@ -166,7 +165,10 @@ def export_heights(
     """
     arguments = locals()
     options = {option.name: arguments[option.name] for option in _table_options.EXPORT_OPTIONS}
-    export = _SceneExport(terrain, path, options, objects)
+    settings = _Settings.checked(
+        {each.name: arguments[each.name] for each in _EXPORTED_PROP_OPTIONS}
+    )
+    export = _SceneExport(terrain, path, options, objects, settings)
     export.write(progress or (lambda done: None))
     return export.report()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core import TerrainSnapError
 from ..core.report import describe_counts
-from ..core.seating.options import CHECK_OPTIONS, SNAP_OPTIONS
+from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
 from . import export
 from .arguments import option_values
 from .console import EXIT_FAILED, EXIT_OK, EXIT_PROBLEMS, ProgressBar, say, say_problem

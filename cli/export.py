@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from ..core.seating.settings import EXPORTED_PROP_OPTIONS
 from ..core.tables.formats import BY_SUFFIX
 from ..core.tables.options import EXPORT_OPTIONS
 from ..core.tables.request import checked_options, make_request, usual_suffix
-from .arguments import option_values
-from .height_flags import add_table_options
+from .arguments import add_options, option_values
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="EXTENSION",
         help=f"the format when -o is a folder: {', '.join(names)} (default: the preset's, or png)",
     )
-    add_table_options(group, EXPORT_OPTIONS)
+    add_options(group, EXPORT_OPTIONS)
+    seat = parser.add_argument_group("the seat of --objects, where no rule says otherwise")
+    add_options(seat, EXPORTED_PROP_OPTIONS)
 
 
 def export_options(arguments: Namespace) -> dict[str, Any]:
@@ -28,7 +30,7 @@ def export_options(arguments: Namespace) -> dict[str, Any]:
     options = checked_options(option_values(arguments, EXPORT_OPTIONS))
     if arguments.format:
         make_request(f"table.{arguments.format}", options)
-    return options
+    return options | option_values(arguments, EXPORTED_PROP_OPTIONS)
 
 
 def default_suffix(arguments: Namespace) -> str:

@@ -9,10 +9,9 @@ import numpy as np
 
 from ..core import Surface, TerrainSnapError, read_table
 from ..core.atomic import written_atomically
-from ..core.tables.options import HINTS
-from .arguments import flag_for, option_values
+from ..core.tables.hints import HINTS
+from .arguments import add_options, flag_for, option_values
 from .console import EXIT_OK, EXIT_PROBLEMS, say_problem
-from .height_flags import add_table_options
 from .levels import add_level_arguments, terrain_surface
 from .points import read_points, write_points
 
@@ -32,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             help=f"the heading or the number of the column that holds {axis}",
         )
     add_level_arguments(parser)
-    add_table_options(parser.add_argument_group("hints for a table with no sidecar"), HINTS)
+    add_options(parser.add_argument_group("hints for a table with no sidecar"), HINTS)
 
 
 def run(arguments: Namespace) -> int:

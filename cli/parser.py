@@ -2,13 +2,14 @@
 
 import argparse
 import re
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..core.numeric.chunks import core_count
 from ..core.options import Option
-from ..core.seating.options import CHECK_OPTIONS, SNAP_OPTIONS
+from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
 from . import batch, export, height
 from .arguments import add_options
 from .console import EXIT_FAILED, EXIT_OK, say
@@ -57,8 +58,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _version() -> str:
-    manifest = (Path(__file__).parents[1] / "blender_manifest.toml").read_text()
-    return str(re.findall(r'^version = "(.*)"', manifest, re.MULTILINE)[0])
+    with (Path(__file__).parents[1] / "blender_manifest.toml").open("rb") as manifest:
+        return str(tomllib.load(manifest)["version"])
 
 
 def build_parser() -> argparse.ArgumentParser:

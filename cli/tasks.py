@@ -65,7 +65,11 @@ def _export(job: Job, folder: Path) -> Outcome:
         result = api.export_heights(terrain, str(job.output), objects=props or None, **job.options)
     details = [line for line in str(result).splitlines() if line != result.summary()]
     status = "ok" if result.ok else "problems"
-    return Outcome(status, result.summary(), {}, details, output=job.output, table=result.to_dict())
+    table = result.to_dict()
+    (folder / ITEMS_FILE).write_text(json.dumps(table["items"]))
+    return Outcome(
+        status, result.summary(), table["counts"], details, output=job.output, table=table
+    )
 
 
 def _surface(job: Job, folder: Path) -> Outcome:

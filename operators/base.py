@@ -6,6 +6,7 @@ from typing import Any
 from ..core import TerrainSnapError
 from ..core.options import Option
 from ..core.report import Report
+from ..core.seating.settings import Settings
 from ..scene.read.hierarchy import terrain_and_its_parents
 from ..scene.read.objects import as_objects
 from ..scene.settings.panel import NO_TERRAIN, chosen_terrain
@@ -67,7 +68,7 @@ class TerrainOperator:
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 
-    def settled_options(self: Any, context: Any, options: Iterable[Option]) -> dict[str, Any]:
+    def settled_options(self: Any, context: Any, options: Iterable[Option]) -> Settings:
         """Options that the caller left out come from the panel, which follows the redo panel."""
         settings = context.scene.terrain_snap
         for name in (option.name for option in options):
@@ -75,7 +76,7 @@ class TerrainOperator:
                 setattr(self, name, getattr(settings, name))
             elif self.options.is_repeat and getattr(settings, name) != getattr(self, name):
                 setattr(settings, name, getattr(self, name))
-        return option_values(self, options)
+        return Settings.checked(option_values(self, options))
 
     def announce(self: Any, report: Report) -> None:
         problems = report.problems

@@ -6,7 +6,7 @@ import bpy
 
 from .. import api
 from ..core import TerrainSnapError
-from ..core.seating.options import CHECK_OPTIONS, RULE_OPTIONS, STACK
+from ..core.seating.settings import CHECK_OPTIONS, RULE_OPTIONS
 from ..scene.settings.panel import require_terrain
 from ..scene.settings.properties import option_values, with_options
 from ..scene.settings.rules import ruled_objects
@@ -68,7 +68,8 @@ class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
             raise TerrainSnapError(
                 "There are no props to check; add or unhide some." if everything else f"{NO_PROPS}."
             )
-        report = _check(context, props, self.settled_options(context, CHECK_OPTIONS))
+        self.settled_options(context, CHECK_OPTIONS)
+        report = _check(context, props, option_values(self, CHECK_OPTIONS))
         for option in CHECK_OPTIONS:
             setattr(session_of(context).findings, option.name, getattr(self, option.name))
         self.announce(report)
@@ -97,7 +98,7 @@ class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
             wrong,
             require_terrain(context.scene),
             shift_keyframes=context.scene.terrain_snap.shift_keyframes,
-            **option_values(findings, (*RULE_OPTIONS, STACK)),
+            **option_values(findings, RULE_OPTIONS),
         )
         _check(context, checked, option_values(findings, CHECK_OPTIONS))
         if refused := {item.name for item in report.problems}:  # so that the list says why

@@ -6,7 +6,7 @@ import bpy
 
 from .. import api
 from ..core import TerrainSnapError
-from ..core.seating.options import CONTACT, LAYER
+from ..core.seating.settings import Use, options_for
 from ..scene.settings.panel import require_terrain
 from ..scene.settings.properties import option_values
 from ..scene.settings.rules import PIN_FIELDS, PROPERTY, write_rule
@@ -24,7 +24,7 @@ class TERRAIN_SNAP_OT_pin(TerrainOperator, bpy.types.Operator):
     bl_description = "Have Snap keep the selected props at their present height above the ground"
 
     def run(self, context: Any) -> None:
-        options = option_values(context.scene.terrain_snap, (CONTACT, LAYER))
+        options = option_values(context.scene.terrain_snap, options_for(Use.PIN))
         self.announce(api.pin(selected_props(context), require_terrain(context.scene), **options))
 
 

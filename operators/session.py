@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from ..core.report import Report, describe_counts
-from ..core.seating.options import CHECK_OPTIONS
+from ..core.seating.settings import CHECK_OPTIONS
 from ..scene.live.probe import Reading
 from ..scene.settings.properties import with_options
 

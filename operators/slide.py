@@ -7,7 +7,7 @@ import bpy
 
 from .. import api
 from ..core import TerrainSnapError
-from ..core.seating.options import RULE_OPTIONS, SHIFT_KEYFRAMES, STACK, Rule
+from ..core.seating.settings import Use, options_for
 from ..core.surfaces.surface import geometry_of
 from ..scene.read.objects import as_objects
 from ..scene.settings.panel import require_terrain
@@ -18,7 +18,7 @@ from .option_layout import draw_extra_options, draw_rule_options, split_column
 from .session import session_of
 from .viewport import ray_through, region_at, view_regions
 
-_OPTIONS = (*RULE_OPTIONS, STACK, SHIFT_KEYFRAMES)
+_OPTIONS = options_for(Use.SLIDE)
 _TURN_STEP, _FINE_TURN_STEP = math.radians(15), math.radians(1)
 _TURN_KEYS = {"WHEELUPMOUSE": 1, "PAGE_UP": 1, "WHEELDOWNMOUSE": -1, "PAGE_DOWN": -1}
 _CONFIRM_KEYS = {"LEFTMOUSE", "RET", "NUMPAD_ENTER", "SPACE"}
@@ -64,9 +64,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
             self._props,
             tiles,
             geometry_of(self._surface),
-            Rule.checked(**options),
-            stack=options["stack"],
-            shift_keyframes=options["shift_keyframes"],
+            options,
         )
         if not self.properties.is_property_set("location"):
             self.location = self._slide.centre.tolist()

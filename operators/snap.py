@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .. import api
-from ..core.seating.options import SNAP_OPTIONS
+from ..core.seating.settings import SNAP_OPTIONS
 from ..scene.settings.panel import can_be_terrain, require_terrain
 from ..scene.settings.properties import with_options
 from .base import TerrainOperator, selected_props, why_not_object_mode
@@ -21,7 +21,11 @@ class TERRAIN_SNAP_OT_snap(TerrainOperator, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         props, options = selected_props(context), self.settled_options(context, SNAP_OPTIONS)
-        report = api.snap(props, require_terrain(context.scene), **options)
+        report = api.snap(
+            props,
+            require_terrain(context.scene),
+            **{each.name: getattr(options, each.name) for each in SNAP_OPTIONS},
+        )
         session_of(context).findings.revise(report, props)
         self.announce(report)
 

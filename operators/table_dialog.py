@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..core.tables.options import Numbers, TableOption
-from ..scene.settings.table_properties import is_given, switch_name
+from ..core.options import Option
+from ..scene.settings.properties import is_given, switch_name
 from .option_layout import split_column
 
 
-def settle_switches(operator: Any, options: Iterable[TableOption]) -> None:
+def settle_switches(operator: Any, options: Iterable[Option]) -> None:
     """In a dialog the checkboxes decide, whatever numbers lie behind them."""
     for option in options:
-        if isinstance(option, Numbers):
+        if option.example:
             setattr(operator, switch_name(option), is_given(operator, option))
 
 
@@ -22,14 +22,14 @@ def section(layout: Any, idname: str, title: str, closed: bool = False) -> Any:
     return body
 
 
-def draw_options(layout: Any, operator: Any, options: Iterable[TableOption], *names: str) -> None:
+def draw_options(layout: Any, operator: Any, options: Iterable[Option], *names: str) -> None:
     if layout is None:
         return
     layout = split_column(layout)
     by_name = {option.name: option for option in options}
     for name in names:
         option = by_name.get(name)
-        if not isinstance(option, Numbers):
+        if not (option and option.example):
             # Blender's own Operator Presets are just above.
             layout.prop(operator, name, **({"text": "Engine"} if name == "preset" else {}))
             continue

@@ -9,13 +9,14 @@ from typing import Any
 import bpy
 
 from ..core import TerrainSnapError
+from ..core.seating.settings import EXPORTED_PROP_OPTIONS
 from ..core.tables.formats import BY_SUFFIX, FORMATS
 from ..core.tables.options import EXPORT_OPTIONS, PRESET
 from ..core.tables.presets import PRESETS
 from ..core.tables.request import usual_suffix
 from ..scene.read.objects import as_objects
 from ..scene.settings.panel import chosen_terrain
-from ..scene.settings.table_properties import table_option_values, with_table_options
+from ..scene.settings.properties import option_values, with_options
 from ..scene.workflows.table_export import SceneExport
 from .base import TerrainOperator, redraw_viewports
 from .table_dialog import draw_options, section, settle_switches
@@ -67,7 +68,8 @@ def _selected(context: Any) -> list[Any]:
     return list(context.view_layer.objects.selected)
 
 
-@with_table_options(EXPORT_OPTIONS)
+@with_options(EXPORT_OPTIONS)
+@with_options(EXPORTED_PROP_OPTIONS, options={"SKIP_SAVE", "SKIP_PRESET"})
 class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.export_heights"
     bl_label = "Export Height Table"
@@ -108,7 +110,7 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator):
             return False
         if suffix.lower() not in BY_SUFFIX:
             stem, suffix = self.filepath, ""
-        preset = PRESETS.get(table_option_values(self, [PRESET]).get("preset", ""))
+        preset = PRESETS.get(option_values(self, [PRESET]).get("preset", ""))
         if self.file_format != _BY_NAME:
             chosen = f".{self.file_format.lower()}"
             suffix = suffix if suffix.lower() in BY_SUFFIX[chosen].suffixes else chosen
@@ -135,9 +137,13 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator):
         try:
             terrain = as_objects(_terrain(context), "terrain")
             props = set(_selected(context)) - set(terrain) if self.try_props else set()
-            options = table_option_values(self, EXPORT_OPTIONS)
+            options = option_values(self, EXPORT_OPTIONS)
             export = SceneExport(
-                terrain, self.filepath, options, sorted(props, key=lambda o: o.name)
+                terrain,
+                self.filepath,
+                options,
+                sorted(props, key=lambda o: o.name),
+                self.settled_options(context, EXPORTED_PROP_OPTIONS),
             )
             if bpy.app.background or not self.options.is_invoke:
                 export.write(lambda done: None)  # a script wants the file when the call returns

@@ -48,3 +48,12 @@ def frame_selected(context: Any) -> None:
             bpy.ops.view3d.view_selected(use_all_regions=True)
         for region in regions:
             region.data.view_distance *= _STEP_BACK
+
+
+def select_only(context: Any, objects: list[Any]) -> None:
+    layer = context.view_layer
+    for obj in list(layer.objects.selected):
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+        layer.objects.active = obj

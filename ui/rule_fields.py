@@ -12,7 +12,7 @@ import bpy
 
 from ..core import TerrainSnapError
 from ..core.options import Option
-from ..core.seating.options import RULE_OPTIONS
+from ..core.seating.settings import RULE_OPTIONS
 from ..scene.settings.properties import from_property_value, make_property, props, to_property_value
 from ..scene.settings.rules import PROPERTY, read_rule, write_rule
 

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..core import TerrainSnapError
-from ..core.seating.options import RULE_OPTIONS
+from ..core.seating.settings import RULE_OPTIONS
 from ..operators.option_layout import split_column
 from ..operators.rules import rule_holder
 from ..operators.session import session_of

@@ -8,9 +8,9 @@ import bpy
 from ..core.report import describe_counts
 from ..core.tables.presets import PRESETS
 from ..operators.table_export import TERRAIN_SNAP_OT_export_heights
+from ..operators.table_import import TERRAIN_SNAP_OT_import_heights
 from ..operators.tables import (
     TERRAIN_SNAP_OT_copy_engine_numbers,
-    TERRAIN_SNAP_OT_import_heights,
     TERRAIN_SNAP_OT_select_engine_misfits,
     last_export,
 )

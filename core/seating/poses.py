@@ -8,7 +8,8 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.matrices import apply, cofactors, inverses
-from .props import ORIGIN, Props
+from .props import Props
+from .settings import ORIGIN
 from .shapes import UP_AXES, Shapes
 
 UP = UP_AXES[0]
@@ -65,7 +66,7 @@ def standing_turns(props: Props, up: Ints) -> Floats:
     """The turn to the wanted heading, and to upright for props that will be aligned."""
     every, vertical = np.arange(len(up)), _in_frame(props, UP)
     upright = _swing(_in_frame(props, _end_normals(props.linear)[every, up]), vertical)
-    turn = np.where((props.align > 0)[:, None, None], upright, np.eye(3))
+    turn = np.where((props.rule["align"] > 0)[:, None, None], upright, np.eye(3))
     if np.isnan(props.heading).all():
         return turn
     unframe = inverses(props.frame)
@@ -80,7 +81,7 @@ def standing_turns(props: Props, up: Ints) -> Floats:
 def tilt_turns(props: Props, slope: Floats) -> Floats:
     """The turn from upright toward planes with the gradients `slope` (n, 2)."""
     steepness = np.arctan(np.hypot(*slope.T))
-    angle = np.minimum(props.align * steepness, props.max_tilt)
+    angle = np.minimum(props.rule["align"] * steepness, props.rule["max_tilt"])
     target = np.column_stack([-unit(slope) * np.sin(angle)[:, None], np.cos(angle)])
     return _swing(_in_frame(props, UP), _in_frame(props, target))
 
@@ -92,7 +93,7 @@ def turned(props: Props, shapes: Shapes, turn: Floats) -> tuple[Floats, Floats]:
     """
     linear = props.frame @ turn @ inverses(props.frame) @ props.linear
     pivot = np.zeros_like(props.origin)
-    solid = np.flatnonzero(props.contact != ORIGIN)
+    solid = np.flatnonzero(props.rule["contact"] != ORIGIN)
     low, high = shapes.low[props.shape[solid]], shapes.high[props.shape[solid]]
     outside = np.maximum(low, -high).max(1) > 0.25 * (high - low).max(1)
     pivot[solid] = (low + high) / 2 * outside[:, None]

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.matrices import identities
+from .settings import Rules
 
 Record = TypeVar("Record", bound=tuple)
 
@@ -17,11 +18,7 @@ class Props(NamedTuple):
     linear: Floats  # (n, 3, 3): turn and scale, from its own space to the world
     origin: Floats  # (n, 3)
     frame: Floats  # (n, 3, 3): from the space that its rotation acts in, to the world
-    contact: Ints  # position in the option's choices
-    align: Floats
-    max_tilt: Floats  # radians
-    offset: Floats
-    layer: Ints  # position in the option's choices
+    rule: Rules
     heading: Floats  # radians; NaN keeps the present one
     may_turn: Flags  # false to measure a prop as it stands
     fixed: Flags  # stays where it is, but others may be stacked on it
@@ -31,10 +28,6 @@ class Seats(NamedTuple):
     shift: Floats  # (n, 3): how far the origin moves; NaN where there is no ground
     turn: Floats  # (n, 3, 3): the rotation to apply in `frame`
     linear: Floats  # (n, 3, 3): `Props.linear` after that
-
-
-REST, SINK, ORIGIN = range(3)
-AUTO, TOP, BOTTOM = range(3)
 
 
 def rows_of(record: Record, chosen: Ints | Flags | slice) -> Record:

@@ -8,7 +8,8 @@ from ..surfaces.geometry import Geometry
 from .contact import ContactSearch, triangles_within
 from .ground import Ground, Storeys
 from .poses import turned
-from .props import ORIGIN, REST, SINK, Props, Seats, put_rows, rows_of, unseated
+from .props import Props, Seats, put_rows, rows_of, unseated
+from .settings import ORIGIN, REST, SINK
 from .shapes import Shapes
 from .stances import standing_ends, try_stances
 from .trials import choose, heights
@@ -21,8 +22,9 @@ def solve(surface: Geometry, shapes: Shapes, props: Props) -> Seats:
     seats = unseated(props)
     if np.isnan(surface.bounds).any():
         return seats
-    props = props._replace(contact=np.where(props.shape < 0, ORIGIN, props.contact))
-    surface.prepare(heights=True, shapes=bool((props.contact != ORIGIN).any()))
+    props = props._replace(rule=props.rule.copy())
+    props.rule["contact"][props.shape < 0] = ORIGIN
+    surface.prepare(heights=True, shapes=bool((props.rule["contact"] != ORIGIN).any()))
     with np.errstate(all="ignore"):
         for piece in even_slices(len(props.shape), CHUNK // 2):
             rows, found = _solve_some(surface, shapes, rows_of(props, piece))
@@ -43,9 +45,9 @@ def _solve_some(surface: Geometry, shapes: Shapes, props: Props) -> tuple[Ints, 
     posed = tried._replace(linear=linear, origin=origin)
     repeats = ~storeys.covered & (np.diff(prop, prepend=-1) == 0)
     lift = _lifts(surface, shapes, posed, up[prop], storeys, repeats)
-    best = choose(prop, lift, thickness, tried.offset, heights(shapes, posed))
+    best = choose(prop, lift, thickness, tried.rule["offset"], heights(shapes, posed))
     shift = origin - tried.origin
-    shift[:, 2] += lift + tried.offset
+    shift[:, 2] += lift + tried.rule["offset"]
     return prop[best], rows_of(Seats(shift, turn, linear), best)
 
 
@@ -70,8 +72,8 @@ def _lifts(
             some = rows_of(props, rows)._replace(shape=np.sort(shape))
             lift[rows], mixed[rows] = _search(surface, touching, some, rows_of(storeys, rows), sign)
 
-    measure(props.contact == SINK, -1)
-    measure((props.contact == REST) & ~repeats, 1)
+    measure(props.rule["contact"] == SINK, -1)
+    measure((props.rule["contact"] == REST) & ~repeats, 1)
     measure(repeats & np.roll(mixed, 1), 1)
     return lift
 

@@ -11,7 +11,8 @@ from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.composite import Composite
 from ..surfaces.geometry import Geometry
 from ..surfaces.index.box_tree import BoxTree
-from .props import ORIGIN, Props, Seats, put_rows, rows_of, unseated
+from .props import Props, Seats, put_rows, rows_of, unseated
+from .settings import ORIGIN
 from .shapes import Shapes
 from .solver import solve
 
@@ -94,13 +95,13 @@ def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints, Ints]:
         return solid, solid, carrier
     low, high = props.origin.copy(), props.origin.copy()
     below, above = shapes.boxes(props.shape[solid], props.linear[solid])
-    by_origin = (props.contact[solid] == ORIGIN)[:, None]  # which may be outside the shape
+    by_origin = (props.rule["contact"][solid] == ORIGIN)[:, None]  # which may be outside the shape
     low[solid] += np.where(by_origin, np.minimum(below, 0), below)
     high[solid] += np.where(by_origin, np.maximum(above, 0), above)
     # To the millimetre, so that rounding never decides a tie.
     bottoms = _bottoms(shapes, props.shape, props.linear, props.origin).round(3)
     rank = np.argsort(np.argsort(bottoms, kind="stable"))
-    turning = (props.align > 0) | ~np.isnan(props.heading)
+    turning = (props.rule["align"] > 0) | ~np.isnan(props.heading)
     swing = (np.linalg.norm(high - low, axis=1) * turning)[:, None]
     west, east = (low - swing).T, (high + swing).T
     tree, pairs, count = BoxTree(west[:, solid], east[:, solid]), [], 0
@@ -112,7 +113,7 @@ def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints, Ints]:
                 f"Over {MOST_OVERLAPS:,} pairs of props overlap; spread them, or turn Stack off."
             )
         pair = np.stack([upper + piece.start, solid[index]])
-        pairs.append(pair[:, rank[pair[1]] < rank[pair[0]]])
+        pairs.append(pair[:, (rank[pair[1]] < rank[pair[0]]) & props.rule["stack"][pair[0]]])
     upper, lower = np.concatenate(pairs, axis=1)
     foot = np.column_stack([(low + high)[:, :2] / 2, bottoms - _RESTING_GAP])[upper]
     holds = np.flatnonzero((foot <= high[lower]).all(1) & (foot >= low[lower])[:, :2].all(1))

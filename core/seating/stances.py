@@ -11,7 +11,8 @@ from ..numeric.ragged import group_argmax
 from ..surfaces.geometry import Geometry
 from .ground import Ground, Storeys
 from .poses import UP, facing, standing_turns, tilt_turns, turned, unit
-from .props import ORIGIN, Props, rows_of
+from .props import Props, rows_of
+from .settings import ORIGIN
 from .shapes import Shapes
 from .trials import Trials, find_trials
 
@@ -40,7 +41,7 @@ def standing_ends(surface: Geometry, shapes: Shapes, props: Props) -> Ints:
     rows = np.flatnonzero(~flat | props.frame[:, 2, :2].any(1))
     upward = facing(rows_of(props, rows), UP)
     up[rows] = upward.argmax(1)
-    leaning = (props.align[rows] > 0) & ((upward > _LEANING).sum(1) > 1)
+    leaning = (props.rule["align"][rows] > 0) & ((upward > _LEANING).sum(1) > 1)
     rows, upward = rows[leaning], upward[leaning]
     if not len(rows):
         return up
@@ -58,23 +59,24 @@ def standing_ends(surface: Geometry, shapes: Shapes, props: Props) -> Ints:
 
 
 def try_stances(surface: Geometry, shapes: Shapes, props: Props, up: Ints) -> Stances:
-    turning = np.flatnonzero((props.align > 0) | ~np.isnan(props.heading))
+    turning = np.flatnonzero((props.rule["align"] > 0) | ~np.isnan(props.heading))
     turn = identities(len(up))
     linear, origin = props.linear.copy(), props.origin.copy()
     turn[turning] = standing_turns(rows_of(props, turning), up[turning])
     linear[turning], origin[turning] = turned(rows_of(props, turning), shapes, turn[turning])
     footing = np.zeros((len(up), 3, 3))
     footed = np.flatnonzero(
-        (props.shape >= 0) & ((props.align > 0) | ((props.contact != ORIGIN) & surface.layered))
+        (props.shape >= 0)
+        & ((props.rule["align"] > 0) | ((props.rule["contact"] != ORIGIN) & surface.layered))
     )
     own = shapes.footings(props.shape[footed], up[footed])
     footing[footed] = own @ linear[footed].transpose(0, 2, 1)
     footing[:, 0] += origin
-    anchors = np.where((props.contact == ORIGIN)[:, None], origin, footing[:, 0])[:, :2]
+    anchors = np.where((props.rule["contact"] == ORIGIN)[:, None], origin, footing[:, 0])[:, :2]
     trials = find_trials(surface, shapes, props._replace(linear=linear, origin=origin), anchors)
 
     turn, slope = turn[trials.prop], np.zeros((len(trials.prop), 2))
-    aligned = np.flatnonzero(props.align[trials.prop] > 0)
+    aligned = np.flatnonzero(props.rule["align"][trials.prop] > 0)
     prop = trials.prop[aligned]
     slope[aligned] = _fit_planes(surface, rows_of(trials.storeys, aligned), footing[prop])
     turn[aligned] = tilt_turns(rows_of(props, prop), slope[aligned]) @ turn[aligned]

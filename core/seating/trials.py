@@ -10,7 +10,8 @@ from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import gradients
 from .floors import layers_at, nearest_inside
 from .ground import Storeys
-from .props import AUTO, BOTTOM, ORIGIN, REST, TOP, Props, rows_of
+from .props import Props, rows_of
+from .settings import AUTO, BOTTOM, ORIGIN, REST, TOP
 from .shapes import Shapes
 
 # A prop may be sunk this far, or this share of its height, and still count as on that floor.
@@ -30,7 +31,7 @@ class Trials(NamedTuple):
 
 def heights(shapes: Shapes, props: Props) -> Floats:
     """Zero for a prop that is seated by its origin."""
-    height, solid = np.zeros(len(props.shape)), np.flatnonzero(props.contact != ORIGIN)
+    height, solid = np.zeros(len(props.shape)), np.flatnonzero(props.rule["contact"] != ORIGIN)
     low, high = shapes.boxes(props.shape[solid], props.linear[solid])
     height[solid] = (high - low)[:, 2]
     return height
@@ -45,7 +46,7 @@ def find_trials(surface: Geometry, shapes: Shapes, props: Props, anchors: Floats
     prop, number = layers.point[floor], layers.storey[floor]
     thickness = np.where(number > 0, layers.z[floor] - layers.z[np.roll(floor, 1) - 1], 0)
     highest = np.diff(prop, append=-1) != 0
-    layer, resting = props.layer[prop], props.contact[prop] == REST
+    layer, resting = props.rule["layer"][prop], props.rule["contact"][prop] == REST
     wanted = (layer == AUTO) | ((layer == TOP) & highest) | ((layer == BOTTOM) & (number == 0))
     room = layers.z[floor - 1] - layers.z[floor]
     cramped = np.minimum(_CRAMPED_ROOM, _CRAMPED_SHARE * heights(shapes, props)[prop])
@@ -67,7 +68,7 @@ def find_trials(surface: Geometry, shapes: Shapes, props: Props, anchors: Floats
 
 def _moved_onto_ground(surface: Geometry, shapes: Shapes, props: Props, anchors: Floats) -> Floats:
     """An anchor over a hole or past the edge moves to the nearest ground under its prop."""
-    solid = np.flatnonzero(props.contact != ORIGIN)
+    solid = np.flatnonzero(props.rule["contact"] != ORIGIN)
     astray = solid[np.isnan(surface.heights(*anchors[solid].T))]
     lost = rows_of(props, astray)
     low, high = ((box + lost.origin).T[:2] for box in shapes.boxes(lost.shape, lost.linear))

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..numeric.arrays import Floats
+from ..options import FARTHEST, checked_values
 from ..surfaces.grid import GridSurface
 from ..surfaces.grid_geometry import GridGeometry
 from .encoding import Encoding
 from .formats import BY_SUFFIX, format_of
 from .formats.base import BadFileError, Facts, Format, Stored, blaming, check_size, reorient
-from .options import FARTHEST, HINTS, checked_values
+from .hints import HINTS
 from .presets import PRESETS
 from .request import as_path, preset_layout
 from .sidecar import checked_facts, holes_from_edges, read_sidecar, sidecar_path

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import TerrainSnapError
+from ..options import checked_values
 from .formats import format_of
 from .formats.base import Format
-from .options import EXPORT_OPTIONS, LAYER, PREVIEW, TOLERANCE, checked_values
+from .options import EXPORT_OPTIONS, LAYER, PREVIEW, TOLERANCE
 from .presets import PRESETS, Preset
 from .sizes import check_resolution
 

@@ -1,7 +1,6 @@
 """What an export wrote, what to enter in the engine, and how well the engine's ground matches."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +11,8 @@ from .match import Match
 
 EXPORT_REPORT_VERSION = 1
 _MOST_NAMED = 5
+
+Lifts = list[tuple[str, float]]  # by position, since a linked and a local prop may share a name
 
 
 class TableFile(NamedTuple):
@@ -100,19 +101,17 @@ def numerals(value: float | list[float]) -> list[str]:
     return [f"{number:.10g}" for number in (value if isinstance(value, list) else [value])]
 
 
-def judge_props(
-    in_blender: Mapping[str, float], in_engine: Mapping[str, float], tolerance: float
-) -> tuple[Report, list[str]]:
+def judge_props(in_blender: Lifts, in_engine: Lifts, tolerance: float) -> tuple[Report, list[str]]:
     """From how far each prop must rise to be seated on either ground: a report, and warnings.
 
     A prop that is as far off in Blender, like a cup on a table, is no fault of the export.
     """
     items, off_in_both = [], []
-    for name, lift in in_engine.items():
+    for (name, lift), (_, lift_in_blender) in zip(in_engine, in_blender, strict=True):
         status, reason = "ok", ""
-        if math.isnan(lift) and not math.isnan(in_blender[name]):
+        if math.isnan(lift) and not math.isnan(lift_in_blender):
             status, reason = "missed", "the table has no ground under it"
-        elif math.isnan(lift) or abs(lift - in_blender[name]) <= tolerance < abs(lift):
+        elif math.isnan(lift) or abs(lift - lift_in_blender) <= tolerance < abs(lift):
             off_in_both.append(name)
         elif abs(lift) > tolerance:
             status, verb = ("buried", "sink") if lift > 0 else ("floating", "float")

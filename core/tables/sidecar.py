@@ -9,9 +9,10 @@ import numpy as np
 
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Ints
+from ..options import checked_values
 from .formats import json_table
 from .formats.base import BadFileError
-from .options import HINTS, checked_values
+from .hints import HINTS
 
 SIDECAR_VERSION = 1
 _KIND = "terrain-snap height table"

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ...core.seating.options import RULE_OPTIONS, Rule
+from ...core.seating.settings import RULE_OPTIONS, Settings
 from ..read.objects import as_objects
 from ..read.props import read_level
 from ..read.terrain import Terrain
@@ -86,11 +86,11 @@ class Follower:
 
     def _seat(self, props: list[Any], settings: Any, terrain: Any, snapshot: Terrain) -> None:
         before = set(map(_place, props))
-        default = Rule.checked(**option_values(settings, RULE_OPTIONS))
+        default = Settings.checked(option_values(settings, RULE_OPTIONS))
         tiles = as_objects(terrain, "terrain")
         with (
             self._watch.own_changes(),
-            read_level(props, tiles, default, stack=settings.stack) as level,
+            read_level(props, tiles, default) as level,
         ):
             snap_level(level, snapshot.geometry, shift_keyframes=False, dry_run=False)
         if left := before.difference(map(_place, props)):

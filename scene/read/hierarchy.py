@@ -23,8 +23,7 @@ class Hierarchy:
 
     def __init__(self) -> None:
         self._children: dict[Any, list[Any]] = defaultdict(list)
-        scene: Any = bpy.context.scene
-        for obj in scene.objects:
+        for obj in bpy.data.objects:  # props may be in another scene
             if obj.parent:
                 self._children[obj.parent].append(obj)
 

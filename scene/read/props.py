@@ -12,8 +12,8 @@ import numpy as np
 from ...core import TerrainSnapError
 from ...core.numeric.arrays import Flags, Floats
 from ...core.numeric.matrices import determinants
-from ...core.seating.options import CONTACT, LAYER, MAX_TILT, Rule
-from ...core.seating.props import ORIGIN, Props, Seats, put_rows, rows_of, unseated
+from ...core.seating.props import Props, Seats, put_rows, rows_of, unseated
+from ...core.seating.settings import ORIGIN, Settings, as_rules
 from ...core.seating.shapes import Shapes
 from ...core.seating.solver import solve
 from ...core.seating.stacking import solve_stacked
@@ -27,8 +27,6 @@ from .shapes import read_shapes
 
 MOST_PROPS = 1_000_000
 _RESTLESS = "it and its neighbours keep changing places in the stack; move them apart"
-_CONTACTS = [choice.value for choice in CONTACT.choices]
-_LAYERS = [choice.value for choice in LAYER.choices]
 
 
 @dataclass
@@ -37,7 +35,7 @@ class Level:
 
     objects: list[Any]
     families: list[list[Any]]  # the objects that make up each shape
-    rules: list[Rule]
+    rules: list[Settings]
     props: Props
     shapes: Shapes
     inexact: Flags  # its place went through several float32 matrices
@@ -67,10 +65,7 @@ class Level:
 def read_level(
     objects: list[Any],
     terrain: list[Any],
-    default: Rule,
-    *,
-    stack: bool = False,
-    heading_seed: int | None = None,
+    default: Settings,
 ) -> Iterator[Level]:
     """Hidden props are evaluated for the length of the block, so that moves can be verified."""
     if len(objects) > MOST_PROPS:
@@ -81,10 +76,10 @@ def read_level(
     roots = hierarchy.topmost(objects, set(unmovable))
     skipped = {row: unmovable[obj] for row, obj in enumerate(roots) if obj in unmovable}
     rules = _settle_rules(roots, default, skipped)
-    distinct = {rule: number for number, rule in enumerate(dict.fromkeys(rules))}
-    table = np.array([_numbers(rule) for rule in distinct], float).reshape(-1, len(Rule._fields))
-    contact, align, max_tilt, offset, layer = table[[distinct[rule] for rule in rules]].T
-    needs_shape = (contact != ORIGIN) | (align > 0) | stack
+    table = as_rules(rules)
+    stack = bool(table["stack"].any())
+    heading_seed = default.seed if default.random_heading else None
+    needs_shape = (table["contact"] != ORIGIN) | (table["align"] > 0) | stack
     needs_shape[list(skipped)] = False
     families = [
         _family(root, hierarchy) if needed else []
@@ -103,11 +98,7 @@ def read_level(
             linear=matrices[:, :3, :3].copy(),
             origin=matrices[:, :3, 3].copy(),
             frame=frames,
-            contact=contact.astype(np.intp),
-            align=align,
-            max_tilt=np.radians(max_tilt),
-            offset=offset,
-            layer=layer.astype(np.intp),
+            rule=table,
             heading=_headings(roots, heading_seed),
             may_turn=np.ones(len(roots), bool),
             fixed=np.zeros(len(roots), bool),
@@ -115,7 +106,7 @@ def read_level(
         yield Level(roots, families, rules, props, shapes, inexact, skipped, stack)
 
 
-def _settle_rules(roots: list[Any], default: Rule, skipped: dict[int, str]) -> list[Rule]:
+def _settle_rules(roots: list[Any], default: Settings, skipped: dict[int, str]) -> list[Settings]:
     find, rules = rule_finder(default), []
     for row, obj in enumerate(roots):
         try:
@@ -124,17 +115,6 @@ def _settle_rules(roots: list[Any], default: Rule, skipped: dict[int, str]) -> l
             skipped.setdefault(row, "t" + str(error)[1:-1])
             rules.append(default)
     return rules
-
-
-def _numbers(rule: Rule) -> tuple[float, ...]:
-    max_tilt = MAX_TILT.high if rule.max_tilt is None else rule.max_tilt
-    return (
-        _CONTACTS.index(rule.contact),
-        rule.align,
-        max_tilt,
-        rule.offset,
-        _LAYERS.index(rule.layer),
-    )
 
 
 def _family(root: bpy.types.Object, hierarchy: Hierarchy) -> list[Any]:

@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 
 from ...core import TerrainSnapError
-from ...core.seating.options import SNAP_OPTIONS, TOLERANCE
-from .properties import attached, props, registered, with_options
+from ...core.seating.settings import OPTIONS
+from .properties import props, with_options
+from .registration import attached, registered
 
 FORMAT_VERSION = 1
 NO_TERRAIN = "No terrain is set; pick one in the sidebar's Terrain tab"
@@ -35,7 +36,7 @@ def can_be_terrain(obj: Any) -> bool:
     return obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "META"} or obj.is_instancer
 
 
-@with_options((*SNAP_OPTIONS, TOLERANCE), update=_stamp, options=set())
+@with_options(OPTIONS.values(), update=_stamp, options=set())
 class TerrainSnapSettings(bpy.types.PropertyGroup):
     version: bpy.props.IntProperty(options={"HIDDEN"})
     terrain_kind: bpy.props.EnumProperty(

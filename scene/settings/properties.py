@@ -1,91 +1,119 @@
-"""Blender properties made from the declared options, and their registration."""
+"""Blender properties made from the declared options."""
 
 import math
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import bpy
+import numpy as np
 
-from ...core.options import Option
+from ...core.options import Option, Value
 
-Holder = TypeVar("Holder", bound=type)
+LEFT_OUT = "AUTO"  # the item for no choice
 props: Any = bpy.props  # the stubs say that its functions return nothing
 
+Holder = TypeVar("Holder", bound=type)
+Definition = object  # what `bpy.props` returns, for a class to be annotated with
+OptionHolder = bpy.types.Operator | bpy.types.PropertyGroup
 
-def to_property_value(option: Option, value: Any) -> Any:
-    """Blender's form: choices in capitals, angles in radians, and no limit as the highest one."""
-    if value is None:
-        value = option.high if math.isfinite(option.high) else 0
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
+_ANGLE_DIGITS = 4  # of degrees, which float32 radians hold
+_SUBTYPES = {"factor": "FACTOR", "length": "DISTANCE", "degrees": "ANGLE"}
+
+
+def switch_name(option: Option) -> str:
+    """The checkbox that says whether an option with an `example` is given."""
+    return f"use_{option.name}"
+
+
+def to_property_value(option: Option, value: Value) -> Value:
+    """Blender's form: choices in capitals, angles in radians, and never None."""
     if option.kind == "choice":
-        return value.upper()
+        return LEFT_OUT if value is None else value.upper()
+    if option.kind == "text":
+        return value or ""
+    if value is None and option.example:
+        value = option.example if option.count > 1 else option.example[0]
+    elif value is None:
+        value = option.high
     return math.radians(value) if option.kind == "degrees" else value
 
 
-def from_property_value(option: Option, value: Any) -> Any:
+def from_property_value(option: Option, value: Value) -> Value:
     if option.kind == "choice":
-        return value.lower()
+        return None if value == LEFT_OUT and option.default is None else value.lower()
+    if option.kind == "text":
+        return value or option.default
     if option.kind == "degrees":
-        return min(round(math.degrees(value), 4), option.high)
+        return min(round(math.degrees(value), _ANGLE_DIGITS), option.high)
+    if option.parts:
+        numbers = np.ravel(value).tolist()
+        if option.kind != "integer":
+            # Through the shortest text, so that a typed 0.1 is 0.1 and not its float32.
+            numbers = [float(str(np.float32(number))) for number in numbers]
+        return numbers if option.count > 1 else numbers[0]
     return value
 
 
-def make_property(option: Option, **extra: Any) -> Any:
-    """A choice needs a default here."""
+def make_property(option: Option, **extra: object) -> Definition:
     default = to_property_value(option, option.default)
-    common = {"name": option.label, "description": option.help, "default": default, **extra}
+    form = {"name": option.label, "description": option.help, "default": default, **extra}
     if option.kind == "choice":
         items = [(each.value.upper(), each.label, each.help) for each in option.choices]
-        return props.EnumProperty(items=items, **common)
+        if option.default is None:
+            items.insert(0, (LEFT_OUT, *option.left_out))
+        return props.EnumProperty(items=items, **form)
     if option.kind == "flag":
-        return props.BoolProperty(**common)
+        return props.BoolProperty(**form)
+    if option.kind == "text":
+        return props.StringProperty(**form)
     for limit, value in (("min", option.low), ("max", option.high)):
-        if math.isfinite(value):
-            common[limit] = to_property_value(option, value)
+        if abs(value) < _LARGEST_FLOAT:
+            form[limit] = to_property_value(option, value)
     if option.kind == "integer":
-        return props.IntProperty(**common)
-    subtype: Any = {"factor": "FACTOR", "length": "DISTANCE", "degrees": "ANGLE"}[option.kind]
-    return props.FloatProperty(subtype=subtype, **common)
+        if option.count > 1:
+            return props.IntVectorProperty(size=option.count, **form)
+        return props.IntProperty(**form)
+    if option.parts:
+        form["precision"] = 3
+    if option.count > 1:
+        unit = "LENGTH" if option.kind == "length" else "NONE"
+        return props.FloatVectorProperty(size=option.count, unit=unit, **form)
+    return props.FloatProperty(subtype=_SUBTYPES.get(option.kind, "NONE"), **form)
 
 
-def with_options(options: Iterable[Option], /, **extra: Any) -> Callable[[Holder], Holder]:
-    """A class decorator that adds a property for each option."""
+def with_options(options: Iterable[Option], /, **extra: object) -> Callable[[Holder], Holder]:
+    """A class decorator that adds each option's properties, where the class has none itself."""
 
     def add(holder: Holder) -> Holder:
-        made = {option.name: make_property(option, **extra) for option in options}
+        made = {}
+        for option in options:
+            if option.example:
+                switch = props.BoolProperty(name=option.label, description=option.help, **extra)
+                made[switch_name(option)] = switch
+            made[option.name] = make_property(option, **extra)
         holder.__annotations__ = made | holder.__annotations__
         return holder
 
     return add
 
 
-def option_values(holder: Any, options: Iterable[Option]) -> dict[str, Any]:
-    """A holder's properties as keyword arguments for the API."""
-    return {each.name: from_property_value(each, getattr(holder, each.name)) for each in options}
+def is_given(holder: OptionHolder, option: Option) -> bool:
+    """A script that passes an operator numbers means them, unless it also turns their box off."""
+    switch = switch_name(option)
+    if not option.example or getattr(holder, switch):
+        return True
+    if not isinstance(holder, bpy.types.Operator):
+        return False
+    is_set = holder.properties.is_property_set
+    return is_set(option.name, ghost=False) and not is_set(switch, ghost=False)
 
 
-@contextmanager
-def registered(blender_class: Any) -> Iterator[None]:
-    bpy.utils.register_class(blender_class)
-    try:
-        yield
-    finally:
-        if bpy.app.version < (4, 5) and issubclass(blender_class, bpy.types.PropertyGroup):
-            # Blender leaks these classes, and its wheel crashes at exit if they still lead to `bpy`
-            # through some globals. Python clears the globals only of modules that are alive then.
-            package = __name__.rsplit(".", 3)[0]
-            blender_class.kept_modules = [
-                module for name, module in sys.modules.items() if name.startswith(package)
-            ]
-        bpy.utils.unregister_class(blender_class)
-
-
-@contextmanager
-def attached(owner: Any, name: str, definition: Any) -> Iterator[None]:
-    """A property on one of Blender's own types, for the length of the block."""
-    setattr(owner, name, definition)
-    try:
-        yield
-    finally:
-        delattr(owner, name)
+def option_values(holder: OptionHolder, options: Iterable[Option]) -> dict[str, Value]:
+    """The options that a holder's properties give, as keyword arguments for the API."""
+    values = {
+        option.name: from_property_value(option, getattr(holder, option.name))
+        for option in options
+        if is_given(holder, option)
+    }
+    return {name: value for name, value in values.items() if value is not None}

@@ -4,13 +4,14 @@ A rule is a plain custom property, so it is saved and read with or without the a
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import bpy
 
 from ...core import TerrainSnapError
 from ...core.options import Option
-from ...core.seating.options import CONTACT, MAX_TILT, RULE_OPTIONS, Rule
+from ...core.seating.settings import OPTIONS, RULE_OPTIONS, Settings
 
 PROPERTY = "terrain_snap_rule"
 FORMAT_VERSION = 1
@@ -19,7 +20,7 @@ FORMAT_VERSION = 1
 PIN_HEIGHT = Option("pin_height", "Pinned Height", "Height above the ground", "length", 0.0)
 _FIELDS = {option.name: option for option in RULE_OPTIONS} | {
     "pin_height": PIN_HEIGHT,
-    "pin_contact": CONTACT,
+    "pin_contact": OPTIONS["contact"],
 }
 PIN_FIELDS = ("pin_height", "pin_contact")
 
@@ -65,7 +66,7 @@ def write_rule(holder: Any, fields: dict[str, Any]) -> None:
         raise TerrainSnapError(f'A rule has no "{unknown[0]}"; it can set {known}.')
     checked = {name: _FIELDS[name].checked(value) for name, value in fields.items()}
     if checked.get("max_tilt", 0) is None:
-        checked["max_tilt"] = float(MAX_TILT.high)
+        checked["max_tilt"] = float(OPTIONS["max_tilt"].high)
     if checked:
         holder[PROPERTY] = {"version": FORMAT_VERSION, **checked}
     elif PROPERTY in holder:
@@ -99,20 +100,20 @@ def ruled_objects() -> list[Any]:
     return [obj for obj in scene.objects if obj in inherited or PROPERTY in obj]
 
 
-def rule_finder(default: Rule) -> Callable[[Any], Rule]:
+def rule_finder(default: Settings) -> Callable[[Any], Settings]:
     """Settles each option from the object's rule, else its nearest collection's, else `default`."""
     rulers = ruling_collections()
-    inherited: dict[tuple[Any, ...], Rule] = {(): default}
+    inherited: dict[tuple[Any, ...], Settings] = {(): default}
 
-    def settle(rule: Rule, holder: Any) -> Rule:
+    def settle(rule: Settings, holder: Any) -> Settings:
         fields = read_rule(holder)
         height, contact = (fields.pop(name, None) for name in PIN_FIELDS)
-        rule = rule._replace(**fields)
+        rule = replace(rule, **fields)
         if height is not None:
-            return rule._replace(offset=height, contact=contact or rule.contact)
+            return replace(rule, offset=height, contact=contact or rule.contact, stack=False)
         return rule
 
-    def find(obj: Any) -> Rule:
+    def find(obj: Any) -> Settings:
         chain = tuple(rulers.get(obj, ())) if rulers else ()
         if chain not in inherited:
             rule = default

@@ -21,7 +21,7 @@ def _gaps(level: Level, surface: Geometry) -> Floats:
     """How far above its seat each prop is, turned as it is now."""
     as_turned = level.props._replace(may_turn=np.zeros_like(level.props.may_turn))
     gaps = -level.seats(surface, as_turned).shift[:, 2]
-    if level.stack and level.props.align.any():
+    if level.stack and level.props.rule["align"].any():
         # Whether a prop is on its neighbour can depend on the tilt that it would get there.
         seats = level.seats(surface)
         stays = ~np.isnan(seats.shift[:, 2])
@@ -46,7 +46,7 @@ def _judge(level: Level, surface: Geometry, verdict: Callable[[int, float], Verd
 
 
 def check_level(level: Level, surface: Geometry, tolerance: float) -> Report:
-    slack = least_shifts(level, level.props.align > 0).tolist()
+    slack = least_shifts(level, level.props.rule["align"] > 0).tolist()
 
     def verdict(row: int, gap: float) -> Verdict:
         if abs(gap) <= max(tolerance, slack[row]):

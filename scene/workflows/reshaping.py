@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...core.numeric.arrays import Ints
-from ...core.seating.props import ORIGIN, rows_of
+from ...core.seating.props import rows_of
+from ...core.seating.settings import ORIGIN
 from ...core.seating.shapes import Shape
 from ...core.seating.solver import solve
 from ...core.surfaces.geometry import Geometry
@@ -30,7 +31,9 @@ def _same(first: Shape, second: Shape) -> bool:
 
 def unseated_by_own_change(level: Level, surface: Geometry, moved: Ints) -> Ints:
     """Of the rows that have just moved, those whose new shape needs another seat."""
-    touching = moved[(level.props.contact[moved] != ORIGIN) & (level.props.shape[moved] >= 0)]
+    touching = moved[
+        (level.props.rule["contact"][moved] != ORIGIN) & (level.props.shape[moved] >= 0)
+    ]
     rows = np.array([row for row in touching.tolist() if _may_change(level.families[row])], np.intp)
     if not len(rows):
         return rows

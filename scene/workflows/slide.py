@@ -9,8 +9,8 @@ from ...core import TerrainSnapError
 from ...core.numeric.arrays import Flags, Floats
 from ...core.numeric.matrices import identities, inverses, turn_sizes
 from ...core.report import Item, Report
-from ...core.seating.options import Rule
-from ...core.seating.props import ORIGIN, Seats, rows_of
+from ...core.seating.props import Seats, rows_of
+from ...core.seating.settings import ORIGIN, Settings
 from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import update
 from ..read.meshes import ObjectFields
@@ -30,14 +30,11 @@ class Slide:
         objects: list[Any],
         terrain: list[Any],
         surface: Geometry,
-        default: Rule,
-        *,
-        stack: bool = False,
-        shift_keyframes: bool = False,
+        settings: Settings,
     ) -> None:
-        with read_level(objects, terrain, default, stack=stack) as level:
+        with read_level(objects, terrain, settings) as level:
             self._level, self._surface = level, surface
-            self._mover = Mover(level.objects, level.props.frame, shift_keyframes)
+            self._mover = Mover(level.objects, level.props.frame, settings.shift_keyframes)
         props, count = level.props, len(level.objects)
         anywhere = Moves(
             np.arange(count),
@@ -62,8 +59,8 @@ class Slide:
     def _foot_heights(self) -> Floats:
         """The height of the ground that each prop would be seated on as it stands."""
         props = self._level.props
-        feet = props.origin[:, 2] - props.offset
-        solid = np.flatnonzero((props.shape >= 0) & (props.contact != ORIGIN))
+        feet = props.origin[:, 2] - props.rule["offset"]
+        solid = np.flatnonzero((props.shape >= 0) & (props.rule["contact"] != ORIGIN))
         feet[solid] += self._level.shapes.boxes(props.shape[solid], props.linear[solid])[0][:, 2]
         # A pile keeps its order.
         return np.full_like(feet, feet[self._rows].min()) if self._level.stack else feet

@@ -7,8 +7,8 @@ import numpy as np
 from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.matrices import turn_sizes
 from ...core.report import Item, Report
-from ...core.seating.options import Rule
-from ...core.seating.props import ORIGIN, Seats, rows_of
+from ...core.seating.props import Seats, rows_of
+from ...core.seating.settings import ORIGIN, Settings
 from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import update
 from ..read.meshes import ObjectFields
@@ -48,7 +48,7 @@ def least_shifts(level: Level, turned: Flags) -> Floats:
     """How exactly float32 can set each prop's height."""
     steps = _float32_step(level.props.origin)
     exact = np.maximum(_LEAST_SHIFT, steps[:, 2])
-    touching = (level.props.contact != ORIGIN) & (level.props.shape >= 0)
+    touching = (level.props.rule["contact"] != ORIGIN) & (level.props.shape >= 0)
     least = np.where(turned & touching, _LEAST_TURNED_SHIFT, _LEAST_INEXACT_SHIFT)
     return np.where(turned | level.inexact, least + _sideways_rounding(steps), exact)
 
@@ -102,7 +102,7 @@ def _write(level: Level, mover: Mover, moves: Moves, seats: Seats) -> dict[int, 
     origin, linear = level.props.origin[rows] + moves.shifts, seats.linear[rows]
     steps = _float32_step(np.maximum(abs(origin), abs(moves.shifts)))
     allowed = _ARRIVED + np.column_stack([*[8 * steps.max(1)] * 2, _sideways_rounding(steps)])
-    pose_matters = moves.turning | (level.props.contact[rows] != ORIGIN)
+    pose_matters = moves.turning | (level.props.rule["contact"][rows] != ORIGIN)
     # The second attempt is for a prop that hangs on another by a constraint, and moved with it.
     for _ in range(2):
         mover.move(*moves)
@@ -147,11 +147,13 @@ def _items(level: Level, seats: Seats, moves: Moves, skipped: dict[int, str]) ->
     )
 
 
-def seat_heights(objects: list[Any], surface: Geometry, terrain: list[Any]) -> dict[str, float]:
-    """How far each prop, as it is turned now, must rise to be seated; NaN with no ground."""
-    with read_level(objects, terrain, Rule.checked()) as level:
+def seat_heights(
+    objects: list[Any], surface: Geometry, terrain: list[Any], settings: Settings
+) -> list[tuple[str, float]]:
+    """Each prop's name, and how far it must rise to be seated as turned; NaN with no ground."""
+    with read_level(objects, terrain, settings) as level:
         level.props.may_turn[:] = False
         lifts = level.seats(surface).shift[:, 2].tolist()
-    return {
-        obj.name: lifts[row] for row, obj in enumerate(level.objects) if row not in level.skipped
-    }
+    return [
+        (obj.name, lifts[row]) for row, obj in enumerate(level.objects) if row not in level.skipped
+    ]

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from ...core import TerrainSnapError
+from ...core.seating.settings import Settings
 from ...core.surfaces.grid_geometry import GridGeometry
 from ...core.tables.export import Export
 from ...core.tables.request import Request, make_request
@@ -23,14 +24,22 @@ class SceneExport:
     """Reads the scene when it is made and in `report`. `write` is free to run on a thread."""
 
     def __init__(
-        self, terrain: Objects, path: Any, options: Mapping[str, Any], objects: Objects | None
+        self,
+        terrain: Objects,
+        path: Any,
+        options: Mapping[str, Any],
+        objects: Objects | None,
+        settings: Settings,
     ) -> None:
+        self._settings = settings
         self._request, self._warnings = _with_unit_scale(make_request(resolved(path), options))
         self._terrain = as_objects(terrain, "terrain")
         self._props = [] if objects is None else as_objects(objects, "objects")
         surface = read_terrain(self._terrain).geometry
         self._export = Export(surface, self._request)
-        self._lifts = seat_heights(self._props, surface, self._terrain) if self._props else {}
+        self._lifts = (
+            seat_heights(self._props, surface, self._terrain, settings) if self._props else []
+        )
         self._engine_grid: GridGeometry | None = None
 
     def write(self, progress: Progress) -> None:
@@ -45,7 +54,9 @@ class SceneExport:
         report = replace(self._written, warnings=self._written.warnings + self._warnings)
         if self._engine_grid is None:
             return report
-        lifts = seat_heights(as_objects(self._props, "objects"), self._engine_grid, self._terrain)
+        lifts = seat_heights(
+            as_objects(self._props, "objects"), self._engine_grid, self._terrain, self._settings
+        )
         props, warnings = judge_props(self._lifts, lifts, self._request.tolerance)
         return replace(report, props=props, warnings=report.warnings + warnings)
 

@@ -12,7 +12,7 @@ from support.command import COMMAND, NAMES, build_level, crate_height, files_in,
 from support.scenes import box, new_collection
 from terrain_snap import api
 from terrain_snap.cli import main
-from terrain_snap.core.seating.options import SNAP_OPTIONS
+from terrain_snap.core.seating.settings import SNAP_OPTIONS
 
 
 def test_snap_writes_a_new_file_and_one_line_for_it(tmp_path):

@@ -7,7 +7,7 @@ from gui.interface import channels, gap, picked_terrain, select
 
 from support.scenes import box, grid_object, link, new_collection
 from terrain_snap import api
-from terrain_snap.core.seating.options import SNAP_OPTIONS
+from terrain_snap.core.seating.settings import SNAP_OPTIONS
 
 pytestmark = pytest.mark.usefixtures("addon")
 ops = bpy.ops.terrain_snap

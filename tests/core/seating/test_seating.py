@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from support import brute_force
 from support.gaps import gap_range
 from terrain_snap.core import Grid, TriangleMesh
-from terrain_snap.core.seating.props import REST, SINK, Props
+from terrain_snap.core.seating.props import Props
+from terrain_snap.core.seating.settings import Settings, as_rules
 from terrain_snap.core.seating.shapes import Shape, Shapes
 from terrain_snap.core.seating.solver import solve
 from terrain_snap.core.surfaces.surface import geometry_of
@@ -14,22 +15,9 @@ from terrain_snap.core.surfaces.surface import geometry_of
 
 def props_at(origin, linear, shape, contact):
     count = len(origin)
-    zeros, frames = np.zeros(count), np.tile(np.eye(3), (count, 1, 1))
-    whole, heading = zeros.astype(int), np.full(count, np.nan)
-    return Props(
-        shape,
-        linear,
-        origin,
-        frames,
-        whole + contact,
-        zeros,
-        zeros,
-        zeros,
-        whole,
-        heading,
-        zeros == 0,
-        zeros > 0,
-    )
+    frames, free = np.tile(np.eye(3), (count, 1, 1)), np.ones(count, bool)
+    rules = as_rules([Settings(contact=contact)] * count)
+    return Props(shape, linear, origin, frames, rules, np.full(count, np.nan), free, ~free)
 
 
 def rough_ground(rng, kind, offset=0.0):
@@ -47,13 +35,13 @@ def sheet(rng, relief):
 
 
 @pytest.mark.parametrize("kind", ["grid", "mesh"])
-@pytest.mark.parametrize("contact", [REST, SINK])
+@pytest.mark.parametrize("contact", ["rest", "sink"])
 @given(seed=st.integers(0, 2**32 - 1), offset=st.sampled_from([0.0, 4e6]))
 def test_contact_is_exact_on_rough_ground_with_holes_and_edges(kind, contact, seed, offset):
     rng = np.random.default_rng(seed)
     surface, ground = rough_ground(rng, kind, offset)
-    shapes = [sheet(rng, 0.3 if contact == REST else 0) for _ in range(3)]
-    if contact == REST:
+    shapes = [sheet(rng, 0.3 if contact == "rest" else 0) for _ in range(3)]
+    if contact == "rest":
         shapes[0] = Shape(rng.normal(size=(9, 3)), rng.integers(0, 9, (12, 3)))
         shapes[0].triangles[:9, 0] = np.arange(9)
     origin = rng.uniform(-8, 8, (6, 3)) + np.array([offset, offset, 0])
@@ -62,7 +50,7 @@ def test_contact_is_exact_on_rough_ground_with_holes_and_edges(kind, contact, se
     seats = solve(geometry_of(surface), Shapes(shapes), props_at(origin, linear, index, contact))
     for k, (vertices, triangles) in enumerate(shapes[each] for each in index):
         gaps = gap_range((vertices @ linear[k].T + origin[k])[triangles], ground)
-        assert -seats.shift[k, 2] == pytest.approx(gaps[contact == SINK], abs=1e-5, nan_ok=True)
+        assert -seats.shift[k, 2] == pytest.approx(gaps[contact == "sink"], abs=1e-5, nan_ok=True)
 
 
 @given(seed=st.integers(0, 2**32 - 1), sign=st.sampled_from([1, -1]))
@@ -77,7 +65,7 @@ def test_contact_is_exact_for_fine_shapes_on_unbroken_ground(seed, sign):
         )
     )
     origin, linear = rng.uniform(-2, 2, (5, 3)), np.eye(3) + rng.uniform(-0.2, 0.2, (5, 3, 3))
-    props = props_at(origin, linear, np.zeros(5, int), REST if sign > 0 else SINK)
+    props = props_at(origin, linear, np.zeros(5, int), "rest" if sign > 0 else "sink")
     seats = solve(geometry_of(Grid.from_axes(xs, xs, z)), Shapes([bowl]), props)
     for k in range(5):
         placed = (bowl.vertices @ linear[k].T + origin[k])[bowl.triangles]
@@ -89,6 +77,6 @@ def test_a_peak_under_the_middle_of_a_floor_and_a_ridge_under_a_plank():
     floor = Shapes([Shape(*brute_force.grid_triangles([-1, 1], [-1, 1], np.zeros((2, 2))))])
     peak = Grid([[0, 0, 0], [0, 5, 0], [0, 0, 0]], origin=(-1.7, -2), spacing=(2, 2.1))
     ridge = Grid([[0, 3, 0], [0, 3, 0]], origin=(-4, -9), spacing=(4.2, 18))
-    prop = props_at(np.zeros((1, 3)), np.eye(3)[None], np.zeros(1, int), REST)
+    prop = props_at(np.zeros((1, 3)), np.eye(3)[None], np.zeros(1, int), "rest")
     assert solve(geometry_of(peak), floor, prop).shift[0, 2] == pytest.approx(5)
     assert solve(geometry_of(ridge), floor, prop).shift[0, 2] == pytest.approx(3)

@@ -1,0 +1,157 @@
+"""The one record of how props are seated, which every workflow hands to the solver.
+
+Each field declares its option. The API, the operators, the panels, the rules and the flags all
+take it from here.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from enum import Flag, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..options import Choice, Kind, Option, Value
+
+
+class Use(Flag):
+    """Where an option is offered."""
+
+    SNAP = auto()
+    CHECK = auto()
+    SLIDE = auto()
+    PIN = auto()
+    RULE = auto()
+    SEATING = SNAP | CHECK | SLIDE | RULE
+
+
+def _option(use: Use, label: str, help: str, kind: Kind, default: Value, **more: Value) -> Value:
+    option = Option("", label, help, kind, default, **more)
+    return field(default=default, metadata={"option": option, "use": use})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A call's options; or one prop's, once its rules are laid over them."""
+
+    contact: str = _option(
+        Use.SEATING | Use.PIN,
+        "Contact",
+        "What touches the ground",
+        "choice",
+        "rest",
+        choices=(
+            Choice("rest", "Rest", "The shape touches the ground, and nothing goes through it"),
+            Choice("sink", "Sink", "Lowered until no gap shows under the base"),
+            Choice("origin", "Origin", "The origin is on the ground"),
+        ),
+    )
+    align: float = _option(
+        Use.SEATING,
+        "Align",
+        "How far to tilt toward the ground under the base",
+        "factor",
+        0.0,
+        low=0,
+        high=1,
+    )
+    max_tilt: float | None = _option(
+        Use.SEATING,
+        "Max Tilt",
+        "The furthest from upright that Align may go",
+        "degrees",
+        None,
+        low=0,
+        high=90,
+    )
+    offset: float = _option(
+        Use.SEATING, "Offset", "Height to add along world Z; negative sinks", "length", 0.0
+    )
+    layer: str = _option(
+        Use.SEATING | Use.PIN,
+        "Layer",
+        "Which ground to use where there are several, as at a bridge",
+        "choice",
+        "auto",
+        choices=(
+            Choice("auto", "Auto", "The ground that the prop is on or above; a buried prop rises"),
+            Choice("top", "Top", "The highest ground"),
+            Choice("bottom", "Bottom", "The lowest ground"),
+        ),
+    )
+    stack: bool = _option(
+        Use.SEATING, "Stack", "Let props land on each other, lowest first", "flag", False
+    )
+    shift_keyframes: bool = _option(
+        Use.SNAP | Use.SLIDE,
+        "Shift Keyframes",
+        "Move a keyframed prop by shifting its whole curve",
+        "flag",
+        False,
+    )
+    random_heading: bool = _option(
+        Use.SNAP,
+        "Random Heading",
+        "Turn each prop to a heading drawn from its name and the seed",
+        "flag",
+        False,
+    )
+    seed: int = _option(
+        Use.SNAP, "Seed", "Which random headings to draw", "integer", 0, low=0, high=2**31 - 1
+    )
+    tolerance: float = _option(
+        Use.CHECK, "Tolerance", "How far from its seat a prop may be", "length", 0.05, low=0
+    )
+
+    @staticmethod
+    def checked(values: Mapping[str, object]) -> "Settings":
+        """From those of the values that are options; the others keep their defaults."""
+        given = [option for name, option in OPTIONS.items() if name in values]
+        return Settings(**{each.name: each.checked(values[each.name]) for each in given})
+
+
+OPTIONS: dict[str, Option] = {
+    each.name: replace(each.metadata["option"], name=each.name) for each in fields(Settings)
+}
+DEFAULTS = Settings()
+
+
+def options_for(use: Use) -> tuple[Option, ...]:
+    return tuple(OPTIONS[each.name] for each in fields(Settings) if use & each.metadata["use"])
+
+
+RULE_OPTIONS = options_for(Use.RULE)
+SNAP_OPTIONS = options_for(Use.SNAP)
+CHECK_OPTIONS = options_for(Use.CHECK)
+# An export has a layer and a tolerance of its own. Its props use their rule's layer, or auto.
+EXPORTED_PROP_OPTIONS = tuple(
+    option for option in CHECK_OPTIONS if option.name not in ("layer", "tolerance")
+)
+
+REST, SINK, ORIGIN = map(OPTIONS["contact"].values.index, ("rest", "sink", "origin"))
+AUTO, TOP, BOTTOM = map(OPTIONS["layer"].values.index, ("auto", "top", "bottom"))
+
+# One row for each prop, and a field for each option that a rule can set. A choice is its position,
+# an angle is in radians, and a limit that is off is infinite.
+Rules = NDArray[np.void]
+_COLUMN_TYPES = {"choice": np.intp, "flag": np.bool_}
+_RULE_ROW = np.dtype([(each.name, _COLUMN_TYPES.get(each.kind, float)) for each in RULE_OPTIONS])
+
+
+def _as_number(option: Option, value: Value) -> float:
+    if value is None:
+        return np.inf
+    if option.kind == "choice":
+        return option.values.index(value)
+    return float(np.radians(value) if option.kind == "degrees" else value)
+
+
+def as_rules(settings: Sequence[Settings]) -> Rules:
+    """Each prop's settings in the solver's form. Most props share one record, so go by identity."""
+    distinct = {id(each): each for each in settings}
+    rows = [
+        tuple(_as_number(option, getattr(each, option.name)) for option in RULE_OPTIONS)
+        for each in distinct.values()
+    ]
+    row_of = {identity: row for row, identity in enumerate(distinct)}
+    return np.array(rows, _RULE_ROW)[[row_of[id(each)] for each in settings]]
