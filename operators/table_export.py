@@ -69,7 +69,7 @@ def _selected(context: Any) -> list[Any]:
 
 
 @with_options(EXPORT_OPTIONS)
-@with_options(EXPORTED_PROP_OPTIONS, options={"SKIP_SAVE", "SKIP_PRESET"})
+@with_options(EXPORTED_PROP_OPTIONS, options={"SKIP_SAVE"})
 class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.export_heights"
     bl_label = "Export Height Table"
