@@ -133,13 +133,13 @@ class Export:
                 yield values
 
         with self._draft(tile.path).open("wb") as file:
-            request.format.write(file, header, samples())
+            list(request.format.write(file, header, samples()) or ())
             file.flush()
             os.fsync(file.fileno())  # now, while the match is being measured
         filled = holes.count > 0 and encoding.fill is not None
         if filled:
             with self._draft(mask_path(tile.path)).open("wb") as file:
-                write_picture(file, header.columns, header.rows, holes.mask())
+                list(write_picture(file, header.columns, header.rows, holes.mask()) or ())
         engine: EngineNumbers = {}
         if request.preset:
             # Bullet and MuJoCo place float samples by their own extremes, not by a shared range.

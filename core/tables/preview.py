@@ -38,4 +38,4 @@ def write_preview(file: BinaryIO, ground: EngineGround) -> None:
     shade = 0.35 + 0.8 * np.maximum(lit, 0)
     colour = [np.interp(level, np.arange(len(_TINTS)), tints) * shade for tints in _TINTS.T]
     pixels = np.clip(np.dstack([*colour, 255 * solid]), 0, 255).astype(np.uint8)
-    write_picture(file, columns, rows, [pixels[::-1]], rgba=True)
+    list(write_picture(file, columns, rows, [pixels[::-1]], rgba=True) or ())

@@ -13,7 +13,7 @@ _SIZE = struct.Struct("<ii")
 
 def write(file: BinaryIO, header: Header, bands: Bands) -> None:
     file.write(_SIZE.pack(header.rows, header.columns))
-    write_bytes(file, bands)
+    list(write_bytes(file, bands) or ())
 
 
 def read(path: Path, known: Facts) -> Stored:
