@@ -1,0 +1,171 @@
+"""An object's top-level node instances, in the order in which Geometry Nodes number them."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.numeric.arrays import Floats, Ints
+from ..write.modifier_nodes import NAME, Graph
+from .attributes import read_attribute, read_matrices
+from .evaluation import ShownMesh
+from .hierarchy import rendered_objects
+from .meshes import MeshReader
+
+_TRANSFORM = "terrain_snap_transform"
+_UNUSED_LEVEL = 2**31 - 1  # in a `persistent_id`
+
+
+class Instances(NamedTuple):
+    matrices: Floats  # (n, 4, 4), in the object's own space
+    kinds: Ints  # (n,): which entry of `pieces` each one shows
+    pieces: list[
+        list[ShownMesh]
+    ]  # for each kind, maybe none; each matrix is relative to the instance
+
+
+def _has_geometry_sets() -> bool:
+    """Blender 4.2 does not hand over instances as arrays."""
+    return hasattr(bpy.types, "GeometrySet")
+
+
+def read_instances(obj: bpy.types.Object, reader: MeshReader) -> Instances:
+    """Particles and an object's instanced children are not among them. Call it in `evaluated`."""
+    if _has_geometry_sets():
+        return _instances_in(_geometry_of(obj), reader)
+    with _probe(obj) as probe:
+        matrices = _probed_matrices(probe)
+        return Instances(matrices, *_probed_kinds(probe, matrices, reader))
+
+
+def read_instance_matrices(obj: bpy.types.Object) -> Floats:
+    """Only the matrices of `read_instances`, which is quick in every release."""
+    if _has_geometry_sets():
+        return _placings(_geometry_of(obj))[0]
+    with _probe(obj) as probe:
+        return _probed_matrices(probe)
+
+
+def _geometry_of(obj: Any) -> Any:
+    return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).evaluated_geometry()
+
+
+def _placings(geometry: Any) -> tuple[Floats, Ints]:
+    cloud = geometry.instances_pointcloud()
+    if cloud is None or not len(cloud.points):
+        return np.empty((0, 4, 4)), np.empty(0, np.intp)
+    kinds = read_attribute(cloud.attributes[".reference_index"]).astype(np.intp)
+    return read_matrices(cloud.attributes["instance_transform"]), kinds
+
+
+def _instances_in(geometry: Any, reader: MeshReader) -> Instances:
+    matrices, kinds = _placings(geometry)
+    references = geometry.instance_references() if len(kinds) else []
+    return Instances(matrices, kinds, [_pieces_of(each, reader) for each in references])
+
+
+def _pieces_of(shown: Any, reader: MeshReader) -> list[ShownMesh]:
+    """The meshes of what an instance refers to: a collection, an object, a geometry or nothing."""
+    if isinstance(shown, bpy.types.Collection):
+        return _collection_pieces(shown.original, reader)
+    if isinstance(shown, bpy.types.Object):
+        return _object_pieces(shown.original, reader)
+    if shown is None:
+        return []
+    mesh = shown.mesh
+    pieces = [ShownMesh(reader._arrays(mesh), np.eye(4))] if mesh and mesh.vertices else []
+    nested = _instances_in(shown, reader)
+    for matrix, kind in zip(nested.matrices, nested.kinds, strict=True):
+        pieces += _placed(nested.pieces[kind], matrix)
+    return pieces
+
+
+def _object_pieces(obj: Any, reader: MeshReader) -> list[ShownMesh]:
+    if obj.instance_type == "COLLECTION" and obj.instance_collection:
+        return _collection_pieces(obj.instance_collection, reader)
+    has_geometry = obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "CURVES", "POINTCLOUD"}
+    return _pieces_of(_geometry_of(obj), reader) if has_geometry else []
+
+
+def _collection_pieces(collection: Any, reader: MeshReader) -> list[ShownMesh]:
+    graph = bpy.context.evaluated_depsgraph_get()
+    rendered = rendered_objects(collection)
+    pieces = []
+    for obj in _enabled_objects(collection):
+        matrix = np.array(obj.evaluated_get(graph).matrix_world, float)
+        matrix[:3, 3] -= collection.instance_offset
+        own = _placed(_object_pieces(obj, reader), matrix)
+        pieces += own if obj in rendered else [each._replace(is_helper=True) for each in own]
+    return pieces
+
+
+def _enabled_objects(collection: Any) -> list[bpy.types.Object]:
+    found = [obj for obj in collection.objects if not obj.hide_viewport]
+    for child in collection.children:
+        if not child.hide_viewport:
+            found += _enabled_objects(child)
+    return list(dict.fromkeys(found))
+
+
+def _placed(pieces: list[ShownMesh], matrix: Floats) -> list[ShownMesh]:
+    return [each._replace(matrix=matrix @ np.asarray(each.matrix)) for each in pieces]
+
+
+@contextmanager
+def _probe(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
+    """A passing object with a vertex for each instance, and the instances, numbered and unmoved."""
+    graph = Graph(NAME)
+    with ExitStack() as undo:
+        undo.callback(bpy.data.node_groups.remove, graph.tree)
+        parts = graph.node("GeometryNodeSeparateComponents", {0: graph.geometry_of(obj)})
+        transform = graph.node("GeometryNodeInstanceTransform")[0]
+        marked = graph.store(parts["Instances"], _TRANSFORM, transform, "FLOAT4X4", "INSTANCE")
+        points = graph.node("GeometryNodeInstancesToPoints", {0: marked})[0]
+        vertices = graph.node("GeometryNodePointsToVertices", {0: points})[0]
+        # Without a fresh copy, Blender 4.2 goes on reporting the IDs that it has cached.
+        copy = graph.node(
+            "GeometryNodeDuplicateElements", {0: parts["Instances"]}, domain="INSTANCE"
+        )
+        numbered = graph.node("GeometryNodeSetID", {0: copy[0], "ID": graph.index()})[0]
+        identity = graph.node("FunctionNodeCombineTransform")[0]
+        inputs = {"Instances": numbered, "Transform": identity}
+        unmoved = graph.node("GeometryNodeSetInstanceTransform", inputs)[0]
+        mesh = bpy.data.meshes.new(NAME)
+        undo.callback(bpy.data.meshes.remove, mesh)
+        probe: Any = bpy.data.objects.new(NAME, mesh)
+        undo.callback(bpy.data.objects.remove, probe)
+        probe.modifiers.new(NAME, "NODES").node_group = graph.finish(graph.join(vertices, unmoved))
+        scene: Any = bpy.context.scene
+        scene.collection.objects.link(probe)
+        yield probe
+
+
+def _probed_matrices(probe: bpy.types.Object) -> Floats:
+    mesh: Any = probe.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    return read_matrices(mesh.attributes[_TRANSFORM]) if mesh.vertices else np.empty((0, 4, 4))
+
+
+def _probed_kinds(
+    probe: bpy.types.Object, matrices: Floats, reader: MeshReader
+) -> tuple[Ints, list[list[ShownMesh]]]:
+    shown: list[list[ShownMesh]] = [[] for _ in matrices]
+    instance: Any
+    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+        is_ours = instance.is_instance and instance.parent.original == probe
+        if is_ours and instance.object.type == "MESH" and (mesh := reader.read(instance.object)):
+            outermost = [level for level in instance.persistent_id if level != _UNUSED_LEVEL][-1]
+            is_helper = instance.instance_object.original.hide_render
+            shown[outermost].append(
+                ShownMesh(mesh, np.array(instance.matrix_world), False, is_helper)
+            )
+    numbers: dict[object, int] = {}
+    kinds = np.empty(len(matrices), np.intp)
+    pieces: list[list[ShownMesh]] = []
+    for row, own in enumerate(shown):
+        layout = tuple((each.mesh, np.asarray(each.matrix).tobytes()) for each in own)
+        kinds[row] = numbers.setdefault(layout, len(numbers))
+        if kinds[row] == len(pieces):
+            pieces.append(own)
+    return kinds, pieces

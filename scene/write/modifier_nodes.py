@@ -1,0 +1,229 @@
+"""The node tree of the add-on's modifier. It is plain Geometry Nodes, so it needs no add-on.
+
+Its data lies in helper objects that are in no scene. Each also holds what the geometry was when
+the data was worked out, and the tree passes on untouched whatever has changed since.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+
+FORMAT_VERSION = 1
+VERSION_KEY = "terrain_snap_version"
+NAME = "Terrain Snap"
+
+# The tree's inputs. The first three are helper objects.
+POINTS = "Points"  # a vertex for each of the mesh's, where it was, with OFFSET
+INSTANCES = "Instances"  # a vertex for each instance, with BEFORE and AFTER
+SURFACE = "Surface"  # what takes the place of the mesh, with SOURCE_FACE; or of a bare curve
+CORNERS = "Corners"  # how many face corners the replaced mesh had
+
+OFFSET = "offset"
+BEFORE = "before"
+AFTER = "after"
+SOURCE_FACE = "terrain_snap_face"
+
+# Another processor or release rounds a modifier's result a little differently.
+SAME_PLACE = 1e-4
+SAME_PLACE_PER_UNIT = 1e-6
+
+Socket = bpy.types.NodeSocket
+
+
+class Graph:
+    """Builds a tree that takes a geometry and gives one."""
+
+    def __init__(self, name: str, inputs: dict[str, str] | None = None) -> None:
+        # The stubs know neither the subclasses of trees nor those of nodes.
+        trees: Any = bpy.data.node_groups
+        self.tree = trees.new(name, "GeometryNodeTree")
+        self.tree.is_modifier = True
+        interface = self.tree.interface
+        interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+        for label, kind in ({"Geometry": "NodeSocketGeometry"} | (inputs or {})).items():
+            interface.new_socket(label, in_out="INPUT", socket_type=kind).hide_in_modifier = True
+        self.inputs = self.node("NodeGroupInput")
+
+    def node(
+        self, kind: str, inputs: Mapping[Any, object] | None = None, **settings: object
+    ) -> dict[str | int, Socket]:
+        """A new node's outputs, by name and by position. An input is a socket or a value."""
+        node = self.tree.nodes.new(kind)
+        column, row = divmod(len(self.tree.nodes), 6)
+        node.location = (220 * column, -260 * row)
+        for name, setting in settings.items():
+            setattr(node, name, setting)
+        for key, given in (inputs or {}).items():
+            # Of the links into one socket, the last comes first.
+            for value in reversed(given) if isinstance(given, list) else [given]:
+                if isinstance(value, Socket):
+                    self.tree.links.new(value, node.inputs[key])
+                else:
+                    node.inputs[key].default_value = value
+        return dict(enumerate(node.outputs)) | {each.name: each for each in node.outputs}
+
+    def finish(self, geometry: Socket) -> bpy.types.NodeTree:
+        self.node("NodeGroupOutput", {0: geometry})
+        return self.tree
+
+    def math(self, operation: str, *values: object) -> Socket:
+        return self.node("ShaderNodeMath", dict(enumerate(values)), operation=operation)[0]
+
+    def measure(self, operation: str, *vectors: object) -> Socket:
+        inputs = dict(enumerate(vectors))
+        return self.node("ShaderNodeVectorMath", inputs, operation=operation)["Value"]
+
+    def logic(self, operation: str, *values: object) -> Socket:
+        return self.node("FunctionNodeBooleanMath", dict(enumerate(values)), operation=operation)[0]
+
+    def choose(self, condition: Socket, if_true: Socket, if_false: Socket) -> Socket:
+        inputs = {"Switch": condition, "True": if_true, "False": if_false}
+        return self.node("GeometryNodeSwitch", inputs, input_type="GEOMETRY")[0]
+
+    def join(self, *geometries: Socket) -> Socket:
+        return self.node("GeometryNodeJoinGeometry", {0: list(geometries)})[0]
+
+    def index(self) -> Socket:
+        return self.node("GeometryNodeInputIndex")[0]
+
+    def sizes(self, mesh: Socket) -> dict[str | int, Socket]:
+        return self.node("GeometryNodeAttributeDomainSize", {0: mesh}, component="MESH")
+
+    def attribute(self, name: str, kind: str) -> Socket:
+        return self.node("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)[0]
+
+    def store(self, geometry: Socket, name: str, value: Socket, kind: str, domain: str) -> Socket:
+        inputs = {"Geometry": geometry, "Name": name, "Value": value}
+        return self.node("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain=domain)[
+            0
+        ]
+
+    def by_index(self, mesh: Socket, field: Socket, kind: str) -> Socket:
+        """The field's value on the vertex of `mesh` that has each element's own index."""
+        inputs = {"Geometry": mesh, "Value": field, "Index": self.index()}
+        return self.node("GeometryNodeSampleIndex", inputs, data_type=kind, domain="POINT")[0]
+
+    def geometry_of(self, obj: Socket | bpy.types.Object) -> Socket:
+        return self.node("GeometryNodeObjectInfo", {"Object": obj})["Geometry"]
+
+    def apart(self, first: Socket, second: Socket) -> Socket:
+        """Whether two places differ by more than rounding."""
+        size = self.measure("LENGTH", first)
+        allowed = self.math("MULTIPLY_ADD", size, SAME_PLACE_PER_UNIT, SAME_PLACE)
+        return self.math("GREATER_THAN", self.measure("DISTANCE", first, second), allowed)
+
+    def wire(self, curves: Socket) -> Socket:
+        """Curves as edges, with their radius and tilt under names that a mesh keeps."""
+        for name, kind in _CURVE_FIELDS.items():
+            curves = self.store(curves, name, self.node(kind)[0], "FLOAT", "POINT")
+        return self.node("GeometryNodeCurveToMesh", {"Curve": curves})[0]
+
+
+_RADIUS = "terrain_snap_radius"
+_TILT = "terrain_snap_tilt"
+_CURVE_FIELDS = {_RADIUS: "GeometryNodeInputRadius", _TILT: "GeometryNodeInputCurveTilt"}
+
+
+def version_of(tree: bpy.types.NodeTree | None) -> int | None:
+    """None for a tree that is not the add-on's."""
+    return tree.get(VERSION_KEY) if tree else None
+
+
+def shared_tree() -> bpy.types.NodeTree:
+    """The file's one tree, made on first use."""
+    for tree in bpy.data.node_groups:
+        if version_of(tree) == FORMAT_VERSION and not tree.library:
+            return tree
+    tree = _build()
+    tree[VERSION_KEY] = FORMAT_VERSION
+    return tree
+
+
+def _build() -> bpy.types.NodeTree:
+    helpers = dict.fromkeys((POINTS, INSTANCES, SURFACE), "NodeSocketObject")
+    graph = Graph(f".{NAME}", helpers | {CORNERS: "NodeSocketInt"})
+    parts = graph.node("GeometryNodeSeparateComponents", {0: graph.inputs["Geometry"]})
+    mesh, curves = _reshaped(graph, parts["Mesh"], parts["Curve"])
+    instances = _moved_instances(graph, parts["Instances"])
+    others = [parts[name] for name in ("Grease Pencil", "Point Cloud", "Volume")]
+    rest = [socket for socket in others if socket.enabled]
+    return graph.finish(graph.join(mesh, curves, instances, *rest))
+
+
+def _reshaped(graph: Graph, mesh: Socket, curves: Socket) -> tuple[Socket, Socket]:
+    """The mesh and the curves, with their points moved or the surface in their place."""
+    points = graph.geometry_of(graph.inputs[POINTS])
+    surface = graph.geometry_of(graph.inputs[SURFACE])
+    has_mesh = graph.sizes(mesh)["Point Count"]
+    has_surface = graph.sizes(surface)["Point Count"]
+    offset = graph.by_index(points, graph.attribute(OFFSET, "FLOAT_VECTOR"), "FLOAT_VECTOR")
+
+    # Only the vertices that are moved need be as they were, so a terrain can be sculpted elsewhere.
+    is_moved = graph.math("GREATER_THAN", graph.measure("LENGTH", offset), 0)
+    shifted = graph.node("GeometryNodeSetPosition", {"Geometry": mesh, "Offset": offset})[0]
+    moved = graph.choose(_is_unchanged(graph, mesh, points, is_moved), shifted, mesh)
+
+    source = graph.choose(has_mesh, mesh, graph.wire(curves))
+    corners = graph.sizes(source)["Face Corner Count"]
+    same_faces = graph.math("COMPARE", corners, graph.inputs[CORNERS], 0.5)
+    fits = graph.logic("AND", same_faces, _is_unchanged(graph, source, points, True))
+    new_mesh = graph.choose(fits, _with_materials_of(graph, mesh, surface), mesh)
+    new_curves = graph.choose(fits, _as_curves(graph, surface), curves)
+    return (
+        graph.choose(has_mesh, graph.choose(has_surface, new_mesh, moved), mesh),
+        graph.choose(has_surface, graph.choose(has_mesh, curves, new_curves), curves),
+    )
+
+
+def _is_unchanged(graph: Graph, mesh: Socket, points: Socket, watched: Socket | bool) -> Socket:
+    position = graph.node("GeometryNodeInputPosition")[0]
+    has_strayed = graph.apart(position, graph.by_index(points, position, "FLOAT_VECTOR"))
+    selection = graph.logic("AND", watched, has_strayed)
+    inputs = {"Geometry": mesh, "Selection": selection, "Attribute": has_strayed}
+    strays = graph.node("GeometryNodeAttributeStatistic", inputs)["Sum"]
+    counts = [graph.sizes(each)["Point Count"] for each in (mesh, points)]
+    return graph.logic("NIMPLY", graph.math("COMPARE", *counts, 0.5), strays)
+
+
+def _with_materials_of(graph: Graph, mesh: Socket, surface: Socket) -> Socket:
+    """A join hands on the mesh's material slots and vertex groups, so they stay the user's."""
+    both = graph.join(mesh, surface)
+    own_slot = graph.node("GeometryNodeInputMaterialIndex")[0]
+    lookup = {"Index": graph.attribute(SOURCE_FACE, "INT"), "Value": own_slot}
+    slot = graph.node("GeometryNodeFieldAtIndex", lookup, data_type="INT", domain="FACE")[0]
+    both = graph.node("GeometryNodeSetMaterialIndex", {0: both, "Material Index": slot})[0]
+    is_old = graph.math("LESS_THAN", graph.index(), graph.sizes(mesh)["Point Count"])
+    new = graph.node("GeometryNodeDeleteGeometry", {0: both, "Selection": is_old})[0]
+    return graph.node("GeometryNodeRemoveAttribute", {0: new, "Name": SOURCE_FACE})[0]
+
+
+def _as_curves(graph: Graph, wire: Socket) -> Socket:
+    curves = graph.node("GeometryNodeMeshToCurve", {"Mesh": wire})[0]
+    radius = graph.attribute(_RADIUS, "FLOAT")
+    curves = graph.node("GeometryNodeSetCurveRadius", {0: curves, "Radius": radius})[0]
+    tilt = graph.attribute(_TILT, "FLOAT")
+    curves = graph.node("GeometryNodeSetCurveTilt", {0: curves, "Tilt": tilt})[0]
+    for name in _CURVE_FIELDS:
+        curves = graph.node("GeometryNodeRemoveAttribute", {0: curves, "Name": name})[0]
+    return curves
+
+
+def _moved_instances(graph: Graph, instances: Socket) -> Socket:
+    """Each instance that is still as it was gets its new transform."""
+    helper = graph.geometry_of(graph.inputs[INSTANCES])
+    count = graph.sizes(helper)["Point Count"]
+    before = graph.by_index(helper, graph.attribute(BEFORE, "FLOAT4X4"), "FLOAT4X4")
+    after = graph.by_index(helper, graph.attribute(AFTER, "FLOAT4X4"), "FLOAT4X4")
+    now = graph.node("GeometryNodeInstanceTransform")[0]
+    is_same = graph.math("LESS_THAN", graph.index(), count)
+    # Two matrices that agree on three points in general position are the same.
+    for probe in ((0, 0, 0), (1, 0.5, 0.25), (-0.25, 0.5, 1)):
+        places = [
+            graph.node("FunctionNodeTransformPoint", {"Vector": probe, "Transform": matrix})[0]
+            for matrix in (now, before)
+        ]
+        is_same = graph.logic("NIMPLY", is_same, graph.apart(*places))
+    inputs = {"Instances": instances, "Selection": is_same, "Transform": after}
+    moved = graph.node("GeometryNodeSetInstanceTransform", inputs)[0]
+    return graph.choose(count, moved, instances)
