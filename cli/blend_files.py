@@ -1,10 +1,11 @@
 """Opening and saving .blend files in a batch run."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import bpy
 
@@ -12,7 +13,11 @@ from ..core import TerrainSnapError
 from ..core.atomic import cannot_write
 from ..scene.read.evaluation import update
 
-_PLAIN, _GZIP, _ZSTD = b"BLENDER", b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+Version = tuple[int, int, int]
+
+_PLAIN = b"BLENDER"
+_GZIP = b"\x1f\x8b"
+_ZSTD = b"\x28\xb5\x2f\xfd"
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -25,12 +30,6 @@ def _as_written(path: Path) -> str:
     """Absolute, with symlinks kept: a file's relative paths start where the user opens it."""
     plain = os.path.abspath(path)  # noqa: PTH100
     return plain if Path(plain).resolve() == path.resolve() else str(path.resolve())
-
-
-def _last_words(error: Exception, path: Path) -> str:
-    """Blender's own reason, without the path that it repeats."""
-    line = str(error).strip().splitlines()[-1].replace(_as_written(path), "")
-    return line.rsplit(": ", 1)[-1].strip(" .")
 
 
 def open_level(path: Path, run_scripts: bool, allow_newer: bool) -> None:
@@ -47,11 +46,12 @@ def open_level(path: Path, run_scripts: bool, allow_newer: bool) -> None:
     try:
         bpy.ops.wm.open_mainfile(filepath=_as_written(path), load_ui=True, use_scripts=run_scripts)
     except RuntimeError as error:
+        print(error, file=sys.stderr)  # which --verbose shows
         raise TerrainSnapError(
-            f"It is damaged, or from a much newer Blender ({_last_words(error, path)}); "
-            "restore it from a backup, or use that Blender."
+            "It is damaged, or from a much newer Blender; restore it from a backup, or use that "
+            "Blender. --verbose shows Blender's own reason."
         ) from None
-    saved: Any = bpy.data.version
+    saved = cast(Version, bpy.data.version)
     if tuple(saved) > tuple(bpy.app.version_file) and not allow_newer:
         raise TerrainSnapError(
             f"It is from a newer Blender ({saved[0]}.{saved[1]}; this is "
@@ -60,9 +60,9 @@ def open_level(path: Path, run_scripts: bool, allow_newer: bool) -> None:
 
 
 @contextmanager
-def looking_at(scene: Any, frame: int | None) -> Iterator[None]:
+def looking_at(scene: bpy.types.Scene, frame: int | None) -> Iterator[None]:
     """The file's own active scene and frame are as they were afterwards."""
-    context: Any = bpy.context
+    context = bpy.context
     layer = context.view_layer if scene == context.scene else scene.view_layers[0]
     saved = scene.frame_current, scene.frame_subframe
     with context.temp_override(scene=scene, view_layer=layer):
@@ -86,8 +86,7 @@ def save_copy(draft: Path, meant_for: Path, remap: bool) -> None:
             relative_remap=remap,
         )
         # Reading the table of contents proves that the file is whole.
-        libraries: Any = bpy.data.libraries
-        with libraries.load(_as_written(draft)):
+        with bpy.data.libraries.load(_as_written(draft)):  # type: ignore[attr-defined, func-returns-value]
             pass
     except (RuntimeError, OSError) as error:
         # After a short write Blender quotes an older, unrelated error, so its words are left out.

@@ -1,7 +1,10 @@
 """What a worker process is asked, and what it answers. Both travel as JSON files."""
 
 from dataclasses import dataclass, field
-from typing import Any
+
+from ..core.options import Value
+
+Record = dict[str, Value]  # as JSON holds it
 
 JOB_FILE, OUTCOME_FILE, ITEMS_FILE, SURFACE_FILE = "job", "outcome", "items", "surface"
 
@@ -12,9 +15,9 @@ class Job:
     file: str  # as the user wrote it
     output: str | None = None
     in_place: bool = False
-    level: dict[str, Any] = field(default_factory=dict)  # the flags of `levels.py`
+    level: Record = field(default_factory=dict)  # the flags of `levels.py`
     objects: list[str] = field(default_factory=list)
-    options: dict[str, Any] = field(default_factory=dict)  # for the API call
+    options: Record = field(default_factory=dict)  # for the API call
 
 
 @dataclass
@@ -27,7 +30,7 @@ class Outcome:
     details: list[str] = field(default_factory=list)
     draft: str | None = None  # a saved level that waits to be put in place
     output: str | None = None
-    table: dict[str, Any] | None = None
+    table: Record | None = None
 
     @property
     def done(self) -> bool:

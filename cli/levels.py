@@ -3,12 +3,11 @@
 import argparse
 import pickle
 from pathlib import Path
-from typing import Any
 
 from ..core import Surface
 from ..core.options import Option
 from .arguments import add_options, option_values
-from .jobs import SURFACE_FILE, Job
+from .jobs import SURFACE_FILE, Job, Record
 from .pool import Pool
 
 _FRAME = Option(
@@ -43,7 +42,7 @@ def add_level_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("-v", "--verbose", action="store_true", help="show Blender's own output")
 
 
-def level_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+def level_flags(arguments: argparse.Namespace) -> Record:
     chosen = {"terrain": arguments.terrain, "scene": arguments.scene}
     return chosen | option_values(arguments, (_FRAME, *_PERMISSIONS))
 

@@ -1,7 +1,6 @@
 """A CSV file of points, and the same file with the ground under each point added."""
 
 import csv
-import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import TextIO
 import numpy as np
 
 from ..core.csv_text import as_text
-from ..core.numeric.arrays import Floats
+from ..core.numeric.arrays import Flags, Floats, Ints
 from ..core.numeric.chunks import even_slices
 from ..core.surfaces.surface import Hits
 from ..core.tables.formats.base import BadFileError, blaming
-from ..core.tables.formats.delimited import SPACES, find_delimiter, split
+from ..core.tables.formats.cells import SPACES, find_delimiter, never_ends, read_rows
 from ..core.tables.formats.numerals import decimal_mark, is_filled_numeral, is_numeral, number_at
 from ..core.tables.formats.text import quoted, read_text
 from ..core.tables.formats.xyz import find_column
@@ -55,20 +54,11 @@ def _read_rows(text: str) -> tuple[list[int], list[list[str]], str]:
     """The rows that are not blank, with the line that each starts on, and the delimiter."""
     physical = text.split("\n")
     delimiter = find_delimiter([line for line in physical if line.strip()])
-    if delimiter == SPACES:
-        numbered = [(number, split(line, SPACES)) for number, line in enumerate(physical, 1)]
-    else:
-        numbered, start = [], 1
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for row in reader:
-                numbered.append((start, row))
-                start = reader.line_num + 1
-        except csv.Error:
-            raise BadFileError(f"a cell on line {start} never ends; close its quote") from None
-        # An open quote swallows the rest of the file as one cell.
-        if numbered and text.count('"') % 2 and "\n" in "".join(numbered[-1][1][-1:]):
-            raise BadFileError(f"a cell on line {numbered[-1][0]} never ends; close its quote")
+    numbered = list(read_rows(physical, delimiter))
+    last_line, last_row = numbered[-1]
+    # An open quote swallows the rest of the file as one cell.
+    if text.count('"') % 2 and last_row and last_row[-1].endswith("\n"):
+        raise never_ends(last_line)
     kept = [(number, row) for number, row in numbered if "".join(row).strip()]
     if not kept:
         raise BadFileError("it is empty; give it a heading row with x and y, then a row a point")
@@ -171,7 +161,7 @@ def write_points(file: TextIO, points: Points, hits: Hits) -> None:
         )
 
 
-def _texts(values: np.ndarray, missed: np.ndarray, mark: str) -> list[str]:
+def _texts(values: Floats | Ints, missed: Flags, mark: str) -> list[str]:
     texts = np.array(" ".join(map(repr, values.tolist())).replace(".", mark).split(), object)
     texts[missed] = ""
     return texts.tolist()

@@ -1,4 +1,8 @@
-"""A fresh process for each job, so that a crash, a hang or leftover state costs one file."""
+"""A fresh process for each job, so that a crash, a hang or leftover state costs one file.
+
+The standard pools will not do: they cannot start Blender's executable as a worker, nor kill one
+that hangs, and one crash breaks every job in `concurrent.futures`.
+"""
 
 import importlib.util
 import json

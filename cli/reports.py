@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
-from xml.sax.saxutils import quoteattr
+from typing import NamedTuple, TextIO
+from xml.etree.ElementTree import Element, indent, tostring
 
 from ..core import TerrainSnapError
 from ..core.atomic import written_atomically
 from ..core.csv_text import as_text
 from ..core.report import GOOD_STATUSES, REPORT_VERSION
 from .console import without_controls
-from .jobs import ITEMS_FILE, Outcome
+from .jobs import ITEMS_FILE, Outcome, Record
 
 _PLACES = [f"{when}_{axis}" for when in ("before", "after") for axis in "xyz"]
 
@@ -25,11 +25,11 @@ class Entry(NamedTuple):
     outcome: Outcome
     folder: Path
 
-    def items(self) -> list[dict[str, Any]]:
+    def items(self) -> list[Record]:
         path = self.folder / ITEMS_FILE
         return list(json.loads(path.read_text())) if self.outcome.done and path.exists() else []
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Record]:
         """The items, or one nameless row for a file that has none."""
         return self.items() or [
             {"name": "", "status": self.outcome.status, "reason": self.outcome.summary}
@@ -47,7 +47,7 @@ class Run:
         return dict(sum((Counter(entry.outcome.counts) for entry in self.entries), Counter()))
 
 
-def _file_record(entry: Entry) -> dict[str, Any]:
+def _file_record(entry: Entry) -> Record:
     outcome = entry.outcome
     return {
         "file": entry.file,
@@ -59,7 +59,7 @@ def _file_record(entry: Entry) -> dict[str, Any]:
 
 
 def _write_json(file: TextIO, run: Run) -> None:
-    def write_list(key: str, records: Iterator[dict[str, Any]]) -> None:
+    def write_list(key: str, records: Iterator[Record]) -> None:
         file.write(f',\n "{key}": [')
         for number, record in enumerate(records):
             file.write(f"{',' * bool(number)}\n  {json.dumps(record)}")
@@ -84,29 +84,34 @@ def _write_csv(file: TextIO, run: Run) -> None:
             writer.writerow([*texts, row.get("distance"), *before, *after, REPORT_VERSION])
 
 
-def _attributes(**values: object) -> str:
-    return " ".join(
-        f"{name}={quoteattr(without_controls(str(value)))}" for name, value in values.items()
+def _element(tag: str, **attributes: object) -> Element:
+    return Element(tag, {name: without_controls(str(value)) for name, value in attributes.items()})
+
+
+def _suite(entry: Entry) -> Element:
+    rows = entry.rows()
+    wrong = sum(row["status"] not in GOOD_STATUSES for row in rows)
+    failures = wrong if entry.outcome.done else 0
+    suite = _element(
+        "testsuite", name=entry.file, tests=len(rows), failures=failures, errors=wrong - failures
     )
+    for row in rows:
+        case = _element("testcase", classname=entry.file, name=row["name"] or entry.file)
+        if row["status"] not in GOOD_STATUSES:
+            tag = "failure" if entry.outcome.done else "error"
+            case.append(_element(tag, type=row["status"], message=row["reason"]))
+        suite.append(case)
+    return suite
 
 
 def _write_junit(file: TextIO, run: Run) -> None:
+    """The root is written by hand, since one tree would hold every level's props at once."""
     file.write('<?xml version="1.0" encoding="utf-8"?>\n')
-    file.write(f"<testsuites {_attributes(name=f'terrain-snap {run.action}')}>\n")
+    file.write(f'<testsuites name="terrain-snap {run.action}">\n')
     for entry in run.entries:
-        rows = entry.rows()
-        wrong = sum(row["status"] not in GOOD_STATUSES for row in rows)
-        tag, failures = ("failure", wrong) if entry.outcome.done else ("error", 0)
-        suite = _attributes(
-            name=entry.file, tests=len(rows), failures=failures, errors=wrong - failures
-        )
-        file.write(f" <testsuite {suite}>\n")
-        for row in rows:
-            case = _attributes(classname=entry.file, name=row["name"] or entry.file)
-            finding = f"<{tag} {_attributes(type=row['status'], message=row['reason'])}/>"
-            good = row["status"] in GOOD_STATUSES
-            file.write(f"  <testcase {case}>{'' if good else finding}</testcase>\n")
-        file.write(" </testsuite>\n")
+        suite = _suite(entry)
+        indent(suite, " ", level=1)
+        file.write(f" {tostring(suite, encoding='unicode')}\n")
     file.write("</testsuites>\n")
 
 

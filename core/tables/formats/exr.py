@@ -1,4 +1,8 @@
-"""OpenEXR with real heights in R, G and B. Checked here and decoded by Blender."""
+"""OpenEXR with real heights in R, G and B. Checked here and decoded by Blender.
+
+The writer is ours because Blender's needs the whole picture at once and manages its colours,
+and Blender's Python has no OpenEXR module.
+"""
 
 import struct
 import zlib

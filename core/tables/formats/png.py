@@ -1,4 +1,8 @@
-"""Greyscale PNG. Written here, a band at a time; checked here and decoded by Blender."""
+"""PNG. Written here, a band at a time; checked here and decoded by Blender.
+
+The writer is ours because Blender's needs the whole picture as floats, manages its colours, and
+runs only on the main thread, while other libraries are not in every install.
+"""
 
 import struct
 import zlib
