@@ -17,6 +17,7 @@ MOST_SIDE = 65537  # of a long, narrow table
 
 Values = NDArray[Any]
 Bands = Iterable[Values]  # runs of whole rows, in the file's order and sample type
+Writing = Iterator[None]  # a writer yields after each band, so that Blender can draw meanwhile
 Facts = Mapping[str, Any]  # keyed by the names of the import hints
 
 
@@ -79,7 +80,7 @@ class Stored:
 class Format:
     label: str
     suffixes: tuple[str, ...]
-    write: Callable[[BinaryIO, Header, Bands], None]
+    write: Callable[[BinaryIO, Header, Bands], Writing]
     read: Callable[[Path, Facts], Stored] | None
     sample_types: tuple[str, ...]  # the first is the default
     first_sample: str = "nw"
@@ -113,6 +114,7 @@ def reorient(table: Values, first_sample: str) -> Values:
     return table[:: -1 if first_sample[0] == "n" else 1, :: -1 if first_sample[1] == "e" else 1]
 
 
-def write_bytes(file: BinaryIO, bands: Bands) -> None:
+def write_bytes(file: BinaryIO, bands: Bands) -> Writing:
     for band in bands:
         file.write(np.ascontiguousarray(band).data)
+        yield

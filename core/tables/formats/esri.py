@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .base import BadFileError, Bands, Facts, Header, Stored, check_size
+from .base import BadFileError, Bands, Facts, Header, Stored, Writing, check_size
 from .number_stream import read_numbers
 from .numerals import is_numeral, parse_number
 from .text import quoted, read_text
@@ -31,7 +31,7 @@ def advice(header: Header) -> str:
     return "The cells are not square, which GDAL reads but ArcGIS may not; give a spacing."
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     width, depth = header.spacing
     no_data = min(-9999, 2 * math.floor(header.height_range[0]))
     keywords = {
@@ -46,6 +46,7 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> None:
     for band in bands:
         rows = "".join(" ".join(map(repr, row)) + "\n" for row in band.tolist())
         file.write(rows.replace("nan", str(no_data)).encode())
+        yield
 
 
 def read(path: Path, known: Facts) -> Stored:

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .base import BadFileError, Bands, Facts, Header, Stored, check_size, cut_short
+from .base import BadFileError, Bands, Facts, Header, Stored, Writing, check_size, cut_short
 from .blender_images import decode_grey
 
 _MAGIC = b"\x76\x2f\x31\x01"
@@ -20,7 +20,7 @@ _FLOAT, _ZIP_EACH_LINE = 2, 2
 _LINES_PER_BLOCK = (1, 1, 1, 16, 32, 16, 32, 32, 32, 256, 256, 32)  # by compression
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     window = struct.pack("<4i", 0, 0, header.columns - 1, header.rows - 1)
     channels = b"".join(struct.pack("<cxi4xii", bytes([name]), _FLOAT, 1, 1) for name in b"BGR")
     file.write(_MAGIC + struct.pack("<i", 2))
@@ -47,6 +47,7 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> None:
             packed = min(line.tobytes(), zlib.compress(prepared.tobytes(), 1), key=len)
             offsets.append(file.tell())
             file.write(struct.pack("<ii", len(offsets) - 1, len(packed)) + packed)
+        yield
     file.seek(table)
     file.write(np.array(offsets, "<u8").tobytes())
 

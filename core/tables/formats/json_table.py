@@ -7,20 +7,21 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .base import BadFileError, Bands, Facts, Header, Stored
+from .base import BadFileError, Bands, Facts, Header, Stored, Writing
 from .text import quoted, read_text
 
 JSON_TABLE_VERSION = 1
 _PLACING = ("origin", "spacing", "first_sample", "diagonal")
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     placing = {name: getattr(header, name) for name in _PLACING}
     lead = json.dumps({"version": JSON_TABLE_VERSION, **placing})[:-1] + ', "heights": [\n'
     for band in bands:
         rows = ",\n".join(map(repr, band.tolist()))
         file.write((lead + rows.replace("nan", "null")).encode())
         lead = ",\n"
+        yield
     file.write(b"\n]}\n")
 
 

@@ -7,18 +7,19 @@ import numpy as np
 
 from ...numeric.arrays import Floats
 from . import xyz
-from .base import Bands, Facts, Header, Stored
+from .base import Bands, Facts, Header, Stored, Writing
 from .delimited import read_number_rows
 
 
-def write(file: BinaryIO, header: Header, bands: Bands, delimiter: str = ",") -> None:
+def write(file: BinaryIO, header: Header, bands: Bands, delimiter: str = ",") -> Writing:
     for band in bands:
         rows = (delimiter.join(map(repr, row)) + "\n" for row in band.tolist())
         file.write("".join(rows).replace("nan", "").encode())
+        yield
 
 
-def write_tabs(file: BinaryIO, header: Header, bands: Bands) -> None:
-    write(file, header, bands, "\t")
+def write_tabs(file: BinaryIO, header: Header, bands: Bands) -> Writing:
+    yield from write(file, header, bands, "\t")
 
 
 def read(path: Path, known: Facts) -> Stored:

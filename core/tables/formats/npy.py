@@ -8,15 +8,25 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy_format
 
-from .base import BadFileError, Bands, Facts, Header, Stored, check_size, cut_short, write_bytes
+from .base import (
+    BadFileError,
+    Bands,
+    Facts,
+    Header,
+    Stored,
+    Writing,
+    check_size,
+    cut_short,
+    write_bytes,
+)
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     shape = (header.rows, header.columns)
     npy_format.write_array_header_1_0(
         file, {"descr": header.dtype.str, "fortran_order": False, "shape": shape}
     )
-    write_bytes(file, bands)
+    yield from write_bytes(file, bands)
 
 
 def read(path: Path, known: Facts) -> Stored:

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .base import BadFileError, Bands, Facts, Header, Stored, Values, check_size, cut_short
+from .base import BadFileError, Bands, Facts, Header, Stored, Values, Writing, check_size, cut_short
 from .blender_images import decode_grey
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -21,13 +21,13 @@ _FILTER_UP = 2
 _PIECE = 1 << 14  # inflates to 16 MB at most
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
-    write_picture(file, header.columns, header.rows, bands, 8 * header.dtype.itemsize)
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
+    yield from write_picture(file, header.columns, header.rows, bands, 8 * header.dtype.itemsize)
 
 
 def write_picture(
     file: BinaryIO, columns: int, rows: int, bands: Bands, bits: int = 8, rgba: bool = False
-) -> None:
+) -> Writing:
     """No gamma or profile is written, so no reader has a reason to change a value."""
 
     def chunk(kind: bytes, content: bytes) -> None:
@@ -44,6 +44,7 @@ def write_picture(
         above = lines[-1:]
         if packed := packer.compress(filtered.tobytes()):
             chunk(b"IDAT", packed)
+        yield
     chunk(b"IDAT", packer.flush())
     chunk(b"IEND", b"")
 

@@ -8,7 +8,17 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .base import BadFileError, Bands, Facts, Header, Stored, Values, check_size, write_bytes
+from .base import (
+    BadFileError,
+    Bands,
+    Facts,
+    Header,
+    Stored,
+    Values,
+    Writing,
+    check_size,
+    write_bytes,
+)
 
 # Terrain read the wrong way is noise: at least this many times rougher than read the right way.
 _CLEAR_MARGIN = 3
@@ -16,8 +26,8 @@ _SAMPLED = 1 << 17
 _ORDERS: dict[str, Any] = {"little": "<", "big": ">"}
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
-    write_bytes(file, bands)
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
+    yield from write_bytes(file, bands)
 
 
 def reader(sample_types: tuple[str, ...]) -> Callable[[Path, Facts], Stored]:

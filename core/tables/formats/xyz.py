@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ...numeric.arrays import Floats, Ints
-from .base import BadFileError, Bands, Facts, Header, Stored, check_size
+from .base import BadFileError, Bands, Facts, Header, Stored, Writing, check_size
 from .delimited import NumberRows, read_number_rows
 
 _NAMES = (
@@ -19,7 +19,7 @@ _NAMES = (
 _MOST_NODES_PER_POINT = 8
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     xs, ys = np.array(list(map(repr, header.xs.tolist())), object), iter(header.ys[::-1].tolist())
     for band in bands:
         for row, y in zip(band, ys, strict=False):
@@ -29,6 +29,7 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> None:
                     map(f"{{}} {y!r} {{!r}}\n".format, xs[ground], row[ground].tolist())
                 ).encode()
             )
+        yield
 
 
 def read(path: Path, known: Facts) -> Stored:
