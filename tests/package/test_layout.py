@@ -1,4 +1,7 @@
+"""The layers of `docs/architecture.md`, held against every import, also those inside functions."""
+
 import ast
+import graphlib
 import subprocess
 import sys
 import tomllib
@@ -14,25 +17,56 @@ MAY_IMPORT = {
     "demo": {"core", "scene", "api"},
     "cli": {"core", "scene", "api", "demo"},
     "operators": {"core", "scene", "api"},
-    "ui": {"core", "scene", "api", "operators"},
+    "ui": {"core", "scene", "operators"},
+}
+BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils"}
+DECODES_WITH_BLENDER = "core.tables.formats.blender_images"
+
+
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {
+    module_name(path): path
+    for layer in MAY_IMPORT
+    for path in (*(ROOT / layer).rglob("*.py"), *ROOT.glob(f"{layer}.py"))
 }
 
 
-def layers_imported_by(path):
+def imported_by(path):
+    """Our own modules by their name in the package, and others by their top name."""
     package = path.relative_to(ROOT).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.level > len(package):
-            yield from [node.module.split(".")[0]] if node.module else [n.name for n in node.names]
-        elif isinstance(node, ast.Import | ast.ImportFrom) and "terrain_snap" in ast.unparse(node):
-            yield "an absolute import, which fails in the extension"
+        if isinstance(node, ast.Import):
+            yield from (each.name.split(".")[0] for each in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.split(".")[0]
+        elif isinstance(node, ast.ImportFrom):
+            source = [*package[: len(package) + 1 - node.level], *filter(None, [node.module])]
+            for each in node.names:
+                submodule = ".".join([*source, each.name])
+                yield submodule if submodule in MODULES else ".".join(source)
+
+
+IMPORTS = {name: set(imported_by(path)) for name, path in MODULES.items()}
 
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
 def test_imports_go_one_way(layer):
-    files = [*(ROOT / layer).rglob("*.py"), *ROOT.glob(f"{layer}.py")]
-    imported = {name for path in files for name in layers_imported_by(path)}
-    assert files
-    assert imported <= MAY_IMPORT[layer]
+    imported = set().union(*(IMPORTS[name] for name in MODULES if name.split(".")[0] == layer))
+    assert "terrain_snap" not in imported, "an absolute import fails in the extension"
+    assert {name.split(".")[0] for name in imported & MODULES.keys()} - {layer} <= MAY_IMPORT[layer]
+
+
+def test_no_modules_import_each_other():
+    order = graphlib.TopologicalSorter(IMPORTS).static_order()
+    assert MODULES.keys() <= set(order)
+
+
+def test_one_module_of_the_core_reaches_for_blender():
+    users = {name for name in MODULES if name.startswith("core") and IMPORTS[name] & BLENDER}
+    assert users == {DECODES_WITH_BLENDER}
 
 
 def test_the_core_imports_with_no_blender():
