@@ -1,8 +1,8 @@
 """The flags of `terrain-snap export`."""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
+from ..core.options import Value
 from ..core.seating.settings import EXPORTED_PROP_OPTIONS
 from ..core.tables.formats import BY_SUFFIX
 from ..core.tables.options import EXPORT_OPTIONS
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_options(seat, EXPORTED_PROP_OPTIONS)
 
 
-def export_options(arguments: Namespace) -> dict[str, Any]:
+def export_options(arguments: Namespace) -> dict[str, Value]:
     """Keyword arguments for `api.export_heights`, checked as far as can be without the terrain."""
     options = checked_options(option_values(arguments, EXPORT_OPTIONS))
     if arguments.format:

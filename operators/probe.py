@@ -91,3 +91,6 @@ class TERRAIN_SNAP_OT_copy_reading(_ReadsUnderCursor, bpy.types.Operator):
     def use(self, context: Any, reading: Reading) -> None:
         context.window_manager.clipboard = reading.as_text()
         self.report({"INFO"}, f"Copied the reading: u = {reading.u:.4f}, v = {reading.v:.4f}")
+
+
+CLASSES = (TERRAIN_SNAP_OT_keep_reading, TERRAIN_SNAP_OT_copy_reading)

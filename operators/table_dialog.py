@@ -1,28 +1,31 @@
 """The options at the side of the Export and Import file dialogs."""
 
 from collections.abc import Iterable
-from typing import Any
+
+from bpy.types import Operator, UILayout
 
 from ..core.options import Option
 from ..scene.settings.properties import is_given, switch_name
 from .option_layout import split_column
 
 
-def settle_switches(operator: Any, options: Iterable[Option]) -> None:
+def settle_switches(operator: Operator, options: Iterable[Option]) -> None:
     """In a dialog the checkboxes decide, whatever numbers lie behind them."""
     for option in options:
         if option.example:
             setattr(operator, switch_name(option), is_given(operator, option))
 
 
-def section(layout: Any, idname: str, title: str, closed: bool = False) -> Any:
+def section(layout: UILayout, idname: str, title: str, closed: bool = False) -> UILayout | None:
     """The body of a folding section, or None while it is folded."""
     header, body = layout.panel(f"terrain_snap_{idname}", default_closed=closed)
     header.label(text=title)
     return body
 
 
-def draw_options(layout: Any, operator: Any, options: Iterable[Option], *names: str) -> None:
+def draw_options(
+    layout: UILayout | None, operator: Operator, options: Iterable[Option], *names: str
+) -> None:
     if layout is None:
         return
     layout = split_column(layout)
@@ -31,7 +34,10 @@ def draw_options(layout: Any, operator: Any, options: Iterable[Option], *names: 
         option = by_name.get(name)
         if not (option and option.example):
             # Blender's own Operator Presets are just above.
-            layout.prop(operator, name, **({"text": "Engine"} if name == "preset" else {}))
+            label = (
+                "Engine" if name == "preset" else operator.properties.bl_rna.properties[name].name
+            )
+            layout.prop(operator, name, text=label)
             continue
         column = layout.column(align=True)
         column.prop(operator, switch_name(option))

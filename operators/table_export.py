@@ -1,28 +1,33 @@
 """File > Export > Height Table."""
 
 import json
-import os
-import threading
+import textwrap
+import time
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Context, Event, Object, UILayout
+from bpy_extras.io_utils import ExportHelper
 
 from ..core import TerrainSnapError
+from ..core.options import Value
 from ..core.seating.settings import EXPORTED_PROP_OPTIONS
 from ..core.tables.formats import BY_SUFFIX, FORMATS
-from ..core.tables.options import EXPORT_OPTIONS, PRESET
+from ..core.tables.options import COMPANION_OPTIONS, EXPORT_OPTIONS, PRESET
 from ..core.tables.presets import PRESETS
 from ..core.tables.request import usual_suffix
-from ..scene.read.objects import as_objects
+from ..core.tables.result import ExportReport
+from ..scene.read.objects import Objects, as_objects
+from ..scene.read.terrain import read_terrain
 from ..scene.settings.panel import chosen_terrain
 from ..scene.settings.properties import option_values, with_options
-from ..scene.workflows.table_export import SceneExport
+from ..scene.workflows.table_export import SceneExport, planned_layout
 from .base import TerrainOperator, redraw_viewports
 from .table_dialog import draw_options, section, settle_switches
 
 LAST_EXPORT = "terrain_snap_last_export"  # the window manager's property for the report, as JSON
 
+_OPTIONS = (*EXPORT_OPTIONS, *COMPANION_OPTIONS)
 _BY_NAME = "AUTO"
 _FORMAT_ITEMS = [
     (_BY_NAME, "Automatic", "By the file's extension, or else the engine's usual format"),
@@ -30,54 +35,34 @@ _FORMAT_ITEMS = [
 ]
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
 _NO_TERRAIN = "Pick a terrain in the sidebar's Terrain tab, or select one"
+_TIMER_SECONDS = 0.001  # so the next turn comes as soon as Blender has drawn
+_TURN_SECONDS = 0.1  # of work, before Blender may draw and see Esc
+_LETTER_WIDTH = 7.5  # in pixels at a UI scale of 1, with room to spare
 
 
-class _CancelledError(Exception):
-    pass
-
-
-class _Writer(threading.Thread):
-    """Writes from arrays alone, so Blender can go on drawing."""
-
-    def __init__(self, export: SceneExport) -> None:
-        super().__init__(name="Terrain Snap export")
-        self.export, self.done, self._cancelled = export, 0.0, False
-        self.error: Exception | None = None
-
-    def run(self) -> None:
-        try:
-            self.export.write(self._progress)
-        except Exception as error:
-            self.error = error
-
-    def _progress(self, done: float) -> None:
-        if self._cancelled:
-            raise _CancelledError
-        self.done = done
-
-    def cancel(self) -> None:
-        self._cancelled = True
-        self.join()
-
-
-def _terrain(context: Any) -> Any:
+def _terrain(context: Context) -> Objects:
     return chosen_terrain(context.scene) or _selected(context)
 
 
-def _selected(context: Any) -> list[Any]:
+def _selected(context: Context) -> list[Object]:
     return list(context.view_layer.objects.selected)
 
 
-@with_options(EXPORT_OPTIONS)
+def _draw_progress(done: float, header: bpy.types.Header, _context: Context) -> None:
+    row = header.layout.row()
+    row.ui_units_x = 14
+    row.progress(factor=done, text=f"Exporting height table, {done:.0%}")
+    header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+
+@with_options(_OPTIONS)
 @with_options(EXPORTED_PROP_OPTIONS, options={"SKIP_SAVE"})
-class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator):
+class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, ExportHelper):
     bl_idname = "terrain_snap.export_heights"
     bl_label = "Export Height Table"
     bl_description = "Write the terrain as a height table, with the numbers to enter in the engine"
     bl_options = {"PRESET"}
 
-    filepath: bpy.props.StringProperty(subtype="FILE_PATH")
-    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN", "SKIP_SAVE"})
     filter_glob: bpy.props.StringProperty(
         default=";".join(f"*{suffix}" for suffix in BY_SUFFIX), options={"HIDDEN"}
     )
@@ -91,115 +76,134 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator):
     )
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
+    def why_disabled(context: Context) -> str:
         return "" if _terrain(context) else _NO_TERRAIN
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        if not self.filepath:
-            blend = Path(bpy.data.filepath)
-            self.filepath = str(blend.with_suffix("")) if blend.name else "terrain"
-        settle_switches(self, EXPORT_OPTIONS)
-        self.check(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, context: Any) -> bool:
-        """Keeps the extension in step with the engine and the format."""
-        stem, suffix = os.path.splitext(self.filepath)  # noqa: PTH122 - a Path would lose a leading //
-        if not os.path.basename(self.filepath):  # noqa: PTH119
-            return False
-        if suffix.lower() not in BY_SUFFIX:
-            stem, suffix = self.filepath, ""
-        preset = PRESETS.get(option_values(self, [PRESET]).get("preset", ""))
+    @property
+    def filename_ext(self) -> str:
+        """The name's own extension, unless the format or the engine asks for another."""
+        suffix = Path(self.filepath).suffix
         if self.file_format != _BY_NAME:
             chosen = f".{self.file_format.lower()}"
-            suffix = suffix if suffix.lower() in BY_SUFFIX[chosen].suffixes else chosen
-        elif not suffix or (preset and suffix.lower() not in preset.sample_types):
-            suffix = usual_suffix(preset.name if preset else None)
-        changed, self.filepath = stem + suffix != self.filepath, stem + suffix
-        return changed
+            return suffix if suffix.lower() in BY_SUFFIX[chosen].suffixes else chosen
+        preset = option_values(self, [PRESET]).get("preset")
+        allowed = PRESETS[preset].sample_types if preset else BY_SUFFIX
+        return suffix if suffix.lower() in allowed else usual_suffix(preset)
 
-    def draw(self, context: Any) -> None:
-        def some(layout: Any, *names: str) -> None:
-            draw_options(layout, self, EXPORT_OPTIONS, *names)
+    def check(self, context: Context) -> bool:
+        suffix = Path(self.filepath).suffix
+        if suffix and suffix.lower() not in BY_SUFFIX:  # as in level.v2, it is part of the name
+            self.filepath += self.filename_ext
+            return True
+        return super().check(context)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        try:
+            self._ground = read_terrain(_terrain(context))
+        except TerrainSnapError as error:
+            return self.refuse(error)
+        settle_switches(self, _OPTIONS)
+        self.check(context)
+        return set(super().invoke(context, event))
+
+    def draw(self, context: Context) -> None:
+        def some(layout: UILayout | None, *names: str) -> None:
+            draw_options(layout, self, _OPTIONS, *names)
 
         layout = self.layout
-        some(layout, "preset", "file_format", "preview")
+        some(layout, "preset", "file_format")
+        self._draw_plan(layout.box().column(align=True), context)
         some(section(layout, "size", "Size"), "resolution", "spacing", "bounds", "tiles")
-        some(section(layout, "heights", "Heights"), "layer", "height_range", "fill")
+        some(section(layout, "heights", "Heights"), "layer", "height_range", "fill", "fill_from")
+        some(section(layout, "beside", "Beside the Table"), "maps", "placements", "preview")
         some(section(layout, "match", "Engine Match"), "try_props", "tolerance")
         encoding = ("sample_type", "byte_order", "first_sample", "diagonal", "unit_scale")
         some(section(layout, "encoding", "Encoding", closed=True), *encoding)
 
-    def execute(self, context: Any) -> Any:
+    def _draw_plan(self, layout: UILayout, context: Context) -> None:
+        """The size and the spacing that will be written, or why nothing would be."""
+        try:
+            plan = planned_layout(self._ground, f"table{self.filename_ext}", self._options())
+        except TerrainSnapError as error:
+            layout.alert = True
+            scale = context.preferences.system.ui_scale or 1.0
+            for line in textwrap.wrap(
+                str(error), int(context.region.width / scale / _LETTER_WIDTH)
+            ):
+                layout.label(text=line)
+            return
+        tiles = f"{len(plan.tiles)} tiles of " if len(plan.tiles) > 1 else ""
+        layout.label(text="{}{} × {} samples".format(tiles, *plan.tiles[0].size), icon="MESH_GRID")
+        layout.label(text="Spacing {:.6g} × {:.6g}".format(*plan.spacing), icon="BLANK1")
+
+    def _options(self) -> dict[str, Value]:
+        options = option_values(self, _OPTIONS)
+        name = options.get("placements")
+        if name and Path(name).name == name:  # a dialog has no working folder
+            options["placements"] = Path(bpy.path.abspath(self.filepath)).parent / name
+        return options
+
+    def execute(self, context: Context) -> set[str]:
         if self.options.is_invoke or self.file_format != _BY_NAME:
             self.check(context)
         try:
             terrain = as_objects(_terrain(context), "terrain")
-            props = set(_selected(context)) - set(terrain) if self.try_props else set()
-            options = option_values(self, EXPORT_OPTIONS)
-            export = SceneExport(
-                terrain,
-                self.filepath,
-                options,
-                sorted(props, key=lambda o: o.name),
-                self.settled_options(context, EXPORTED_PROP_OPTIONS),
-            )
+            selected = set(_selected(context)) - set(terrain) if self.try_props else set()
+            props = sorted(selected, key=lambda obj: obj.name) or None
+            settings = self.settled_options(context, EXPORTED_PROP_OPTIONS)
+            export = SceneExport(terrain, self.filepath, self._options(), props, settings)
             if bpy.app.background or not self.options.is_invoke:
-                export.write(lambda done: None)  # a script wants the file when the call returns
-                return self._announce(context, export)
+                # A script wants the file when the call returns.
+                return self._announce(context, export.run())
         except TerrainSnapError as error:
             return self.refuse(error)
         manager = context.window_manager
-        self._writer = _Writer(export)
-        self._writer.start()
-        self._timer = manager.event_timer_add(0.1, window=context.window)
+        self._steps = export.steps()
+        self._timer = manager.event_timer_add(_TIMER_SECONDS, window=context.window)
         manager.progress_begin(0, 1)
         manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Any:
-        writer = self._writer
-        if writer.is_alive() and event.type not in {"ESC", "RIGHTMOUSE"}:
-            context.window_manager.progress_update(writer.done)
-            context.workspace.status_text_set(self._draw_status)
-            # Edits wait, as the props are tried once the table is written.
-            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
-        self.cancel(context)
-        try:
-            if writer.error:
-                raise writer.error
-            return self._announce(context, writer.export)
-        except _CancelledError:
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type in {"ESC", "RIGHTMOUSE"}:
+            self.cancel(context)
             self.report({"INFO"}, "Export cancelled; no file was changed")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            # Edits wait, as the props are read in one of the steps.
+            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+        try:
+            self._take_turn(context)
+        except StopIteration as end:
+            return self._announce(context, end.value)
         except TerrainSnapError as error:
             return self.refuse(error)
-        return {"CANCELLED"}
+        return {"PASS_THROUGH"}
 
-    @property
-    def _draw_status(self) -> Any:
-        done = self._writer.done
+    def _take_turn(self, context: Context) -> None:
+        """Raises StopIteration, with the report, once the steps are over."""
+        deadline = time.monotonic() + _TURN_SECONDS
+        try:
+            done = next(self._steps)
+            while time.monotonic() < deadline:
+                done = next(self._steps)
+        except BaseException:
+            self.cancel(context)
+            raise
+        context.window_manager.progress_update(done)
+        context.workspace.status_text_set(lambda *arguments: _draw_progress(done, *arguments))
 
-        def draw(header: Any, _context: Any) -> None:
-            row = header.layout.row()
-            row.ui_units_x = 14
-            row.progress(factor=done, text=f"Exporting height table, {done:.0%}")
-            header.layout.label(text="Cancel", icon="EVENT_ESC")
-
-        return draw
-
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         """Blender also calls this when the dialog is dismissed, and when a file is loaded."""
         if hasattr(self, "_timer"):
-            self._writer.cancel()
+            self._steps.close()
             context.window_manager.event_timer_remove(self._timer)
             context.window_manager.progress_end()
             if context.workspace:
                 context.workspace.status_text_set(None)
             del self._timer
 
-    def _announce(self, context: Any, export: SceneExport) -> Any:
-        report = export.report()
+    def _announce(self, context: Context, report: ExportReport) -> set[str]:
         print(report)
         shown = report.to_dict()
         # The panel reads this on every redraw, and shows only the props that are wrong.

@@ -3,20 +3,23 @@
 import json
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Context
 
+from ..core.options import Value
 from ..core.tables.presets import PRESETS
 from ..core.tables.result import numerals
 from .base import TerrainOperator, why_not_object_mode
 from .table_export import LAST_EXPORT, TERRAIN_SNAP_OT_export_heights
 from .viewport import select_only
 
+ShownReport = dict[str, Value]  # an ExportReport's `to_dict`, with only the props that are wrong
+
 _parsed = lru_cache(maxsize=1)(json.loads)
 
 
-def last_export(context: Any) -> dict[str, Any]:
+def last_export(context: Context) -> ShownReport:
     """The last export's report as a dictionary; empty if there was none."""
     return _parsed(getattr(context.window_manager, LAST_EXPORT, "") or "{}")
 
@@ -32,19 +35,19 @@ class TERRAIN_SNAP_OT_copy_engine_numbers(TerrainOperator, bpy.types.Operator):
     )
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
+    def why_disabled(context: Context) -> str:
         return "" if last_export(context).get("engine") else "Export a table with a preset first"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         text = clipboard_text(last_export(context), self.field)
         context.window_manager.clipboard = text
         self.report({"INFO"}, f"Copied {text}" if "\n" not in text else "Copied the numbers")
 
 
-def clipboard_text(report: dict[str, Any], field: str) -> str:
+def clipboard_text(report: ShownReport, field: str) -> str:
     preset = PRESETS[report["preset"]]
 
-    def pasteable(value: Any) -> str:
+    def pasteable(value: float | list[float]) -> str:
         texts = numerals(value)
         return preset.vector.format(*texts) if len(texts) == 3 else preset.separator.join(texts)
 
@@ -63,12 +66,12 @@ class TERRAIN_SNAP_OT_select_engine_misfits(TerrainOperator, bpy.types.Operator)
     bl_description = "Select the props that would float or sink on the last exported table"
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
+    def why_disabled(context: Context) -> str:
         if not last_export(context).get("items"):
             return "The last export found no props that would float or sink"
         return why_not_object_mode(context)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         names = {item["name"] for item in last_export(context)["items"]}
         found = [obj for obj in context.view_layer.objects if obj.name in names]
         select_only(context, found)

@@ -4,6 +4,8 @@ It draws as the tool's cursor, not as a gizmo: that is painted over the finished
 hovering never redraws the scene, and it goes away when the mouse leaves the view.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -60,6 +62,16 @@ def draw_tool_button(layout: Any, context: Any) -> None:
         "wm.tool_set_by_id", text=ProbeTool.bl_label, icon="EYEDROPPER", depress=active
     )
     button.name = _DEFAULT_TOOL if active else ProbeTool.bl_idname
+
+
+@contextmanager
+def in_toolbars() -> Iterator[None]:
+    bpy.utils.register_tool(ProbeTool, after={"builtin.measure"})
+    try:
+        yield
+    finally:
+        put_down()
+        bpy.utils.unregister_tool(ProbeTool)
 
 
 def put_down() -> None:

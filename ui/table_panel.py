@@ -1,15 +1,16 @@
 """The Height Table panel, and the entries in File > Export and File > Import."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Context, Menu, Scene, UILayout
 
 from ..core.report import describe_counts
 from ..core.tables.presets import PRESETS
 from ..operators.table_export import TERRAIN_SNAP_OT_export_heights
 from ..operators.table_import import TERRAIN_SNAP_OT_import_heights
 from ..operators.tables import (
+    ShownReport,
     TERRAIN_SNAP_OT_copy_engine_numbers,
     TERRAIN_SNAP_OT_select_engine_misfits,
     last_export,
@@ -23,8 +24,8 @@ _MOST_LISTED = 5
 class TERRAIN_SNAP_PT_table(Subpanel, bpy.types.Panel):
     bl_label = "Height Table"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         row = layout.row(align=True)
         row.operator(TERRAIN_SNAP_OT_export_heights.bl_idname, text="Export", icon="EXPORT")
         row.operator(TERRAIN_SNAP_OT_import_heights.bl_idname, text="Import", icon="IMPORT")
@@ -40,8 +41,9 @@ class TERRAIN_SNAP_PT_table(Subpanel, bpy.types.Panel):
             draw_sentence(layout, context, warning, "ERROR")
 
 
-def _draw_match(layout: Any, report: dict[str, Any], scene: Any) -> None:
-    match, tiles = report["match"], len(report["tables"])
+def _draw_match(layout: UILayout, report: ShownReport, scene: Scene) -> None:
+    match = report["match"]
+    tiles = len(report["tables"])
     layout.label(text=Path(report["path"]).name, icon="FILE")
     size = "{} × {}".format(*report["resolution"])
     for name, value in (
@@ -49,13 +51,14 @@ def _draw_match(layout: Any, report: dict[str, Any], scene: Any) -> None:
         ("Worst Gap", length_text(scene, match["worst"])),
         ("At", length_text(scene, *match["where"][:2])),
         ("RMS Gap", length_text(scene, match["rms"])),
+        *([("Placements", f"{report['placements']:,}")] if report["placements"] else []),
     ):
         row = layout.split(factor=0.4)
         row.label(text=name)
         row.label(text=value)
 
 
-def _draw_numbers(layout: Any, report: dict[str, Any]) -> None:
+def _draw_numbers(layout: UILayout, report: ShownReport) -> None:
     header = layout.row()
     header.label(text=PRESETS[report["preset"]].label)
     header.operator(TERRAIN_SNAP_OT_copy_engine_numbers.bl_idname, text="Copy All")
@@ -72,7 +75,7 @@ def _draw_numbers(layout: Any, report: dict[str, Any]) -> None:
         column.label(text="   " + ", ".join(f"{number:.7g}" for number in numbers))
 
 
-def _draw_props(layout: Any, report: dict[str, Any]) -> None:
+def _draw_props(layout: UILayout, report: ShownReport) -> None:
     problems = report["items"]
     layout.label(text=describe_counts(report["counts"]), icon="ERROR" if problems else "CHECKMARK")
     for item in problems[:_MOST_LISTED]:
@@ -81,13 +84,13 @@ def _draw_props(layout: Any, report: dict[str, Any]) -> None:
         layout.operator(TERRAIN_SNAP_OT_select_engine_misfits.bl_idname, text="Select Them")
 
 
-def export_menu(self: Any, context: Any) -> None:
+def export_menu(self: Menu, context: Context) -> None:
     self.layout.operator(
         TERRAIN_SNAP_OT_export_heights.bl_idname, text="Height Table (.png, .r16, .exr, ...)"
     )
 
 
-def import_menu(self: Any, context: Any) -> None:
+def import_menu(self: Menu, context: Context) -> None:
     self.layout.operator(
         TERRAIN_SNAP_OT_import_heights.bl_idname, text="Height Table (.png, .r16, .asc, ...)"
     )

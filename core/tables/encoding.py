@@ -1,7 +1,6 @@
 """Heights as samples, and samples as heights."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ _LEAST_RANGE = 1e-9  # relative; below it, terrain is flat but for rounding
 
 @dataclass(frozen=True)
 class Encoding:
-    dtype: np.dtype[Any]
+    dtype: np.dtype
     height_range: tuple[float, float]
     fill: float | None  # None if holes stay holes
     alters: bool = False  # whether any sample is clipped or filled
@@ -53,14 +52,14 @@ class Encoding:
 
 
 def choose_encoding(request: Request, survey: Survey) -> Encoding:
-    integers, fill = request.dtype.kind == "u", request.fill if survey.holes else None
-    low, high = survey.low, survey.high
-    if fill is not None:
-        low, high = min(low, fill), max(high, fill)
+    integers = request.dtype.kind == "u"
+    fill = request.fill if survey.holes else None
+    low = survey.low if fill is None else min(survey.low, fill)
+    high = survey.high if fill is None else max(survey.high, fill)
     if integers and high - low <= _LEAST_RANGE * max(1, -low, high):
         high = low + 1  # engines take no scale of zero
     low, high = request.height_range or (low, high)
-    has_holes = not integers and (request.preset is None or request.preset.has_holes)
+    has_holes = not integers and (request.preset is None or request.preset.hole is not None)
     if fill is None and survey.holes and not has_holes:
         fill = min(max(low, survey.low), high)
     alters = fill is not None or survey.low < low or survey.high > high

@@ -1,186 +1,209 @@
-"""An export: survey the heights, measure the match, write drafts, then publish them together."""
+"""An export: survey the heights, try the props, write drafts, then publish them together."""
 
-import os
-import threading
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from ..atomic import cannot_write, refuse_if_held, written_atomically
 from ..errors import TerrainSnapError
-from ..numeric.arrays import Flags, Floats, Ints
+from ..report import Report
 from ..surfaces.geometry import Geometry
+from . import unreal
+from .drafts import Drafts, check_targets
 from .encoding import choose_encoding
-from .engines import EngineNumbers, Placing
-from .formats.base import Header, Values, reorient
-from .formats.png import write_picture
-from .layout import Layout, Tile, lay_out
-from .match import EngineGround, Match, measure
+from .ground import EngineGround, Patch, first_sample_patch, rim_patch
+from .layout import lay_out
+from .maps import paint_names, plan_maps
+from .match import Match, measure
+from .paint import Paint
+from .placements import EngineSpace, Placements, write_placements
+from .presets import Z_UP
 from .preview import write_preview
 from .request import Request
 from .result import ExportReport, TableFile
-from .sampling import Progress, Sampler, bands, stage
-from .sidecar import names_a_mask, run_edges, sidecar_path, write_sidecar
+from .sampling import Sampler, Survey
+from .sidecar import names_a_mask, sidecar_path
+from .steps import Steps, stage
+from .tile_writer import TileWriter, mask_path, picture_path
 
-_WRITTEN_SAMPLES = 1 << 17  # at a time; as text, a sample takes far more room than as a number
+_NOTABLE_LOSS = 0.001  # of the ground
 
 
-def mask_path(table: Path) -> Path:
-    return table.with_name(table.name + ".mask.png")
+class TriedProps(NamedTuple):
+    """What became of a scene's props on the engine's ground."""
+
+    report: Report | None
+    warnings: list[str]
+    placements: Placements | None
+
+
+PropTrial = Callable[[EngineGround], Steps[TriedProps]]
 
 
 class Export:
-    """Making one checks the request against the terrain. No step touches Blender."""
+    """Making one checks the request against the terrain. Nothing here touches Blender.
 
-    def __init__(self, surface: Geometry, request: Request) -> None:
-        self._request, self._layout = request, lay_out(surface, request)
-        self._sampler = Sampler(surface, self._layout, request.layer)
-        for tile in self._layout.tiles:
-            _check_target(tile.path)
+    `paints` are those that the request's maps need.
+    """
 
-    def prepare(self, progress: Progress) -> EngineGround:
-        """The first step, which writes nothing."""
-        request = self._request
-        self._survey = self._sampler.survey(request.height_range, progress)
-        if np.isnan(self._survey.low):
-            (west, south, _), (east, north, _) = self._sampler.surface.bounds
-            raise TerrainSnapError(
-                f"No sample falls on the terrain, which spans x {west:.7g} to {east:.7g} and y "
-                f"{south:.7g} to {north:.7g}; give bounds on it, or a higher resolution."
-            )
-        self._encoding = choose_encoding(request, self._survey)
-        dropped_bits = request.preset.dropped_bits if request.preset else 0
-        self._ground = EngineGround(self._sampler, self._encoding, dropped_bits)
-        return self._ground
+    def __init__(self, surface: Geometry, request: Request, paints: Sequence[Paint] = ()) -> None:
+        self._surface = surface
+        self._request = request
+        self._layout = lay_out(surface, request)
+        self._axes = np.array(request.preset.axes if request.preset else Z_UP, float)
+        by_name = {paint.name: paint for paint in paints}
+        for name in paint_names(request.maps):
+            if name not in by_name:
+                raise TerrainSnapError(
+                    f'A table has no "{name}" to make a map of; ask for slope or normal.'
+                )
+        self._maps = plan_maps(request.maps, by_name, self._axes)
+        check_targets(self._targets())
 
-    def write(self, progress: Progress) -> ExportReport:
-        """The second step. No file appears or changes unless all are complete."""
-        request, tiles = self._request, self._layout.tiles
-        self._files: list[Path] = []
-        tables, old_masks = [], {mask_path(path) for path, *_ in tiles if names_a_mask(path)}
-        with ExitStack() as self._drafts, _measuring(self._ground) as measured:
-            for number, tile in enumerate(tiles):
-                share = stage(progress, number / len(tiles), (number + 1) / len(tiles))
-                tables.append(TableFile(tile.path, self._write_tile(tile, share)))
-            if request.preview:
-                picture = request.path.with_name(request.path.name + ".preview.png")
-                with self._draft(picture).open("wb") as file:
-                    write_preview(file, self._ground)
-            match = measured.result()
-            progress(1.0)
-            for path in self._files:  # before the first of them is replaced
-                refuse_if_held(path.resolve())
-        for stale in old_masks - set(self._files):
+    def steps(self, trial: PropTrial | None = None) -> Steps[ExportReport]:
+        """No file appears or changes before the last of them."""
+        survey, ground = yield from stage(self._prepare(), 0, 0.2)
+        match = yield from stage(measure(ground), 0.2, 0.3)
+        tried = TriedProps(None, [], None)
+        if trial:
+            tried = yield from stage(trial(ground), 0.3, 0.5)
+        if self._request.placements and tried.placements is None:
+            raise TerrainSnapError("A table has no props to place; leave placements out.")
+        paths = [tile.path for tile in self._layout.tiles]
+        old_masks = {mask_path(path) for path in paths if names_a_mask(path)}
+        with Drafts() as drafts:
+            writing = self._write_tiles(drafts, ground, survey)
+            tables = yield from stage(writing, 0.5 if trial else 0.3, 0.95)
+            yield from stage(self._write_others(drafts, ground, tables[0], tried), 0.95, 1)
+            yield 1.0
+            drafts.refuse_if_any_is_held()
+        for stale in old_masks - set(drafts.targets):
             with suppress(OSError):
                 stale.unlink()  # it would cut holes in the new table
-        header = self._header(tiles[0])
+        request = self._request
+        warnings = [
+            *self._layout.warnings,
+            *self._sample_warnings(ground, survey, match),
+            *self._engine_warnings(ground, drafts.targets),
+            *tried.warnings,
+        ]
         return ExportReport(
             path=request.path,
             preset=request.preset.name if request.preset else None,
             tables=tables,
-            files=self._files,
-            resolution=(header.columns, header.rows),
-            spacing=(header.spacing[0], header.spacing[1]),
-            height_range=self._encoding.height_range,
-            step=self._encoding.step,
-            holes=self._survey.holes,
-            clipped=self._survey.clipped,
+            files=drafts.targets,
+            resolution=self._layout.tiles[0].size,
+            spacing=self._layout.spacing,
+            height_range=ground.encoding.height_range,
+            step=self._step(ground),
+            holes=survey.holes,
+            clipped=survey.clipped,
             match=match,
-            warnings=[*self._layout.warnings, *filter(None, self._warnings(header, match))],
+            warnings=warnings,
+            props=tried.report,
+            fringe=survey.fringe,
+            placements=len(tried.placements.names) if tried.placements else 0,
         )
 
-    def _draft(self, path: Path) -> Path:
-        self._files.append(path)
-        return self._drafts.enter_context(written_atomically(path))
+    @property
+    def _is_unreal_raw(self) -> bool:
+        request = self._request
+        is_unreal = request.preset is not None and request.preset.name == "unreal"
+        return is_unreal and request.path.suffix.lower() == ".r16"
 
-    def _header(self, tile: Tile) -> Header:
-        return Header(
-            tile.path.stem,
-            self._layout.xs[tile.columns],
-            self._layout.ys[tile.rows],
-            self._encoding.dtype,
-            self._request.first_sample,
-            self._layout.diagonal,
-            self._encoding.height_range,
-        )
+    def _targets(self) -> Iterator[Path]:
+        pictures = [picture for each in self._maps for picture in each.pictures]
+        for path in (tile.path for tile in self._layout.tiles):
+            yield from (path, sidecar_path(path), mask_path(path))
+            yield from (picture_path(path, picture) for picture in pictures)
+            if self._is_unreal_raw:
+                yield unreal.raw_sidecar_path(path)
+        if self._request.placements:
+            yield self._request.placements
 
-    def _in_file_order(self, tile: Tile, header: Header) -> Iterator[Floats]:
-        order = -1 if header.first_sample[0] == "n" else 1
-        for band in bands(tile.rows, header.columns)[::order]:
-            heights = reorient(self._sampler.block(band, tile.columns), header.first_sample)
-            yield from np.array_split(
-                heights, min(len(heights), 1 + heights.size // _WRITTEN_SAMPLES)
+    def _prepare(self) -> Steps[tuple[Survey, EngineGround]]:
+        yield 0.0
+        request = self._request
+        preset = request.preset
+        sampler = Sampler(self._surface, self._layout, request.layer, request.bounds is None)
+        survey = yield from stage(sampler.survey(request.height_range), 0, 0.8)
+        if np.isnan(survey.low):
+            (west, south, _), (east, north, _) = self._surface.bounds
+            raise TerrainSnapError(
+                f"No sample falls on the terrain, which spans x {west:.7g} to {east:.7g} and y "
+                f"{south:.7g} to {north:.7g}; give bounds on it, or a higher resolution."
             )
+        encoding = choose_encoding(request, survey)
+        patch: Patch | None = None
+        if encoding.fill is not None and request.fill_from == "rim":
+            patch = yield from stage(rim_patch(sampler, survey.low), 0.8, 1)
+        elif encoding.fill is None and preset and preset.needs_first_sample:
+            patch = first_sample_patch(sampler, survey.low)
+        return survey, EngineGround(sampler, encoding, preset.dropped_bits if preset else 0, patch)
 
-    def _write_tile(self, tile: Tile, progress: Progress) -> EngineNumbers:
-        request, encoding, header = self._request, self._encoding, self._header(tile)
-        extremes: list[float] = []
-        holes = _Holes(header.columns)
+    def _write_tiles(
+        self, drafts: Drafts, ground: EngineGround, survey: Survey
+    ) -> Steps[list[TableFile]]:
+        tiles = self._layout.tiles
+        tables = []
+        for number, tile in enumerate(tiles):
+            writer = TileWriter(tile, ground, self._request, self._maps)
+            writing = writer.write(drafts, has_holes=survey.holes > 0)
+            engine = yield from stage(writing, number / len(tiles), (number + 1) / len(tiles))
+            tables.append(TableFile(tile.path, engine))
+            beside = unreal.raw_sidecar_path(tile.path)
+            if self._is_unreal_raw and unreal.is_free_for_raw_sidecar(beside):
+                drafts.new(beside).write_bytes(unreal.raw_sidecar(*tile.size))
+        return tables
 
-        def samples() -> Iterator[Values]:
-            done = 0
-            for heights in self._in_file_order(tile, header):
-                progress(done / header.rows)
-                done += len(heights)
-                if self._survey.holes:
-                    holes.add(np.isnan(heights))
-                values = encoding.encode(heights)
-                if request.preset and not encoding.integers:
-                    extremes.extend([np.fmin.reduce(values, None), np.fmax.reduce(values, None)])
-                yield values
+    def _write_others(
+        self, drafts: Drafts, ground: EngineGround, first: TableFile, tried: TriedProps
+    ) -> Steps[None]:
+        """The files that are for all the tiles."""
+        request = self._request
+        preset = request.preset
+        if request.preview:
+            picture = request.path.with_name(request.path.name + ".preview.png")
+            with drafts.new(picture).open("wb") as file:
+                for _ in write_preview(file, ground):
+                    yield 0.0
+        if request.placements and tried.placements is not None:
+            scale = request.unit * (preset.units_per_metre if preset else 1)
+            space = EngineSpace(self._axes, scale, np.array(first.engine.get("props_offset", 0)))
+            with drafts.new(request.placements).open("wb") as file:
+                name = preset.name if preset else None
+                suffix = request.placements.suffix
+                yield from write_placements(file, suffix, name, tried.placements, space)
 
-        with self._draft(tile.path).open("wb") as file:
-            list(request.format.write(file, header, samples()) or ())
-            file.flush()
-            os.fsync(file.fileno())  # now, while the match is being measured
-        filled = holes.count > 0 and encoding.fill is not None
-        if filled:
-            with self._draft(mask_path(tile.path)).open("wb") as file:
-                list(write_picture(file, header.columns, header.rows, holes.mask()) or ())
-        engine: EngineNumbers = {}
-        if request.preset:
-            # Bullet and MuJoCo place float samples by their own extremes, not by a shared range.
-            spanned = extremes or encoding.height_range
-            lines = self._layout if request.preset.joins_tiles else header
-            placing = self._placing(lines, (np.fmin.reduce(spanned), np.fmax.reduce(spanned)))
-            engine = _without_negative_zeros(request.preset.numbers(placing))
-        fields = {
-            "preset": request.preset and request.preset.name,
-            "engine": engine,
-            "size": [header.columns, header.rows],
-            "origin": header.origin,
-            "spacing": header.spacing,
-            "height_range": encoding.height_range,
-            "sample_type": request.sample_type,
-            "byte_order": request.byte_order,
-            "first_sample": header.first_sample,
-            "diagonal": header.diagonal,
-            "holes": holes.count,
-            "fill": encoding.fill if filled else None,
-            "mask": mask_path(tile.path).name if filled else None,
-            # A fill that was asked for is ground. Any other only stands in for the holes.
-            "hole_edges": holes.edges() if filled and request.fill is None else [],
-        }
-        write_sidecar(self._draft(sidecar_path(tile.path)), fields)
-        return engine
+    def _step(self, ground: EngineGround) -> float:
+        """Between the heights that the engine can hold."""
+        preset = self._request.preset
+        if not (preset and preset.packed_bits):
+            return ground.encoding.step
+        low, high = ground.encoding.height_range
+        return max(ground.encoding.step, (high - low) / (2**preset.packed_bits - 2))
 
-    def _placing(self, lines: Header | Layout, heights: tuple[float, float]) -> Placing:
-        xs, ys, unit = lines.xs, lines.ys, self._request.unit_scale or 1.0
-        west, south, east, north, low, high = (
-            unit * float(value) for value in (xs[0], ys[0], xs[-1], ys[-1], *heights)
-        )
-        integers = self._encoding.integers
-        return Placing(west, south, east, north, low, high, len(xs), len(ys), unit, integers)
-
-    def _warnings(self, header: Header, match: Match) -> Iterator[str]:
-        request, survey, fill = self._request, self._survey, self._encoding.fill
+    def _sample_warnings(self, ground: EngineGround, survey: Survey, match: Match) -> Iterator[str]:
+        request = self._request
+        fill = ground.encoding.fill
         if survey.holes and fill is not None:
+            how = "from their rims" if request.fill_from == "rim" else f"at height {fill:.7g}"
+            is_pit = request.fill is None and request.fill_from != "rim"
             yield (
-                f"{_samples_are(survey.holes)} in holes, filled at height {fill:.7g} and "
-                "black in the .mask.png file."
+                f"{_samples_are(survey.holes)} in holes, filled {how} and black in the .mask.png "
+                f"file{'; fill_from rim leaves no pits' if is_pit else ''}."
+            )
+        if fill is None and ground.is_patched:
+            yield (
+                "The first sample is a hole, which would spoil the shape's bounds in Godot, so it "
+                "has a height; an import makes it a hole again."
+            )
+        if survey.fringe:
+            yield (
+                f"{_samples_are(survey.fringe)} just beyond the terrain's ragged border, "
+                "at the height of the nearest ground."
             )
         if match.meets_holes and not survey.holes:
             yield "The table covers holes that lie between samples; a higher resolution keeps them."
@@ -189,80 +212,29 @@ class Export:
                 f"{_samples_are(survey.clipped)} clipped by the height range; "
                 f"the terrain runs from {survey.low:.7g} to {survey.high:.7g}."
             )
-        if match.lost >= 0.001:
+        if match.lost >= _NOTABLE_LOSS:
             yield (
                 f"The table lacks {match.lost:.1%} of the ground, at the rims of holes and "
                 "outlines; a higher resolution keeps more."
             )
-        yield request.format.advice(header)
+        for each in self._maps:
+            yield from each.warnings
+
+    def _engine_warnings(self, ground: EngineGround, written: list[Path]) -> Iterator[str]:
+        request = self._request
+        tiles = self._layout.tiles
+        first = TileWriter(tiles[0], ground, request, [])
+        yield from filter(None, [request.format.advice(first.header)])
+        beside = {unreal.raw_sidecar_path(tile.path) for tile in tiles if self._is_unreal_raw}
+        if taken := beside - set(written):
+            yield (
+                f'Unreal reads the size of a .r16 from "{min(taken).name}", but that is another '
+                "file, and was kept; give the table another name."
+            )
         if request.preset:
-            placing = self._placing(self._layout, self._encoding.height_range)
-            yield request.preset.advice(request.path.stem, placing)
-
-
-@contextmanager
-def _measuring(ground: EngineGround) -> Iterator[Future[Match]]:
-    """On a thread, since writing mostly waits for the disk. It gives up when the block ends."""
-    ended = threading.Event()
-
-    def give_up_if_ended() -> None:
-        if ended.is_set():
-            raise CancelledError
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            yield pool.submit(measure, ground, give_up_if_ended)
-        finally:
-            ended.set()
-
-
-class _Holes:
-    """The holes of one file, gathered as it is written, at a bit for each sample."""
-
-    def __init__(self, columns: int) -> None:
-        self.count, self._columns = 0, columns
-        self._packed: list[Values] = []
-
-    def add(self, band: Flags) -> None:
-        self.count += int(np.count_nonzero(band))
-        self._packed.append(np.packbits(band, axis=1))
-
-    def _bands(self) -> Iterator[Flags]:
-        return (np.unpackbits(bits, 1, self._columns).view(bool) for bits in self._packed)
-
-    def mask(self) -> Iterator[Values]:
-        return (~band * np.uint8(255) for band in self._bands())
-
-    def edges(self) -> list[int]:
-        found: list[Ints] = []
-        offset, before = 0, False
-        for band in self._bands():
-            found.append(run_edges(band.ravel(), offset, before))
-            offset, before = offset + band.size, bool(band[-1, -1])
-        return np.concatenate(found).tolist()
+            placing = first.placing(ground.encoding.height_range)
+            yield from request.preset.advice(request.path.stem, placing)
 
 
 def _samples_are(count: int) -> str:
     return "1 sample is" if count == 1 else f"{count:,} samples are"
-
-
-def _without_negative_zeros(numbers: EngineNumbers) -> EngineNumbers:
-    return {
-        name: [n + 0 for n in value] if isinstance(value, list) else value + 0
-        for name, value in numbers.items()
-    }
-
-
-def _check_target(path: Path) -> None:
-    """Faults that would otherwise show only when some of the files are in place."""
-    try:
-        for target in (path, sidecar_path(path), mask_path(path)):
-            with suppress(FileNotFoundError):
-                target.lstat()
-            if target.is_dir():
-                raise TerrainSnapError(f'"{target}" is a folder; give another file name.')
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-    except OSError as error:
-        raise cannot_write(path, error) from None
-    if not os.access(folder, os.W_OK):
-        raise cannot_write(path, PermissionError("the folder is read-only"))

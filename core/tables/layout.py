@@ -11,6 +11,7 @@ from ..errors import TerrainSnapError
 from ..numeric.arrays import Floats
 from ..surfaces.geometry import Geometry
 from ..surfaces.grid_geometry import GridGeometry
+from .detail import Cells, cells_of, regular_grid, typical_triangle_side
 from .request import Request
 from .sizes import Pair, check_resolution, shared_lines, valid_resolution, whole_size
 
@@ -27,6 +28,10 @@ class Tile(NamedTuple):
     columns: slice  # of the whole table, whose rows run north
     rows: slice
 
+    @property
+    def size(self) -> Pair:
+        return self.columns.stop - self.columns.start, self.rows.stop - self.rows.start
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -38,21 +43,33 @@ class Layout:
     tiles: list[Tile]
     warnings: list[str]
 
+    @property
+    def spacing(self) -> tuple[float, float]:
+        return float(np.ptp(self.xs)) / (len(self.xs) - 1), float(np.ptp(self.ys)) / (
+            len(self.ys) - 1
+        )
+
 
 def lay_out(surface: Geometry, request: Request) -> Layout:
+    """It is quick, so a dialog can show the result as options change."""
     whole = _whole_area(surface)
-    west, south, east, north = area = request.bounds or whole
-    extent, preset = np.array([east - west, north - south]), request.preset
-    grid = surface if isinstance(surface, GridGeometry) and _is_regular(surface) else None
-    resolution = request.resolution or _resolution(surface, grid, extent, request)
-    check_resolution(resolution, request.tiles, preset)
-    columns, rows = whole_size(resolution, request.tiles, preset)
-    steps, warnings = extent / (columns - 1, rows - 1), []
-    if preset and preset.square_cells and np.ptp(steps) * max(columns, rows) > _SLACK * steps[0]:
-        steps[:] = steps.max()
-        east, south = west + steps[0] * (columns - 1), north - steps[1] * (rows - 1)
+    area = request.bounds or whole
+    west, south, east, north = area
+    extent = np.array([east - west, north - south])
+    cells = cells_of(surface)
+    resolution = request.resolution or _resolution(surface, cells, extent, request)
+    check_resolution(resolution, request.tiles, request.preset)
+    columns, rows = whole_size(resolution, request.tiles, request.preset)
+    counts = np.array([columns - 1, rows - 1])
+    steps = extent / counts
+    warnings = []
+    side = _square_side(steps, request)
+    if request.preset and side and (side - steps.min()) * max(columns, rows) > _SLACK * side:
+        steps[:] = side
+        east = west + side * (columns - 1)
+        south = north - side * (rows - 1)
         warnings.append(
-            f"{preset.label} needs square cells, so the table runs "
+            f"{request.preset.label} needs square cells, so the table runs "
             f"{max(east - area[2], area[1] - south):.4g} past the terrain, at its border's height."
         )
     if request.spacing and (abs(steps - request.spacing) * (columns, rows) > _SLACK * steps).any():
@@ -60,13 +77,20 @@ def lay_out(surface: Geometry, request: Request) -> Layout:
             f"The spacing is {steps[0]:.6g} × {steps[1]:.6g}, so that samples lie on every border; "
             "for the exact spacing, give bounds that it divides."
         )
-    xs, ys = np.linspace(west, east, columns), np.linspace(south, north, rows)
+    if cells and not (request.resolution or request.spacing) and cells.size.min() < _least(request):
+        warnings.append(
+            f"The terrain is finer than the least spacing that the engine takes, {side:.4g}; "
+            "to keep its detail, enlarge it with unit_scale."
+        )
+    xs = np.linspace(west, east, columns)
+    ys = np.linspace(south, north, rows)
     if not (np.diff(xs).all() and np.diff(ys).all()):
         raise TerrainSnapError("The samples are too close to tell apart; give wider bounds.")
-    own = grid and grid.samples.shape == (rows, columns) and whole == (west, south, east, north)
-    diagonal = request.diagonal or _commonest_diagonal(grid)
+    grid = regular_grid(surface)
+    is_own = grid and grid.samples.shape == (rows, columns) and whole == (west, south, east, north)
+    diagonal = request.diagonal or (cells.diagonal if cells else "sw-ne")
     tiles = _tiles(request, resolution)
-    return Layout(xs, ys, area, grid if own else None, diagonal, tiles, warnings)
+    return Layout(xs, ys, area, grid if is_own else None, diagonal, tiles, warnings)
 
 
 def _whole_area(surface: Geometry) -> Area:
@@ -76,48 +100,45 @@ def _whole_area(surface: Geometry) -> Area:
     return west, south, east, north
 
 
-def _is_regular(grid: GridGeometry) -> bool:
-    return grid.frame is None and grid.x_axis.even and grid.y_axis.even
+def _least(request: Request) -> float:
+    """The narrowest spacing that the engine takes, in Blender's units."""
+    return request.preset.spacing_range[0] / request.unit if request.preset else 0.0
 
 
-def _commonest_diagonal(grid: GridGeometry | None) -> str:
-    splits = grid.diagonal if grid else "sw-ne"
-    if isinstance(splits, str):
-        return splits
-    return "nw-se" if splits.mean() > 0.5 else "sw-ne"
+def _square_side(steps: Floats, request: Request) -> float | None:
+    """The side of a cell, if the engine needs them square. A size that was asked for is kept."""
+    if not (request.preset and request.preset.square_cells):
+        return None
+    is_asked = request.resolution or request.spacing
+    return max(float(steps.max()), 0.0 if is_asked else _least(request))
 
 
-def _typical_triangle_side(surface: Geometry) -> float:
-    """By the median, as a level often stands on a few huge triangles."""
-    some = np.arange(0, surface.triangle_count, 1 + surface.triangle_count // 4096)
-    points = surface.reported_corners(some).T[:, :, :2]
-    doubled_areas = abs(np.linalg.det(np.nan_to_num(points[:, 1:] - points[:, :1])))
-    level = doubled_areas[doubled_areas > 0]
-    return math.sqrt(np.median(level)) if len(level) else 1.0
-
-
-def _resolution(
-    surface: Geometry, grid: GridGeometry | None, extent: Floats, request: Request
-) -> Pair:
+def _resolution(surface: Geometry, cells: Cells | None, extent: Floats, request: Request) -> Pair:
+    preset = request.preset
     if request.spacing:
-        cells = extent / request.spacing
-    elif grid:
-        cells = extent / grid.spacing
+        counts = extent / request.spacing
+    elif cells and regular_grid(surface):
+        counts = extent / cells.size
+    elif cells:  # nudged vertices stretch the bounds a little
+        counts = np.maximum(np.round(extent / cells.size), 1)
     else:
         # Two cells across a typical triangle, in a power of two as engines like it.
-        wanted = 2 * extent.max() / _typical_triangle_side(surface)
+        wanted = 2 * extent.max() / typical_triangle_side(surface)
         longer = np.clip(2.0 ** math.ceil(math.log2(wanted)), _FEWEST_CELLS, _MOST_CELLS)
-        cells = longer * extent / extent.max()
-    if request.preset and request.preset.square_cells:
-        cells = extent / (extent / cells).min()
-    shared = shared_lines(request.preset)
+        counts = longer * extent / extent.max()
+    if preset and preset.square_cells:
+        side = (extent / counts).min()
+        if not request.spacing:
+            side = np.clip(side, _least(request), preset.spacing_range[1] / request.unit)
+        counts = extent / side
+    shared = shared_lines(preset)
     columns, rows = (
         max(2, math.ceil((math.ceil(count - _SLACK) + 1 - shared) / tiles) + shared)
-        for count, tiles in zip(cells.tolist(), request.tiles, strict=True)
+        for count, tiles in zip(counts.tolist(), request.tiles, strict=True)
     )
-    if request.spacing:
+    if request.spacing and not (preset and preset.least_square_side):
         return columns, rows
-    return valid_resolution((columns, rows), request.tiles, request.preset)
+    return valid_resolution((columns, rows), request.tiles, preset)
 
 
 def _tiles(request: Request, resolution: Pair) -> list[Tile]:
@@ -129,7 +150,8 @@ def _tiles(request: Request, resolution: Pair) -> list[Tile]:
         found = [slice(k * stride, k * stride + side) for k in range(request.tiles[axis])]
         return found[::-1] if backwards else found
 
-    path, single = request.path, request.tiles == (1, 1)
+    path = request.path
+    single = request.tiles == (1, 1)
     return [
         Tile(path if single else path.with_stem(f"{path.stem}_x{x}_y{y}"), columns, rows)
         for y, rows in enumerate(spans(1, request.first_sample[0] == "n"))

@@ -89,6 +89,28 @@ LAYER = replace(
     ),
     default="top",
 )
+FILL_FROM = replace(
+    choice(
+        "fill_from",
+        "What stands in for holes, where the format cannot hold them and no fill is given",
+        ("lowest", "Lowest Height", "A pit down to the lowest height of the table"),
+        ("rim", "Rim", "A smooth skin, stretched from the ground around the hole"),
+    ),
+    default="lowest",
+)
+MAPS = Option(
+    "maps",
+    "Maps",
+    "Pictures to write beside the table, with commas between: slope, normal, materials, "
+    "or any vertex group or attribute",
+    "text",
+)
+PLACEMENTS = Option(
+    "placements",
+    "Placements",
+    "A .json or .csv file for the props, seated on the engine's ground and in its axes",
+    "text",
+)
 PREVIEW = Option("preview", "Preview", "Also write a shaded-relief picture", "flag", False)
 TOLERANCE = Option(
     "tolerance", "Tolerance", "How far a prop may float or sink in the engine", "length", 0.05, 0
@@ -131,3 +153,5 @@ EXPORT_OPTIONS: tuple[Option, ...] = (
     PREVIEW,
     TOLERANCE,
 )
+# These are text in a dialog or a flag, and a list of names or a path in Python too.
+COMPANION_OPTIONS = (FILL_FROM, MAPS, PLACEMENTS)

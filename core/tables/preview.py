@@ -5,8 +5,9 @@ from typing import BinaryIO
 import numpy as np
 
 from ..numeric.chunks import even_slices, in_parallel
+from .formats.base import Writing
 from .formats.png import write_picture
-from .match import EngineGround
+from .ground import EngineGround
 
 _LONGER_SIDE = 1024
 _TINTS = np.array(
@@ -16,7 +17,7 @@ _LIGHT = np.array([-0.5, 0.5, 0.5**0.5])
 _TYPICAL_SLOPE = 0.45  # relief is scaled to this, so that plains and peaks both show their shape
 
 
-def write_preview(file: BinaryIO, ground: EngineGround) -> None:
+def write_preview(file: BinaryIO, ground: EngineGround) -> Writing:
     layout = ground.sampler.layout
     extent = np.array([np.ptp(layout.xs), np.ptp(layout.ys)])
     columns, rows = (
@@ -38,4 +39,4 @@ def write_preview(file: BinaryIO, ground: EngineGround) -> None:
     shade = 0.35 + 0.8 * np.maximum(lit, 0)
     colour = [np.interp(level, np.arange(len(_TINTS)), tints) * shade for tints in _TINTS.T]
     pixels = np.clip(np.dstack([*colour, 255 * solid]), 0, 255).astype(np.uint8)
-    list(write_picture(file, columns, rows, [pixels[::-1]], rgba=True) or ())
+    yield from write_picture(file, columns, rows, [pixels[::-1]], rgba=True)

@@ -1,19 +1,19 @@
 """What an export is asked to write, settled as far as it can be without the terrain."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..errors import TerrainSnapError
-from ..options import checked_values
+from ..options import Value, checked_values
 from .formats import format_of
 from .formats.base import Format
-from .options import EXPORT_OPTIONS, LAYER, PREVIEW, TOLERANCE
-from .presets import PRESETS, Preset
+from .options import EXPORT_OPTIONS, FILL_FROM, LAYER, MAPS, PLACEMENTS, PREVIEW, TOLERANCE
+from .placements import check_placements_path
+from .presets import PRESETS, Preset, preset_for
 from .sizes import check_resolution
 
 
@@ -36,13 +36,22 @@ class Request:
     unit_scale: float | None = None
     preview: bool = PREVIEW.default
     tolerance: float = TOLERANCE.default
+    fill_from: str = FILL_FROM.default
+    transposed: bool = False
+    maps: tuple[str, ...] = ()
+    placements: Path | None = None
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def unit(self) -> float:
+        """The metres in a Blender unit."""
+        return self.unit_scale or 1.0
+
+    @property
+    def dtype(self) -> np.dtype:
         return np.dtype(self.sample_type).newbyteorder(">" if self.byte_order == "big" else "<")
 
 
-def as_path(path: Any) -> Path:
+def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path) or not Path(path).name:
         raise TerrainSnapError(f"Expected the path of a file, got {path!r}.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises for an unknown user
@@ -52,9 +61,29 @@ def usual_suffix(preset: str | None) -> str:
     return next(iter(PRESETS[preset].sample_types)) if preset else ".png"
 
 
-def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+def _map_names(given: object) -> tuple[str, ...]:
+    """From a list of names, or from one text with commas between them."""
+    if isinstance(given, str):
+        return _map_names(filter(None, map(str.strip, given.split(","))))
+    names = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(name, str) and name for name in names):
+        raise TerrainSnapError(f"Expected maps to be a list of names, got {given!r:.60}.")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def checked_options(options: Mapping[str, object]) -> dict[str, Value]:
     """The options that are given, checked alone and against each other."""
-    values = checked_values(EXPORT_OPTIONS, options)
+    plain = dict(options)
+    maps = plain.pop(MAPS.name, None)
+    placements = plain.pop(PLACEMENTS.name, None)
+    values = checked_values((*EXPORT_OPTIONS, FILL_FROM), plain)
+    if maps is not None:
+        values[MAPS.name] = _map_names(maps)
+    if placements is not None:
+        values[PLACEMENTS.name] = as_path(placements)
+        check_placements_path(values[PLACEMENTS.name])
+    if "fill" in values and values.get("fill_from") == "rim":
+        raise TerrainSnapError("A fill and fill_from rim both close the holes; give only one.")
     if "resolution" in values and "spacing" in values:
         raise TerrainSnapError("A resolution and a spacing both set the size; give only one.")
     if "resolution" in values:
@@ -70,11 +99,13 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def make_request(path: Any, options: Mapping[str, Any]) -> Request:
-    values, target = checked_options(options), as_path(path)
-    format, suffix = format_of(target), target.suffix.lower()
+def make_request(path: object, options: Mapping[str, object]) -> Request:
+    values = checked_options(options)
+    target = as_path(path)
+    format = format_of(target)
+    suffix = target.suffix.lower()
     name = values.pop("preset", format.preset)
-    preset = PRESETS[name] if name else None
+    preset = preset_for(name, suffix) if name else None
     if preset:
         if suffix not in preset.sample_types:
             raise TerrainSnapError(
@@ -96,14 +127,16 @@ def make_request(path: Any, options: Mapping[str, Any]) -> Request:
     return Request(target, format, preset, **values)
 
 
-def preset_layout(preset: Preset, suffix: str) -> dict[str, str]:
-    layout = {"first_sample": preset.first_sample, "diagonal": preset.diagonal}
+def preset_layout(preset: Preset, suffix: str) -> dict[str, Value]:
+    layout: dict[str, Value] = {"first_sample": preset.first_sample, "diagonal": preset.diagonal}
+    if preset.transposed:
+        layout["transposed"] = True
     if suffix in preset.sample_types:
         layout |= {"sample_type": preset.sample_types[suffix], "byte_order": "little"}
     return layout
 
 
-def _settle(values: dict[str, Any], owner: str, **fixed: str) -> None:
+def _settle(values: dict[str, Value], owner: str, **fixed: Value) -> None:
     for name, value in fixed.items():
         if values.setdefault(name, value) != value:
             raise TerrainSnapError(

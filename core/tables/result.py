@@ -25,7 +25,7 @@ class ExportReport:
     path: Path
     preset: str | None
     tables: list[TableFile]  # one for each tile
-    files: list[Path]  # those, with their sidecars, masks and preview
+    files: list[Path]  # those, with their sidecars, masks, maps, preview and placements
     resolution: tuple[int, int]  # of each table
     spacing: tuple[float, float]
     height_range: tuple[float, float]
@@ -35,6 +35,8 @@ class ExportReport:
     match: Match
     warnings: list[str]
     props: Report | None = None
+    fringe: int = 0  # samples beyond a ragged border, which took the nearest ground's height
+    placements: int = 0  # how many were written
 
     @property
     def engine(self) -> EngineNumbers:
@@ -49,9 +51,10 @@ class ExportReport:
         columns, rows = self.resolution
         tiles = f"{len(self.tables)} tiles of " if len(self.tables) > 1 else ""
         props = f"; props in the engine: {self.props.summary()}" if self.props else ""
+        placed = f", {self.placements:,} placed" if self.placements else ""
         return (
             f"{self.path.name}, {tiles}{columns} × {rows} samples, "
-            f"worst gap {self.match.worst:.3g}{props}"
+            f"worst gap {self.match.worst:.3g}{placed}{props}"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,6 +72,8 @@ class ExportReport:
             "step": self.step,
             "holes": self.holes,
             "clipped": self.clipped,
+            "fringe": self.fringe,
+            "placements": self.placements,
             "match": {
                 "worst": self.match.worst,
                 "where": list(self.match.where),

@@ -3,18 +3,18 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Ints
-from ..options import checked_values
+from ..options import Value, checked_values
 from .formats import json_table
 from .formats.base import BadFileError
 from .hints import HINTS
 
-SIDECAR_VERSION = 1
+# Version 2 added `transposed`. Any other table still says 1, so that the first release reads it.
+SIDECAR_VERSION = 2
 _KIND = "terrain-snap height table"
 _NEEDED = ("size", "origin", "spacing", "sample_type", "byte_order", "first_sample", "diagonal")
 
@@ -23,8 +23,9 @@ def sidecar_path(table: Path) -> Path:
     return table.with_name(table.name + ".json")
 
 
-def write_sidecar(path: Path, fields: Mapping[str, Any]) -> None:
-    everything = {"format": _KIND, "version": SIDECAR_VERSION, **fields}
+def write_sidecar(path: Path, fields: Mapping[str, object]) -> None:
+    version = SIDECAR_VERSION if fields.get("transposed") else 1
+    everything = {"format": _KIND, "version": version, **fields}
     lines = (f'  "{name}": {json.dumps(value)}' for name, value in everything.items())
     path.write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
@@ -48,8 +49,10 @@ def holes_from_edges(edges: Ints, count: int) -> Flags:
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
 
 
-def read_sidecar(path: Path) -> dict[str, Any]:
-    """What it says of its table, keyed as the hints are, with `points` and `hole_edges` too."""
+def read_sidecar(path: Path) -> dict[str, Value]:
+    """What it says of its table, keyed as the hints are, with `points`, `hole_edges` and
+    `transposed` too.
+    """
     fields = json_table.load(path, _whole_if_it_can_be)
     if not isinstance(fields, dict) or fields.get("format") != _KIND:
         raise BadFileError("it is not a Terrain Snap sidecar; move or rename it")
@@ -60,7 +63,10 @@ def read_sidecar(path: Path) -> dict[str, Any]:
         if fields.get(name) is None:
             raise BadFileError(f'it has no "{name}"; export the table again')
     facts = checked_facts({name: fields[name] for name in names})
-    count, edges = facts["size"][0] * facts["size"][1], fields.get("hole_edges", [])
+    if fields.get("transposed"):
+        facts["transposed"] = True
+    count = facts["size"][0] * facts["size"][1]
+    edges = fields.get("hole_edges", [])
     if not (
         isinstance(edges, list)
         and set(map(type, edges)) <= {int}
@@ -81,9 +87,14 @@ def _whole_if_it_can_be(text: str) -> float:
     return int(value) if value.is_integer() else value
 
 
-def checked_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
+def checked_facts(facts: Mapping[str, object]) -> dict[str, Value]:
     """What a file says of a table must pass as a hint would."""
-    try:
-        return checked_values(HINTS, facts)
-    except TerrainSnapError as error:
-        raise BadFileError(f"e{str(error)[1:-1]}; correct that in the file") from None
+    checked: dict[str, Value] = {}
+    for name, value in facts.items():
+        try:
+            checked |= checked_values(HINTS, {name: value})
+        except TerrainSnapError:
+            raise BadFileError(
+                f'its "{name}" cannot be {value!r:.60}; correct that, or export it again'
+            ) from None
+    return checked

@@ -23,14 +23,17 @@ def whole_size(resolution: Pair, tiles: Pair, preset: Preset | None) -> Pair:
     return columns, rows
 
 
-def _groups(preset: Preset | None, tiles: Pair) -> list[Group] | None:
-    """None if any size will do."""
+def _groups(preset: Preset | None, tiles: Pair, safe: bool = False) -> list[Group] | None:
+    """None if any size will do. `safe` leaves out those that only some versions take."""
     if preset and preset.tile_sides and tiles != (1, 1):
         return [(list(preset.tile_sides), list(preset.tile_sides))]
     if not (preset and preset.sides):
         return None
     across, along = tiles if preset.joins_tiles else (1, 1)
     groups = [(_shares(sides, across), _shares(sides, along)) for sides in preset.sides]
+    if safe:
+        fewer = [(_shares(sides, across), _shares(sides, along)) for sides in preset.safe_sides]
+        groups = fewer if any(map(all, fewer)) else groups
     if not any(map(all, groups)):
         raise TerrainSnapError(
             f"No size that {preset.label} takes divides into {across} × {along} tiles; "
@@ -78,7 +81,10 @@ def _nearest(size: Pair, groups: list[Group]) -> str:
 
 
 def valid_resolution(wanted: Pair, tiles: Pair, preset: Preset | None) -> Pair:
-    groups = _groups(preset, tiles)
+    if preset and preset.least_square_side:
+        side = max(*wanted, preset.least_square_side)
+        return side, side
+    groups = _groups(preset, tiles, safe=True)
     if groups is None or _is_valid(wanted, groups):
         return wanted
     return _at_least(wanted, _usual_groups(preset, tiles) or groups)
@@ -87,8 +93,12 @@ def valid_resolution(wanted: Pair, tiles: Pair, preset: Preset | None) -> Pair:
 def check_resolution(resolution: Pair, tiles: Pair, preset: Preset | None) -> None:
     columns, rows = resolution
     groups = _groups(preset, tiles)
+    if preset and preset.least_square_side:
+        sides = {max(side, preset.least_square_side) for side in resolution}
+        groups = [([side], [side]) for side in sides]
     if preset and groups and not _is_valid(resolution, groups):
         usual = _usual_groups(preset, tiles)
+        groups = _groups(preset, tiles, safe=True) or groups
         raise TerrainSnapError(
             f"{preset.label} does not take {'a table' if tiles == (1, 1) else 'these tiles'} at "
             f"{columns} × {rows} samples; give a resolution of {_nearest(resolution, groups)}"

@@ -4,17 +4,51 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core import d3dx
+from ...core import TerrainSnapError, d3dx
 from ...core.numeric.arrays import Floats
 from ...core.surfaces.composite import Composite
 from ...core.surfaces.geometry import Geometry
 from ...core.surfaces.grid_geometry import GridGeometry
+from ...core.tables.paint import MATERIAL, Paint
+from ..read.paint import ACTIVE_UV, read_paint
 from ..read.terrain import Terrain
 
 Point = Sequence[float]
+
+
+class ProbedPaint(NamedTuple):
+    """What the probe shows beside the geometry. Like a `Terrain`, it holds no Blender data."""
+
+    attribute: str  # the user's choice, or empty
+    paints: dict[str, Paint]  # of the materials, the UVs and that, where the terrain has them
+    names: list[str]  # all that there is to choose from
+
+
+class Measure(NamedTuple):
+    """From a marked point to a reading, in Blender units."""
+
+    distance: float
+    run: float  # as seen from above
+    rise: float
+
+    @property
+    def angle(self) -> float:
+        """Degrees above level."""
+        return math.degrees(math.atan2(self.rise, self.run))
+
+
+def read_probed_paint(
+    objects: list[bpy.types.Object], terrain: Terrain, attribute: str
+) -> ProbedPaint:
+    try:
+        paints, names = read_paint(objects, terrain, [MATERIAL, ACTIVE_UV, attribute])
+    except TerrainSnapError:  # an attribute that cannot be mixed shows as having no value
+        paints, names = read_paint(objects, terrain, [MATERIAL, ACTIVE_UV])
+    return ProbedPaint(attribute, paints, sorted(names - {MATERIAL}))
 
 
 class Reading(NamedTuple):
@@ -32,6 +66,10 @@ class Reading(NamedTuple):
     face: int
     triangle: int
     cell: Sequence[int] | None  # column and row, on a grid
+    material: str = ""
+    uv: Point | None = None  # in the active UV map
+    attribute: str = ""  # the name that the user chose
+    value: Point | None = None  # its one or more numbers; None if the terrain lacks it
 
     @property
     def w(self) -> float:
@@ -42,6 +80,10 @@ class Reading(NamedTuple):
         """Degrees from level."""
         x, y, z = self.normal
         return math.degrees(math.atan2(math.hypot(x, y), abs(z)))
+
+    def measured_from(self, mark: Point) -> Measure:
+        x, y, z = np.subtract(self.position, mark).tolist()
+        return Measure(math.hypot(x, y, z), math.hypot(x, y), z)
 
     def as_text(self) -> str:
         """With the corners and the ray in enough digits to repeat the call."""
@@ -58,6 +100,9 @@ class Reading(NamedTuple):
             "face": self.face,
             "triangle": self.triangle,
             **({"cell": _listed(self.cell, 0)} if self.cell else {}),
+            **({"material": self.material} if self.material else {}),
+            **({"uv": _listed(self.uv, 4)} if self.uv else {}),
+            **({f'"{self.attribute}"': _listed(self.value, 4)} if self.value else {}),
             **{f"p{k}": _listed(corner, 6) for k, corner in enumerate(self.corners)},
             "origin": _listed(self.origin, 6),
             "direction": _listed(self.direction, 10),
@@ -69,7 +114,9 @@ def _listed(values: Point, digits: int) -> str:
     return "(" + ", ".join(f"{value:z.{digits}f}" for value in values) + ")"
 
 
-def probe(terrain: Terrain, origin: ArrayLike, direction: ArrayLike) -> Reading | None:
+def probe(
+    terrain: Terrain, origin: ArrayLike, direction: ArrayLike, paint: ProbedPaint | None = None
+) -> Reading | None:
     """The nearest hit, or None. It reads nothing from Blender."""
     hits = terrain.surface.raycast(origin, direction)
     if not hits.hit:
@@ -82,7 +129,7 @@ def probe(terrain: Terrain, origin: ArrayLike, direction: ArrayLike) -> Reading 
         float(hits.v),
         float(hits.dist),
     )
-    return Reading(
+    reading = Reading(
         u,
         v,
         dist,
@@ -93,6 +140,20 @@ def probe(terrain: Terrain, origin: ArrayLike, direction: ArrayLike) -> Reading 
         np.asarray(direction, float).tolist(),
         *terrain.source(triangle),
         _cell(terrain.geometry, triangle, corners.mean(0)),
+    )
+    return _with_paint(reading, triangle, paint) if paint else reading
+
+
+def _with_paint(reading: Reading, triangle: int, probed: ProbedPaint) -> Reading:
+    values = {
+        name: paint.at([triangle], [reading.u], [reading.v])[0].tolist()
+        for name, paint in probed.paints.items()
+    }
+    return reading._replace(
+        material=probed.paints[MATERIAL].labels[int(values[MATERIAL][0])],
+        uv=values.get(ACTIVE_UV),
+        attribute=probed.attribute,
+        value=values.get(probed.attribute) if probed.attribute else None,
     )
 
 

@@ -11,6 +11,7 @@ from terrain_snap.core import Grid
 from terrain_snap.core.surfaces.surface import geometry_of
 from terrain_snap.core.tables.export import Export
 from terrain_snap.core.tables.request import make_request
+from terrain_snap.core.tables.steps import run_steps
 
 
 def rough_grid(columns=13, rows=9, origin=(-7, 3), spacing=(1.5, 0.5), holes=(), **more):
@@ -24,8 +25,7 @@ def rough_grid(columns=13, rows=9, origin=(-7, 3), spacing=(1.5, 0.5), holes=(),
 def export(surface, path, progress=lambda done: None, **options):
     """An export with no Blender."""
     job = Export(geometry_of(surface), make_request(path, options))
-    job.prepare(progress)
-    return job.write(progress)
+    return run_steps(job.steps(), progress)
 
 
 def sidecar(path):

@@ -3,7 +3,20 @@
 from pathlib import Path
 
 from ...errors import TerrainSnapError
-from . import c_header, esri, exr, godot, json_table, matrix, mujoco, npy, png, raw, xyz
+from . import (
+    c_header,
+    esri,
+    exr,
+    godot,
+    godot_scene,
+    json_table,
+    matrix,
+    mujoco,
+    npy,
+    png,
+    raw,
+    xyz,
+)
 from .base import Format
 
 _EXACT = ("float64",)
@@ -45,6 +58,7 @@ FORMATS = (
     Format("C header", (".h",), c_header.write, None, ("float32", "uint16", "uint8"), "sw"),
     Format("Godot resource", (".tres",), godot.write, godot.read, _FLOAT, preset="godot"),
     Format("MuJoCo binary", (".bin",), mujoco.write, mujoco.read, _FLOAT, "sw", preset="mujoco"),
+    Format("Godot scene", (".tscn",), godot_scene.write, godot_scene.read, _FLOAT, preset="godot"),
 )
 BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
 READABLE = tuple(suffix for suffix, each in BY_SUFFIX.items() if each.read)

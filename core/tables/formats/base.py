@@ -49,6 +49,7 @@ class Header:
     first_sample: str
     diagonal: str
     height_range: tuple[float, float]
+    unit: float = 1.0  # the engine's metres in one of these lengths
 
     @property
     def columns(self) -> int:

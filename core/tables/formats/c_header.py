@@ -5,12 +5,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .base import Bands, Header
+from .base import Bands, Header, Writing
 
 _C_TYPES = {"float32": "float", "uint16": "uint16_t", "uint8": "uint8_t"}
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     name = re.sub(r"[^a-z0-9]+", "_", header.name.lower()).strip("_")
     name = name if name[:1].isalpha() else f"terrain_{name}".rstrip("_")
     prefix, (low, high) = name.upper(), header.height_range
@@ -40,4 +40,5 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> None:
     for band in bands:
         rows = "".join("{" + ", ".join(map(literal, row)) + "},\n" for row in band.tolist())
         file.write(rows.replace("nanf", "NAN").encode())
+        yield
     file.write(b"};\n\n#endif\n")

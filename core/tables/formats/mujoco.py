@@ -6,14 +6,14 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .base import BadFileError, Bands, Facts, Header, Stored, check_size, write_bytes
+from .base import BadFileError, Bands, Facts, Header, Stored, Writing, check_size, write_bytes
 
 _SIZE = struct.Struct("<ii")
 
 
-def write(file: BinaryIO, header: Header, bands: Bands) -> None:
+def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     file.write(_SIZE.pack(header.rows, header.columns))
-    list(write_bytes(file, bands) or ())
+    yield from write_bytes(file, bands)
 
 
 def read(path: Path, known: Facts) -> Stored:
