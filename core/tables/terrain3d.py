@@ -13,6 +13,7 @@ REGION_SIZES = (256, 512, 1024, 2048)  # in samples, from its default
 SPACING_RANGE = (0.25, 100.0)  # in metres
 _REGIONS_EACH_WAY = 16  # from the origin
 _FARTHEST_POSITION = 8192  # that its importer takes: metres in 1.0, and samples in 1.1
+_MOST_OVERSHOOT = 8  # samples in two metres, at the least spacing
 _NO_OFFSET = 1e-6  # of a region; less is rounding
 
 
@@ -37,11 +38,16 @@ def _fit_with(region: int, table: Placing) -> _Fit:
     # The first tile's region, and the least and the greatest that keep all tiles inside.
     wanted = np.round(_corner(whole) / region)
     least = math.ceil(-min(world, typed) / region)
-    greatest = np.floor(np.minimum(world - size, typed - last_tile) / region)
+    # A position in whole metres may lie a little past its region's corner.
+    overshoot = 0 if region * table.cell[0] % 1 == 0 else _MOST_OVERSHOOT
+    greatest = np.floor((np.minimum(world - size, typed - last_tile) - overshoot) / region)
+    is_moved = bool(((wanted < least) | (wanted > greatest)).any())
+    if is_moved:  # then best to the middle, where floats are finest
+        wanted = np.round(-size / 2 / region)
     start = np.maximum(np.minimum(wanted, greatest), least)
     shift = start * region - _corner(whole)
     shift *= abs(shift) > _NO_OFFSET * region
-    return _Fit(region, shift, bool((start != wanted).any()), bool((least <= greatest).all()))
+    return _Fit(region, shift, is_moved, bool((least <= greatest).all()))
 
 
 def _fit(table: Placing) -> _Fit:
@@ -101,7 +107,7 @@ def advice(name: str, table: Placing) -> Iterator[str]:
         yield f"Set Terrain3D's region_size to {fit.region} first, or it will refuse the table."
     if fit.is_moved:
         yield (
-            "The terrain lies beyond Terrain3D's reach, so its position is nearer the origin; "
+            "The terrain lies beyond Terrain3D's reach, so its position is at the origin; "
             "move the props by props_offset."
         )
     elif fit.shift.any():

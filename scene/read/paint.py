@@ -141,7 +141,7 @@ def _attribute_layer(
     elif attribute.domain == "CORNER":
         corners = read_array(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
     elif attribute.domain == "EDGE":  # a vertex takes the mean of its edges, as in Blender
-        ends = read_array(mesh.edges, "vertices", np.int32)
+        ends = read_array(mesh.edges, "vertices", np.int32, 2).ravel()
         totals = [np.bincount(ends, each.repeat(2), len(arrays.vertices)) for each in values.T]
         edge_counts = np.bincount(ends, minlength=len(arrays.vertices))
         values = np.transpose(totals / np.maximum(edge_counts, 1))

@@ -223,7 +223,7 @@ def test_tiles_share_their_edges_and_one_range(tmp_path):
         ("a.png", {"preset": "unity"}, "end the name in .raw"),
         ("a.raw", {"preset": "unity", "byte_order": "big"}, "byte_order to be little"),
         ("a.raw", {"preset": "cryengine"}, "one of unity"),
-        ("a.tiff", {}, "extension must be one of"),
+        ("a.gif", {}, "extension must be one of"),
         ("a.png", {"sample_type": "float32"}, "cannot hold float32"),
         ("a.asc", {"first_sample": "sw"}, "first_sample to be nw"),
         ("a.raw", {"resolution": 10**9}, "from 2 to 65537"),
