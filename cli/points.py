@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -143,25 +144,36 @@ def _numbers(cells: list[str], column: int, lines: list[int], mark: str) -> Floa
     )
 
 
-def write_points(file: TextIO, points: Points, hits: Hits) -> None:
-    """With the delimiter and decimal mark that the points came with."""
+def write_points(
+    file: TextIO, points: Points, hits: Hits, more: Sequence[tuple[str, np.ndarray]] = ()
+) -> None:
+    """With the delimiter and decimal mark that the points came with.
+
+    `more` are further columns: a heading, and numbers or texts (points,).
+    """
+    names = [*ADDED_COLUMNS]
+    for name, _ in more:
+        names.append(f"attribute_{name}" if name.lower() in ADDED_COLUMNS else name)
     taken, prefix = {cell.strip().lower() for cell in points.heading}, ""
-    while taken & {prefix + name for name in ADDED_COLUMNS}:
+    while taken & {prefix + name.lower() for name in names}:
         prefix += "terrain_"
     writer = csv.writer(file, delimiter=points.delimiter, lineterminator="\n")
-    writer.writerow([*map(as_text, points.heading), *(prefix + name for name in ADDED_COLUMNS)])
+    writer.writerow([*map(as_text, points.heading), *(as_text(prefix + name) for name in names)])
     slope = np.degrees(np.arctan2(np.hypot(*hits.normal.T[:2]), hits.normal[:, 2]))
     columns = (hits.position[:, 2], *hits.normal.T, slope, hits.triangle, hits.u, hits.v)
+    columns += tuple(values for _, values in more)
     for piece in even_slices(len(points.rows)):
         missed = ~hits.hit[piece]
         added = [_texts(values[piece], missed, points.mark) for values in columns]
         writer.writerows(
-            [*map(_passed_through, row), *more]
-            for row, *more in zip(points.rows[piece], *added, strict=True)
+            [*map(_passed_through, row), *cells]
+            for row, *cells in zip(points.rows[piece], *added, strict=True)
         )
 
 
 def _texts(values: Floats | Ints, missed: Flags, mark: str) -> list[str]:
+    if values.dtype == object:
+        return list(map(as_text, values))
     texts = np.array(" ".join(map(repr, values.tolist())).replace(".", mark).split(), object)
     texts[missed] = ""
     return texts.tolist()
