@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .operators import check, probe, rules, session, slide, snap, table_import, tables
+from .operators import check, probe, rules, session, shaping, slide, snap, table_import, tables
 from .operators.table_export import LAST_EXPORT
 from .scene.settings import panel as settings
 from .scene.settings.properties import props
@@ -39,6 +39,7 @@ CLASSES: tuple[Any, ...] = (
     check.TERRAIN_SNAP_OT_show_finding,
     probe.TERRAIN_SNAP_OT_keep_reading,
     probe.TERRAIN_SNAP_OT_copy_reading,
+    *shaping.CLASSES,
     *tables.CLASSES,
     table_import.TERRAIN_SNAP_OT_import_heights,
     shortcuts.TerrainSnapPreferences,

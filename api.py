@@ -21,6 +21,7 @@ from .scene.read.props import read_level as _read_level
 from .scene.read.terrain import read_terrain as _read_terrain
 from .scene.settings import rules as _rules
 from .scene.workflows import check as _checking
+from .scene.workflows.restore import restore_objects as _restore_objects
 from .scene.workflows.snap import snap_level as _snap_level
 from .scene.workflows.table_export import SceneExport as _SceneExport
 from .scene.workflows.table_import import import_table as _import_table
@@ -36,6 +37,7 @@ __all__ = [
     "get_rule",
     "import_heights",
     "pin",
+    "restore",
     "set_rule",
     "snap",
     "surface",
@@ -112,6 +114,14 @@ def pin(
 def unpin(objects: Objects) -> Report:
     """Remove the pins, and leave the rest of each rule."""
     return _checking.unpin_objects(_as_objects(objects, "objects"))
+
+
+def restore(objects: Objects) -> Report:
+    """Undo drape, grade, and the seating of instances and parts, exactly.
+
+    A graded building or road loses its pad or bed. Each is restored, unchanged or skipped.
+    """
+    return _restore_objects(_as_objects(objects, "objects"))
 
 
 def set_rule(holder: Any, **options: Any) -> None:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 REPORT_VERSION = 1
-GOOD_STATUSES = frozenset({"moved", "unchanged", "ok", "pinned", "unpinned"})
+GOOD_STATUSES = frozenset(
+    {"moved", "unchanged", "ok", "pinned", "unpinned", "draped", "graded", "restored"}
+)
 
 
 class Item(NamedTuple):

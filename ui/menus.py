@@ -17,6 +17,8 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout.operator("terrain_snap.slide", icon="VIEW_PAN")
         layout.operator("terrain_snap.set_terrain")
         layout.separator()
+        layout.operator("terrain_snap.restore", icon="LOOP_BACK")
+        layout.separator()
         layout.operator("terrain_snap.pin", icon="PINNED")
         layout.operator("terrain_snap.unpin", icon="UNPINNED")
         layout.operator("terrain_snap.copy_rule")

@@ -75,7 +75,7 @@ def _pieces_of(shown: Any, reader: MeshReader) -> list[ShownMesh]:
     if shown is None:
         return []
     mesh = shown.mesh
-    pieces = [ShownMesh(reader._arrays(mesh), np.eye(4))] if mesh and mesh.vertices else []
+    pieces = [ShownMesh(reader.read_mesh(mesh), np.eye(4))] if mesh and mesh.vertices else []
     nested = _instances_in(shown, reader)
     for matrix, kind in zip(nested.matrices, nested.kinds, strict=True):
         pieces += _placed(nested.pieces[kind], matrix)

@@ -59,7 +59,7 @@ class MeshReader:
         try:
             if editing:  # then the mesh has no arrays to read
                 mesh = evaluated.to_mesh()
-            self._by_address[address] = self._arrays(mesh) if mesh and mesh.vertices else None
+            self._by_address[address] = self.read_mesh(mesh) if mesh and mesh.vertices else None
         finally:
             if editing:
                 evaluated.to_mesh_clear()
@@ -69,11 +69,11 @@ class MeshReader:
         """The edges of a curve that has no thickness, and so no mesh of its own."""
         try:
             mesh = evaluated.to_mesh()
-            return self._arrays(mesh) if mesh and mesh.vertices else None
+            return self.read_mesh(mesh) if mesh and mesh.vertices else None
         finally:
             evaluated.to_mesh_clear()
 
-    def _arrays(self, mesh: Any) -> MeshArrays:
+    def read_mesh(self, mesh: Any) -> MeshArrays:
         vertices = read_array(mesh.attributes["position"].data, "vector", np.float32, 3)
         if not mesh.polygons:
             edges = read_array(mesh.edges, "vertices", np.int32, 2)
