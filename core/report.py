@@ -1,13 +1,15 @@
 """What happened to each prop."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 REPORT_VERSION = 1
 GOOD_STATUSES = frozenset(
     {"moved", "unchanged", "ok", "pinned", "unpinned", "draped", "graded", "restored"}
 )
+_MOST_NAMED = 5
 
 
 class Item(NamedTuple):
@@ -27,6 +29,7 @@ class Report:
     action: str
     items: list[Item]
     dry_run: bool = False
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -50,13 +53,35 @@ class Report:
             "action": self.action,
             "dry_run": self.dry_run,
             "counts": self.counts,
+            "warnings": self.warnings,
             "items": [item._asdict() for item in self.items],
         }
 
     def __str__(self) -> str:
-        return "\n".join([self.summary(), *(f"  {item.describe()}" for item in self.problems)])
+        problems = [item.describe() for item in self.problems]
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        return "\n  ".join([self.summary(), *problems, *warnings])
 
 
 def describe_counts(counts: dict[str, int]) -> str:
     order = sorted(counts, key=lambda status: (status not in GOOD_STATUSES, status))
     return ", ".join(f"{counts[status]:,} {status}" for status in order) or "no props"
+
+
+def headline(report: Report, metres_per_unit: float) -> str:
+    """The counts, and the largest move or the worst finding: "258 moved; furthest: Crate, 16 m"."""
+    is_check = report.action == "check"
+    word = "worst" if is_check else "furthest"
+    statuses = ("floating", "buried") if is_check else ("moved",)
+    measured = [item for item in report.items if item.status in statuses and item.distance]
+    if not measured:
+        return report.summary()
+    extreme = max(measured, key=lambda item: item.distance or 0)
+    metres = (extreme.distance or 0) * metres_per_unit
+    return f"{report.summary()}; {word}: {extreme.name}, {float(f'{metres:.2g}'):g} m"
+
+
+def some_names(names: Sequence[str]) -> str:
+    """For a warning: the first few, and how many more."""
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
