@@ -48,11 +48,11 @@ def _selected(context: Context) -> list[Object]:
     return list(context.view_layer.objects.selected)
 
 
-def _draw_progress(done: float, header: bpy.types.Header, _context: Context) -> None:
-    row = header.layout.row()
+def _draw_progress(layout: UILayout, done: float) -> None:
+    row = layout.row()
     row.ui_units_x = 14
     row.progress(factor=done, text=f"Exporting height table, {done:.0%}")
-    header.layout.label(text="Cancel", icon="EVENT_ESC")
+    layout.label(text="Cancel", icon="EVENT_ESC")
 
 
 @with_options(_OPTIONS)
@@ -191,7 +191,9 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
             self.cancel(context)
             raise
         context.window_manager.progress_update(done)
-        context.workspace.status_text_set(lambda *arguments: _draw_progress(done, *arguments))
+        context.workspace.status_text_set(
+            lambda header, _context: _draw_progress(header.layout, done)
+        )
 
     def cancel(self, context: Context) -> None:
         """Blender also calls this when the dialog is dismissed, and when a file is loaded."""
