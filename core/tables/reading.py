@@ -1,144 +1,188 @@
-"""A table file as a Grid. Hints win over what the file says, and that over its sidecar."""
+"""Table files as one Grid."""
 
 import os
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..errors import TerrainSnapError
 from ..numeric.arrays import Floats
-from ..options import FARTHEST, checked_values
-from ..surfaces.grid import GridSurface
 from ..surfaces.grid_geometry import GridGeometry
-from .encoding import Encoding
-from .formats import BY_SUFFIX, format_of
-from .formats.base import BadFileError, Facts, Format, Stored, blaming, check_size, reorient
-from .hints import HINTS
-from .presets import PRESETS
-from .request import as_path, preset_layout
-from .sidecar import checked_facts, holes_from_edges, read_sidecar, sidecar_path
+from .coordinates import UNNAMED_DEGREES
+from .formats.base import MOST_FILE_SAMPLES, BadFileError, blaming
+from .heights import are_shades, extremes, to_heights
+from .hints import checked_hints
+from .map_frame import MapFrame
+from .mosaic import span_of, too_far_apart
+from .naming import called
+from .request import as_path
+from .source import Source
+from .table import Provenance, Table
+
+OnePath = str | os.PathLike[str]
+Paths = OnePath | Sequence[OnePath]
+
+_MOST_LATTICE_PER_SAMPLE = 64  # a diagonal of that many tiles still passes
+_MOST_SEAM = 1e-3  # of the tiles' range of heights: more than quantisation, where they overlap
+_NEEDLE = 3  # times as tall as wide, which no real ground is
+_FARTHEST_DEGREES = (360, 90)  # of longitude and latitude
 
 
-class Table(GridSurface):
-    """A grid from a file. `notes` says what had to be assumed in reading it."""
-
-    def __init__(self, geometry: GridGeometry, name: str, notes: list[str]) -> None:
-        super().__init__(geometry)
-        self.name = name
-        self.notes = notes
-
-
-def read_table(path: str | os.PathLike[str], **hints: Any) -> Table:
-    """The table in place, in any format that an export writes but the C header.
+def read_table(path: Paths, **hints: object) -> Table:
+    """The table in place. A list of tiles gives one table.
 
     With its sidecar it needs no hints. They are preset, size, spacing, origin, height_range,
-    height_scale, no_data, sample_type, byte_order, first_sample, diagonal and decimal.
+    height_scale, no_data, sample_type, byte_order, first_sample, diagonal, decimal, packing,
+    units, labels, header and channels. `crop` and `step` take a part, or every nth sample.
     """
-    given, source = checked_values(HINTS, hints), as_path(path)
-    with blaming(source):
-        named = source.with_suffix("")
-        if (
-            source.suffix.lower() == ".json"
-            and named.suffix.lower() in BY_SUFFIX
-            and named.exists()
-        ):
-            source = named  # the sidecar was picked in place of its table
-        if source.is_dir():
-            raise BadFileError("it is a folder; give the table's own file")
-        format = format_of(source)
-        if format.read is None:
-            raise BadFileError(f"a {format.label} is only written; export another format too")
-        if source.stat().st_size == 0:
-            raise BadFileError("it is empty; export it again")
-    with blaming(sidecar := sidecar_path(source)):
-        beside = read_sidecar(sidecar) if sidecar.is_file() else {}
-    if given.get("size", beside.get("size")) != beside.get("size"):
-        beside = {name: beside[name] for name in beside.keys() - {"points", "hole_edges"}}
-    preset = PRESETS.get(given.get("preset", format.preset or ""))
-    usual = preset_layout(preset, source.suffix.lower()) if preset else {}
-    with blaming(source):
-        stored = format.read(source, usual | beside | given)
-        rows, columns = stored.values.shape
-        check_size(columns, rows)
-        _check_promised_size((columns, rows), given, beside)
-        geometry = _placed(
-            stored, format, usual | beside | checked_facts(stored.facts) | given, given
-        )
-    return Table(geometry, source.stem, stored.notes)
+    return Reading(path, hints).table()
 
 
-def _check_promised_size(size: tuple[int, int], given: Facts, beside: Facts) -> None:
-    promised = given.get("size", beside.get("size", size))
-    if promised != size:
-        source, remedy = "its sidecar says", "export it again, or delete the sidecar"
-        if "size" in given:
-            source, remedy = "size is", "correct size"
-        raise BadFileError(
-            f"it has {size[0]} × {size[1]} samples but {source} {promised[0]} × {promised[1]}, "
-            f"so it may be cut short or edited; {remedy}"
-        )
+class Reading:
+    """Files that are opened and placed. `size` is known before the heights take any memory."""
 
+    def __init__(self, path: Paths, hints: Mapping[str, object]) -> None:
+        self._given = checked_hints(hints)
+        paths = path if isinstance(path, list | tuple) and path else [path]
+        self._sources = [Source(each, self._given) for each in dict.fromkeys(map(as_path, paths))]
+        self._first = self._sources[0]
+        if len(self._sources) > 1:
+            _check_tiles(self._sources)
+        with blaming(self._first.path):
+            self._across = span_of(self._sources, 0, self._given)
+            self._along = span_of(self._sources, 1, self._given)
+        self.name = self._first.path.stem
+        self.size = (len(self._across.lines), len(self._along.lines))
 
-def _placed(stored: Stored, format: Format, known: Facts, given: Facts) -> GridGeometry:
-    notes, first_sample = stored.notes, known.get("first_sample", format.first_sample)
-    heights = reorient(_heights(stored, known, given), "sw" if stored.axes else first_sample)
-    axes = list(stored.axes or (np.arange(count, dtype=float) for count in heights.shape[::-1]))
-    for axis, lines in enumerate(axes):
-        start = given.get("origin", (lines[0],) * 2) if stored.axes else known.get("origin", (0, 0))
-        if not stored.axes or "spacing" in given:
-            axes[axis] = start[axis] + np.arange(len(lines)) * known.get("spacing", (1, 1))[axis]
-        elif "origin" in given:
-            axes[axis] = lines - lines[0] + start[axis]
-        if not (np.diff(axes[axis]) > 0).all():
-            raise BadFileError("its spacing is too small for its origin; correct one of them")
-    if not stored.axes and "spacing" not in known:
-        notes.append("Nothing gives its spacing, so samples are 1 apart; give spacing to set it.")
-    if "first_sample" not in known:
-        side = "north" if first_sample == "nw" else "south"
-        notes.append(f"Its first row is taken as the {side}; give first_sample or preset if not.")
-    nw_se = np.asarray(known.get("diagonal") == "nw-se")
-    return GridGeometry(axes[0], axes[1], np.ascontiguousarray(heights), nw_se)
-
-
-def _heights(stored: Stored, known: Facts, given: Facts) -> Floats:
-    """In the file's order."""
-    samples = stored.values
-    holes = np.zeros(samples.shape, bool) if stored.holes is None else stored.holes
-    if "hole_edges" in known:
-        holes |= holes_from_edges(known["hole_edges"], samples.size).reshape(samples.shape)
-    with np.errstate(all="ignore"):
-        if "no_data" in known:
-            mark = known["no_data"]
-            holes |= samples == (samples.dtype.type(mark) if samples.dtype.kind == "f" else mark)
-        graded = samples.dtype.kind == "u" and samples.dtype.itemsize <= 2
-        if graded and "height_range" in known:
-            heights = Encoding(samples.dtype, known["height_range"], None).decode(samples)
-        else:
-            heights = samples.astype(np.float64, copy=False)
-    heights[holes] = np.nan
-    low, high = np.fmin.reduce(heights, None), np.fmax.reduce(heights, None)
-    if np.isnan(low):
-        raise BadFileError("every sample in it is a hole; check that it is the right file")
-    if max(-low, high) > FARTHEST:
-        row, column = np.argwhere(abs(heights) > FARTHEST)[0]
-        raise BadFileError(
-            f"row {row + 1}, column {column + 1} is {heights[row, column]:.9g}, which is no "
-            "height; give that as no_data if it marks a hole"
-        )
-    if graded and not known.keys() & {"height_range", "height_scale"}:
-        stored.notes.append(
-            f"Nothing gives its height range, so heights are the samples, {low:g} to {high:g}; "
-            "give height_range to set it."
-        )
-    if "height_range" in given and not graded:
-        if low < -0.5 or high > 1.5:
-            raise BadFileError(
-                f"its samples run from {low:.7g} to {high:.7g}, not from 0 to 1 as height_range "
-                "needs; leave that out, or give height_scale"
+    def table(self, note_scale: bool = True) -> Table:
+        """`note_scale` is off for a caller that sets a missing width or height itself."""
+        notes: list[str] = []
+        with blaming(self._first.path):
+            self._check_size()
+            heights, has_heights = self._heights(notes)
+            low, high = extremes(heights)
+            if np.isnan(low):
+                raise BadFileError("every sample in it is a hole; check that it is the right file")
+            frame = self._frame()
+        has_spacing = self._first.has_place or "spacing" in self._given
+        if note_scale and not has_heights:
+            notes.append(
+                f"Nothing gives its height range, so heights are the samples, {low:g} to {high:g}; "
+                f"give {called('height_range')} to set it."
             )
-        heights *= given["height_range"][1] - given["height_range"][0]
-        heights += given["height_range"][0]
-    elif low in (-9999, -32768, -99999) and not known.keys() & {"no_data", "points"}:
-        stored.notes.append(f"{low:g} is read as a height; give it as no_data if it marks a hole.")
-    if "height_scale" in given:
-        heights *= given["height_scale"]
-    return heights
+        if note_scale and not has_spacing:
+            notes.append(
+                "Nothing gives its spacing, so samples are 1 apart; "
+                f"give {called('spacing')} to set it."
+            )
+        notes += self._notes_on_units(frame, high - low)
+        notes = [*(note for source in self._sources for note in source.notes), *notes]
+        nw_se = np.asarray(self._first.known.get("diagonal") == "nw-se")
+        return Table(
+            GridGeometry(self._across.lines, self._along.lines, heights, nw_se),
+            self.name,
+            list(dict.fromkeys(notes)),
+            Provenance(frame, has_spacing, has_heights, self._first.is_our_export),
+        )
+
+    def _check_size(self) -> None:
+        columns, rows = self.size
+        tiles = zip(self._across.tiles, self._along.tiles, strict=True)
+        if columns * rows > _MOST_LATTICE_PER_SAMPLE * sum(len(x) * len(y) for x, y in tiles):
+            raise too_far_apart()
+        if columns * rows > MOST_FILE_SAMPLES:
+            raise BadFileError(
+                f"it comes to {columns} × {rows} samples, and a table has up to 16385 × 16385; "
+                f"give {called('crop')} or {called('step')}"
+            )
+
+    def _heights(self, notes: list[str]) -> tuple[Floats, bool]:
+        """[row, column], and whether they are real heights."""
+        if len(self._sources) == 1:
+            return self._heights_of(self._first, self._along.wanted, self._across.wanted)
+        heights = np.full(self.size[::-1], np.nan)
+        all_real = True
+        seam = 0.0
+        for tile, source in enumerate(self._sources):
+            rows, our_rows = self._along.share_of(tile)
+            columns, our_columns = self._across.share_of(tile)
+            if rows and columns:
+                own, are_real = self._heights_of(source, rows, columns)
+                all_real &= are_real
+                part = heights[our_rows, our_columns]
+                is_free = np.isnan(part)
+                seam = np.fmax.reduce(abs(part[~is_free] - own[~is_free]), initial=seam)
+                np.copyto(part, own, where=is_free)
+        low, high = extremes(heights)
+        if seam > _MOST_SEAM * (high - low):
+            notes.append(f"Where tiles overlap they differ by up to {seam:.3g}; the first is kept.")
+        return heights, all_real
+
+    def _heights_of(self, source: Source, rows: range, columns: range) -> tuple[Floats, bool]:
+        with blaming(source.path):
+            samples = source.samples(rows, columns)
+            heights = to_heights(samples, source.known, self._given, source.notes)
+        return heights, not are_shades(samples, heights, source.known)
+
+    def _frame(self) -> MapFrame | None:
+        given = self._given
+        frame = self._first.known.get("frame") if self._first.has_place else None
+        says_degrees = bool(frame and frame.system and frame.system.in_degrees)
+        if given.get("units") == "degrees" and not says_degrees:
+            frame = MapFrame(UNNAMED_DEGREES)
+        elif (
+            given.get("units") != "degrees" and says_degrees and given.keys() & {"units", "spacing"}
+        ):
+            return None  # the user has put lengths in place of the file's degrees
+        elif not says_degrees:
+            return frame
+        if frame and not frame.moves and not self._fits_degrees():
+            if "units" not in given:
+                self._first.notes.append("It is said to be in degrees but cannot be, so it is not.")
+                return None
+            raise BadFileError(
+                "its x and y are no longitude and latitude; leave "
+                f"{called('units')} out, or give {called('origin')} and {called('spacing')}"
+            )
+        return frame
+
+    def _fits_degrees(self) -> bool:
+        """With a cell to spare, since a global table's outer samples may lie past the poles."""
+        spans = (self._across.lines, self._along.lines)
+        return all(
+            abs(lines[[0, -1]]).max() <= limit + min(1, lines[1] - lines[0])
+            for lines, limit in zip(spans, _FARTHEST_DEGREES, strict=True)
+        )
+
+    def _notes_on_units(self, frame: MapFrame | None, relief: float) -> list[str]:
+        system = frame.system if frame else None
+        if system and system.in_degrees and "origin" in self._given and self._first.has_place:
+            return [f"{called('origin')} is taken in degrees, and its latitude sets the width."]
+        if system and system.in_feet:
+            return ["Its x and y are in feet, and stay so; its heights may be feet or metres."]
+        xs = self._across.lines
+        extent = max(xs[-1] - xs[0], self._along.lines[-1] - self._along.lines[0])
+        is_needle = xs[1] - xs[0] < self._given.get("step", 1) and relief > _NEEDLE * extent
+        is_settled = system or "units" in self._given or self._first.is_our_export
+        if is_needle and self._fits_degrees() and not is_settled:
+            return [
+                f"It is {extent:.3g} wide and {relief:.4g} high, so x and y are likely in degrees; "
+                f"give {called('units')} as {called('degrees')} if so."
+            ]
+        return []
+
+
+def _check_tiles(sources: Sequence[Source]) -> None:
+    first = sources[0].known.get("frame") or MapFrame()
+    for source in sources:
+        if not source.has_place:
+            raise TerrainSnapError(
+                f'Nothing says where the tile "{source.path.name}" lies; keep its sidecar or world '
+                f"file beside it, or import it alone with {called('origin')}."
+            )
+        frame = source.known.get("frame") or MapFrame()
+        if frame.system and first.system and frame.system.differs_from(first.system):
+            raise TerrainSnapError(
+                f'"{source.path.name}" and "{sources[0].path.name}" are in different coordinate '
+                "systems; warp them to one in a GIS."
+            )

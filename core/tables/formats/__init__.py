@@ -7,17 +7,21 @@ from . import (
     c_header,
     esri,
     exr,
+    exr_reading,
     godot,
     godot_scene,
+    hgt,
     json_table,
     matrix,
     mujoco,
     npy,
+    pictures,
     png,
     raw,
+    tiff,
     xyz,
 )
-from .base import Format
+from .base import BadFileError, Format, Reader
 
 _EXACT = ("float64",)
 _FLOAT = ("float32",)
@@ -25,7 +29,7 @@ _FLOAT = ("float32",)
 FORMATS = (
     Format("CSV matrix", (".csv",), matrix.write, matrix.read, _EXACT),
     Format("Tab-separated matrix", (".tsv", ".txt"), matrix.write_tabs, matrix.read, _EXACT),
-    Format("XYZ points", (".xyz",), xyz.write, xyz.read, _EXACT, fixed_order=True),
+    Format("XYZ points", (".xyz",), xyz.write, xyz.read, _EXACT, fixed_order=True, on_map=True),
     Format("JSON", (".json",), json_table.write, json_table.read, _EXACT, "sw"),
     Format(
         "NumPy array",
@@ -45,7 +49,7 @@ FORMATS = (
         )
     ),
     Format("PNG", (".png",), png.write, png.read, ("uint16", "uint8")),
-    Format("OpenEXR", (".exr",), exr.write, exr.read, _FLOAT),
+    Format("OpenEXR", (".exr",), exr.write, exr_reading.read, _FLOAT),
     Format(
         "ESRI ASCII grid",
         (".asc",),
@@ -53,15 +57,50 @@ FORMATS = (
         esri.read,
         _EXACT,
         fixed_order=True,
+        on_map=True,
         advice=esri.advice,
     ),
     Format("C header", (".h",), c_header.write, None, ("float32", "uint16", "uint8"), "sw"),
     Format("Godot resource", (".tres",), godot.write, godot.read, _FLOAT, preset="godot"),
     Format("MuJoCo binary", (".bin",), mujoco.write, mujoco.read, _FLOAT, "sw", preset="mujoco"),
     Format("Godot scene", (".tscn",), godot_scene.write, godot_scene.read, _FLOAT, preset="godot"),
+    Format(
+        "GeoTIFF",
+        (".tif", ".tiff"),
+        tiff.write,
+        tiff.read,
+        ("float32", "float64"),
+        fixed_order=True,
+        on_map=True,
+    ),
 )
 BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
-READABLE = tuple(suffix for suffix, each in BY_SUFFIX.items() if each.read)
+READABLE = tuple(suffix for suffix, each in BY_SUFFIX.items() if each.read)  # once exported
+READERS = {
+    **{
+        suffix: Reader(each.read, each.first_sample, each.on_map, each.preset)
+        for suffix, each in BY_SUFFIX.items()
+        if each.read
+    },
+    ".hgt": Reader(hgt.read, on_map=True),
+    ".bmp": Reader(pictures.read_bmp),
+    ".tga": Reader(pictures.read_tga),
+    ".jpg": Reader(pictures.read_jpeg),
+    ".jpeg": Reader(pictures.read_jpeg),
+}
+
+
+def reader_of(path: Path) -> Reader:
+    suffix = path.suffix.lower()
+    if suffix in READERS:
+        return READERS[suffix]
+    if suffix in BY_SUFFIX:
+        raise BadFileError(
+            f"a {BY_SUFFIX[suffix].label} is only written; export another format too"
+        )
+    raise BadFileError(
+        f"it is not in a supported table format; the extension must be one of {' '.join(READERS)}"
+    )
 
 
 def format_of(path: Path) -> Format:

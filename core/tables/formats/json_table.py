@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
+from ...options import Value
 from .base import BadFileError, Bands, Facts, Header, Stored, Writing
 from .text import quoted, read_text
 
@@ -25,7 +26,7 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     file.write(b"\n]}\n")
 
 
-def load(path: Path, parse_float: Callable[[str], Any] = float) -> Any:
+def load(path: Path, parse_float: Callable[[str], float] = float) -> Value:
     text = read_text(path)
     try:
         return json.loads(text, parse_float=parse_float)
@@ -38,7 +39,7 @@ def load(path: Path, parse_float: Callable[[str], Any] = float) -> Any:
         raise BadFileError("its JSON is nested too deeply or has an endless number") from None
 
 
-def check_version(version: Any, known: int) -> None:
+def check_version(version: Value, known: int) -> None:
     if type(version) not in (int, float) or not version >= 1:
         raise BadFileError('its "version" is missing or damaged; export it again')
     if version > known:

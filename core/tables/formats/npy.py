@@ -15,7 +15,7 @@ from .base import (
     Header,
     Stored,
     Writing,
-    check_size,
+    check_sides,
     cut_short,
     write_bytes,
 )
@@ -43,9 +43,9 @@ def read(path: Path, known: Facts) -> Stored:
             raise BadFileError(
                 f"it holds an array of shape {shape} and type {dtype}; save rows of real numbers"
             )
-        count, room = shape[0] * shape[1], (path.stat().st_size - file.tell()) // dtype.itemsize
-        if count > room:
-            raise cut_short(f"{shape[1]} × {shape[0]} samples", f"{room:,}")
-        check_size(shape[1], shape[0])
-        values = np.fromfile(file, dtype, count)
-    return Stored(values.reshape(shape, order="F" if columns_first else "C"))
+        start = file.tell()
+    room = (path.stat().st_size - start) // dtype.itemsize
+    if shape[0] * shape[1] > room:
+        raise cut_short(f"{shape[1]} × {shape[0]} samples", f"{room:,}")
+    check_sides(shape[1], shape[0])
+    return Stored(np.memmap(path, dtype, "r", start, shape, "F" if columns_first else "C"))

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+from ..naming import called
 from .base import BadFileError
 from .text import quoted
 
@@ -66,6 +67,6 @@ def decimal_mark(cells: Iterable[tuple[int, str]], hint: str | None, commas_like
     if doubtful and not commas_likely:
         raise BadFileError(
             f"the comma of {quoted(doubtful[1])} on line {doubtful[0]} could mark decimals or "
-            "thousands; give decimal as comma or point"
+            f"thousands; give {called('decimal')} as {called('comma')} or {called('point')}"
         )
     return "," if doubtful else "."

@@ -7,20 +7,33 @@ from typing import BinaryIO
 import numpy as np
 
 from ...numeric.arrays import Floats, Ints
+from ..naming import called
 from .base import BadFileError, Bands, Facts, Header, Stored, Writing, check_size
 from .delimited import NumberRows, read_number_rows
+from .xyz_lattice import exact_lines, merged_lines
 
 _NAMES = (
     ("x", "east", "easting"),
     ("y", "north", "northing"),
     ("z", "height", "elevation", "elev", "altitude"),
 )
+_DEGREE_NAMES = (("lon", "long", "lng", "longitude"), ("lat", "latitude"), ())
+# Beside x, y or z, these make a heading something other than a position.
+_OTHER_QUANTITIES = {
+    *("scale", "scl", "size", "dim", "dimension", "dimensions", "extent", "error"),
+    *("rot", "rotation", "euler", "quat", "quaternion", "angle", "uv"),
+    *("normal", "dir", "direction", "forward", "up", "vel", "velocity"),
+}
 # Scattered points make a lattice too, but one that is nearly all holes.
 _MOST_NODES_PER_POINT = 8
+# A sidecar or a hint can vouch for a sparser one, but not for gigabytes from a few lines.
+_MOST_VOUCHED_NODES_PER_POINT = 1024
+_HARMLESS_NODES = 2049**2
 
 
 def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
-    xs, ys = np.array(list(map(repr, header.xs.tolist())), object), iter(header.ys[::-1].tolist())
+    xs = np.array(list(map(repr, header.xs.tolist())), object)
+    ys = iter(header.ys[::-1].tolist())
     for band in bands:
         for row, y in zip(band, ys, strict=False):
             ground = ~np.isnan(row)
@@ -38,12 +51,13 @@ def read(path: Path, known: Facts) -> Stored:
 
 def find_column(cells: list[str], axis: int) -> int | None:
     """The one heading that names x, y or z, as "X", "pos_x" or "Easting (m)" do."""
-    words = [
-        re.findall(r"[^\W_]+", re.sub(r"([a-z])([XYZ])\b", r"\1 \2", c).lower()) for c in cells
-    ]
+    parted = (re.sub(r"([a-z])([XYZ])\b", r"\1 \2", cell).lower() for cell in cells)
+    words = [set(re.findall(r"[^\W_]+", cell)) for cell in parted]
+    words = [set() if some & _OTHER_QUANTITIES else some for some in words]
     for matches in (
-        [k for k, some in enumerate(words) if some == [_NAMES[axis][0]]],
-        [k for k, some in enumerate(words) if set(some) & set(_NAMES[axis])],
+        [k for k, some in enumerate(words) if some == {_NAMES[axis][0]}],
+        [k for k, some in enumerate(words) if some & set(_NAMES[axis])],
+        [k for k, some in enumerate(words) if some & set(_DEGREE_NAMES[axis])],
     ):
         if len(matches) == 1:
             return matches[0]
@@ -66,20 +80,54 @@ def holds_points(rows: NumberRows) -> bool:
         return True
     if rows.values.shape[1] != 3 or np.isnan(rows.values[:, :2]).any():
         return False
-    across, along = (len(np.unique(rows.values[:, axis])) for axis in (0, 1))
-    places = len(np.unique(rows.values[:, :2], axis=0))
-    return min(across, along) > 1 and across * along == places == len(rows.values)
+    lattice = _Lattice(rows.values[:, 0], rows.values[:, 1], {})
+    columns, lines = lattice.size
+    count = len(rows.values)
+    # In a matrix, few of the first two columns' numbers come again; in a lattice nearly all do.
+    is_dense = columns + lines <= count and columns * lines <= _MOST_NODES_PER_POINT * count
+    return min(columns, lines) > 1 and is_dense and lattice.nodes_used() == count
+
+
+class _Lattice:
+    def __init__(self, x: Floats, y: Floats, known: Facts) -> None:
+        self.xs, self.column = exact_lines(x, known, 0)
+        self.ys, self.row = exact_lines(y, known, 1)
+        if len(self.xs) * len(self.ys) > len(x) and "points" not in known:
+            self._merge_rounded_lines()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return len(self.xs), len(self.ys)
+
+    def nodes_used(self) -> int:
+        return _count_pairs(self.row, self.column)
+
+    def _merge_rounded_lines(self) -> None:
+        xs, column = merged_lines(self.xs, self.column)
+        ys, row = merged_lines(self.ys, self.row)
+        # Close lines that both have a point in one row are meant to be two.
+        if (len(xs), len(ys)) != self.size and _count_pairs(row, column) == self.nodes_used():
+            self.xs = xs
+            self.ys = ys
+            self.column = column
+            self.row = row
+
+
+def _count_pairs(row: Ints, column: Ints) -> int:
+    return len(np.unique(row.astype(np.int64) << 32 | column))
 
 
 def from_rows(rows: NumberRows, known: Facts) -> Stored:
-    used = ~np.isnan(rows.values).all(1)
-    lines, width = np.array(rows.lines)[used], int((~np.isnan(rows.values)).any(0).sum())
-    if not rows.chosen and (width != 3 or np.isnan(rows.values[:, 2]).all()):
+    filled = ~np.isnan(rows.values)
+    used = filled.any(1)
+    lines = rows.lines[used]
+    width = int(filled.any(0).sum())
+    if not rows.chosen and (width != 3 or not filled[:, 2].any()):
         raise BadFileError(
-            f"line {lines[0]} has {width} numbers where x, y and z are expected; "
+            f"line {rows.lines[used.argmax()]} has {width} numbers where x, y and z are expected; "
             "give just those three, or name them in a heading row"
         )
-    x, y, z = rows.values[used][:, :3].T
+    x, y, z = (rows.values if used.all() else rows.values[used])[:, :3].T
     if np.isnan(x + y).any():
         raise BadFileError(f"line {lines[np.isnan(x + y)][0]} lacks its x or y; add it")
     if "points" in known and known["points"] != len(x):
@@ -87,16 +135,11 @@ def from_rows(rows: NumberRows, known: Facts) -> Stored:
             f"it has {len(x):,} points but its sidecar lists {known['points']:,}, so it is cut "
             "short or edited; export it again, or delete the sidecar"
         )
-    (xs, column), (ys, row) = (_lines(v, known, axis) for axis, v in enumerate((x, y)))
-    if len(xs) * len(ys) > _MOST_NODES_PER_POINT * len(x) and "size" not in known:
-        raise BadFileError(
-            "its points are scattered, not in rows and columns; grid them first, "
-            "or import them as a mesh"
-        )
-    check_size(len(xs), len(ys))
-    heights = np.full((len(ys), len(xs)), np.nan)
-    heights[row, column] = z
-    clashes = np.flatnonzero((heights[row, column] != z) & ~np.isnan(z))
+    lattice = _Lattice(x, y, known)
+    _check_density(lattice.size, len(x), known)
+    heights = np.full(lattice.size[::-1], np.nan)
+    heights[lattice.row, lattice.column] = z
+    clashes = np.flatnonzero((heights[lattice.row, lattice.column] != z) & ~np.isnan(z))
     if len(clashes):
         raise BadFileError(
             f"the x and y of line {lines[clashes[0]]} come again with another height; keep one"
@@ -106,15 +149,19 @@ def from_rows(rows: NumberRows, known: Facts) -> Stored:
         notes.append(
             f"{heights.size - len(x):,} points of the lattice are not listed, and are holes."
         )
-    return Stored(heights, {"first_sample": "sw"}, notes, axes=(xs, ys))
+    return Stored(heights, {"first_sample": "sw"}, notes, axes=(lattice.xs, lattice.ys))
 
 
-def _lines(values: Floats, known: Facts, axis: int) -> tuple[Floats, Ints]:
-    """The lattice's lines along one axis, and the line of each value."""
-    if "points" in known:  # the sidecar also knows of lines that are all holes
-        start, step, count = (known[name][axis] for name in ("origin", "spacing", "size"))
-        place = (values - start) / step
-        index = np.clip(np.rint(place), 0, count - 1)
-        if abs(place - index).max() < 0.01:
-            return start + step * np.arange(count), index.astype(np.intp)
-    return np.unique(values, return_inverse=True)
+def _check_density(size: tuple[int, int], points: int, known: Facts) -> None:
+    nodes = size[0] * size[1]
+    if "size" not in known and nodes > _MOST_NODES_PER_POINT * points:
+        raise BadFileError(
+            "its points are scattered, not in rows and columns; grid them first, "
+            "or import them as a mesh"
+        )
+    if nodes > max(_HARMLESS_NODES, _MOST_VOUCHED_NODES_PER_POINT * points):
+        raise BadFileError(
+            f"its {points:,} points are too few for {size[0]} × {size[1]} samples; without its "
+            f"sidecar and {called('size')}, just the part that they cover is read"
+        )
+    check_size(*size)

@@ -147,7 +147,7 @@ HUGE_NPY = b"\x93NUMPY\x01\x00\x46\x00" + (
         ("a.csv", "1,2,3\n4,5x,6\n", 'line 2, column 2 has "5x"'),
         ("a.csv", "1,2x,3\n4,5,6\n7,8,9\n", 'line 1, column 2 has "2x"'),
         ("a.csv", "1,2\ninf,3\n", "line 2, column 1"),
-        ("a.csv", "1,2\n3,-3.4e38\n", "row 2, column 2 .* no_data"),
+        ("a.csv", "1,2\n3,-3.4e20\n", r"-3.4e\+20.* no_data"),
         ("a.csv", '"1,234","2,500"\n"3,000","4,100"\n', "give decimal"),
         ("a.csv", "1,2,3\n#DIV/0!,5,6\n7,8,9\n", "line 2, column 1"),
         ("a.csv", "x,y\n1,2\n3,4\n", "2 numbers where x, y and z"),
@@ -172,7 +172,9 @@ HUGE_NPY = b"\x93NUMPY\x01\x00\x46\x00" + (
         ("a.bin", struct.pack("<ii", 9000, 9000) + bytes(40), "promises 9000 × 9000"),
         ("a.png", b"GIF89a", "does not start as a PNG"),
         ("a.exr", b"\x76\x2f\x31\x01\x02\0\0\0chan", "cut short"),
-        ("a.tif", b"II*\0", "not in a supported table format"),
+        ("a.tif", b"II*\0", "cut short"),
+        ("a.tif", b"GIF89a", "does not start as a TIFF"),
+        ("a.gif", b"GIF89a", "not in a supported table format"),
         ("a.h", "int a;", "only written"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
@@ -211,7 +213,7 @@ def test_an_export_that_was_cut_short_is_refused(tmp_path, suffix):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 9}, "version 9"),
         ({"format": "other"}, "not a Terrain Snap sidecar"),
         ({"size": None}, 'no "size"'),
         ({"spacing": [0, 1]}, "spacing"),
