@@ -60,7 +60,7 @@ class Export:
                     f'A table has no "{name}" to make a map of; ask for slope or normal.'
                 )
         self._maps = plan_maps(request.maps, by_name, self._axes)
-        check_targets(self._targets())
+        check_targets(self.targets())
 
     def steps(self, trial: PropTrial | None = None) -> Steps[ExportReport]:
         """No file appears or changes before the last of them."""
@@ -113,7 +113,8 @@ class Export:
         is_unreal = request.preset is not None and request.preset.name == "unreal"
         return is_unreal and request.path.suffix.lower() == ".r16"
 
-    def _targets(self) -> Iterator[Path]:
+    def targets(self) -> Iterator[Path]:
+        """The files that it may write."""
         pictures = [picture for each in self._maps for picture in each.pictures]
         for path in (tile.path for tile in self._layout.tiles):
             yield from (path, sidecar_path(path), mask_path(path))

@@ -11,6 +11,7 @@ from ..errors import TerrainSnapError
 from ..options import Value, checked_values
 from .formats import format_of
 from .formats.base import Format
+from .map_frame import MapFrame
 from .options import EXPORT_OPTIONS, FILL_FROM, LAYER, MAPS, PLACEMENTS, PREVIEW, TOLERANCE
 from .placements import check_placements_path
 from .presets import PRESETS, Preset, preset_for
@@ -40,6 +41,7 @@ class Request:
     transposed: bool = False
     maps: tuple[str, ...] = ()
     placements: Path | None = None
+    frame: MapFrame | None = None  # where the terrain lay on the map that it came from
 
     @property
     def unit(self) -> float:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Ints
-from ..options import Value, checked_values
+from ..options import Value
 from .formats import json_table
 from .formats.base import BadFileError
-from .hints import HINTS
+from .hints import checked_facts
+from .map_frame import MapFrame
 
 # Version 2 added `transposed`. Any other table still says 1, so that the first release reads it.
 SIDECAR_VERSION = 2
@@ -50,8 +50,8 @@ def holes_from_edges(edges: Ints, count: int) -> Flags:
 
 
 def read_sidecar(path: Path) -> dict[str, Value]:
-    """What it says of its table, keyed as the hints are, with `points`, `hole_edges` and
-    `transposed` too.
+    """What it says of its table, keyed as the hints are, with `points`, `hole_edges`,
+    `transposed` and `frame` too.
     """
     fields = json_table.load(path, _whole_if_it_can_be)
     if not isinstance(fields, dict) or fields.get("format") != _KIND:
@@ -65,6 +65,10 @@ def read_sidecar(path: Path) -> dict[str, Value]:
     facts = checked_facts({name: fields[name] for name in names})
     if fields.get("transposed"):
         facts["transposed"] = True
+    if fields.get("map"):
+        facts["frame"] = MapFrame.from_record(fields["map"])
+        if facts["frame"] is None:
+            raise BadFileError('its "map" is damaged or from a later version; remove that key')
     count = facts["size"][0] * facts["size"][1]
     edges = fields.get("hole_edges", [])
     if not (
@@ -85,16 +89,3 @@ def _whole_if_it_can_be(text: str) -> float:
     """Some programs save every number with a point."""
     value = float(text)
     return int(value) if value.is_integer() else value
-
-
-def checked_facts(facts: Mapping[str, object]) -> dict[str, Value]:
-    """What a file says of a table must pass as a hint would."""
-    checked: dict[str, Value] = {}
-    for name, value in facts.items():
-        try:
-            checked |= checked_values(HINTS, {name: value})
-        except TerrainSnapError:
-            raise BadFileError(
-                f'its "{name}" cannot be {value!r:.60}; correct that, or export it again'
-            ) from None
-    return checked

@@ -15,6 +15,7 @@ from .formats.base import Header, Values, reorient
 from .formats.png import write_picture
 from .ground import EngineGround
 from .layout import Layout, Tile
+from .map_frame import MapFrame
 from .maps import Map, Picture
 from .request import Request
 from .sampling import bands
@@ -50,15 +51,22 @@ class TileWriter:
         self._request = request
         self._maps = maps
         self._layout = ground.sampler.layout
+        xs = self._layout.xs[tile.columns]
+        ys = self._layout.ys[tile.rows]
+        self._frame = request.frame
+        if self._frame and request.format.on_map:
+            xs, ys = self._frame.to_map(xs, ys)
+            self._frame = MapFrame(self._frame.system)
         self.header = Header(
             tile.path.stem,
-            self._layout.xs[tile.columns],
-            self._layout.ys[tile.rows],
+            xs,
+            ys,
             ground.encoding.dtype,
             request.first_sample,
             self._layout.diagonal,
             ground.encoding.height_range,
             unit=request.unit,
+            system=self._frame.system if self._frame else None,
         )
         # In the file, which is the other way round if it is transposed.
         self._width, self._height = tile.size[::-1] if request.transposed else tile.size
@@ -189,6 +197,8 @@ class TileWriter:
             # A fill that was asked for is ground. Any other only stands in for the holes.
             "hole_edges": self._filled.edges() if request.fill is None else [],
         }
+        if self._frame:
+            fields["map"] = self._frame.to_record()
         if request.transposed:
             fields["transposed"] = True
         if self._maps:

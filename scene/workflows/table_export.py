@@ -17,6 +17,7 @@ from ...core.tables.steps import Progress, Steps, run_steps, stage
 from ..read.objects import Objects, as_objects
 from ..read.paint import require_paint
 from ..read.terrain import Terrain, read_terrain
+from ..settings.map_frames import terrain_frame
 from ..settings.panel import metres_per_unit
 from .snap import seat_heights
 from .table_import import resolved
@@ -40,6 +41,9 @@ class SceneExport:
         self._terrain = read_terrain(self._tiles)
         names = paint_names(self._request.maps)
         paints = require_paint(self._tiles, self._terrain, names, OWN_MAPS)
+        frame, warnings = terrain_frame(self._tiles)
+        self._request = replace(self._request, frame=frame)
+        self._warnings += warnings
         self._export = Export(self._terrain.geometry, self._request, paints)
 
     def steps(self) -> Steps[ExportReport]:
