@@ -1,6 +1,8 @@
 """Heights from rays cast in real engines, each set up from a table's sidecar alone."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -41,16 +43,32 @@ def mujoco_heights(path, x, y):
     return 30 - np.array([mujoco.mj_ray(model, state, s, down, None, 1, -1, geom) for s in starts])
 
 
+def node_heights(path, x, y):
+    """In Jolt or Rapier, as the sidecar's preset says."""
+    packages = os.environ.get("TERRAIN_SNAP_NODE_PACKAGES") or pytest.skip(
+        "set TERRAIN_SNAP_NODE_PACKAGES to where npm has installed Jolt and Rapier"
+    )
+    command = ["node", Path(__file__).with_name("node_rays.mjs"), packages, path]
+    job = json.dumps({"sky": 30, "points": np.column_stack([x, -y]).tolist()})
+    said = subprocess.check_output(command, input=job, text=True, timeout=120)
+    return np.array(json.loads(said), float)
+
+
+def _in_godot_3s_words(scene):
+    for new, old in (("3D", ""), ("format=3", "format=2"), ("PackedFloat32", "PoolReal")):
+        scene = scene.replace(new, old)
+    return re.sub(r'"HeightMapShape_\w+"', "1", scene)
+
+
 def godot_heights(path, x, y):
     """In Godot 3, which Debian packages. It has the same shape under older names."""
     godot = shutil.which("godot3-server") or pytest.skip("install godot3-server")
-    resource = path.read_text()
-    for new, old in (("3D", ""), ("format=3", "format=2"), ("PackedFloat32", "PoolReal")):
-        resource = resource.replace(new, old, 1)
-    job = sidecar(path)["engine"] | {"points": np.column_stack([x, -y]).tolist()}
+    job = {"points": np.column_stack([x, -y]).tolist()}
+    if path.suffix == ".tres":  # a scene needs no numbers
+        job |= sidecar(path)["engine"]
     with tempfile.TemporaryDirectory() as project:
         Path(project, "project.godot").write_text("config_version=4\n")
-        Path(project, "ground.tres").write_text(resource)
+        Path(project, f"ground{path.suffix}").write_text(_in_godot_3s_words(path.read_text()))
         Path(project, "job.json").write_text(json.dumps(job))
         shutil.copy(Path(__file__).with_name("godot_rays.gd"), project)
         said = subprocess.check_output(

@@ -1,4 +1,4 @@
-# Casts rays down on ground.tres, placed by the numbers in job.json. For Godot 3.
+# Casts rays down on ground.tscn, or on ground.tres placed by the numbers in job.json. For Godot 3.
 extends SceneTree
 
 var job
@@ -9,6 +9,9 @@ func _initialize():
 	var file = File.new()
 	file.open("res://job.json", File.READ)
 	job = parse_json(file.get_as_text())
+	if not job.has("position"):
+		root.add_child(load("res://ground.tscn").instance())
+		return
 	var field = CollisionShape.new()
 	field.shape = load("res://ground.tres")
 	field.translation = Vector3(job.position[0], job.position[1], job.position[2])
