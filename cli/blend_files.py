@@ -1,7 +1,6 @@
 """Opening and saving .blend files in a batch run."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ import bpy
 from ..core import TerrainSnapError
 from ..core.atomic import cannot_write
 from ..scene.read.evaluation import update
+from .console import say_problem
 
 Version = tuple[int, int, int]
 
@@ -46,7 +46,7 @@ def open_level(path: Path, run_scripts: bool, allow_newer: bool) -> None:
     try:
         bpy.ops.wm.open_mainfile(filepath=_as_written(path), load_ui=True, use_scripts=run_scripts)
     except RuntimeError as error:
-        print(error, file=sys.stderr)  # which --verbose shows
+        say_problem(str(error))  # which --verbose shows
         raise TerrainSnapError(
             "It is damaged, or from a much newer Blender; restore it from a backup, or use that "
             "Blender. --verbose shows Blender's own reason."

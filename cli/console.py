@@ -5,11 +5,36 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TextIO
+
+from .signals import interrupt, on_stop
 
 EXIT_OK, EXIT_PROBLEMS, EXIT_FAILED = range(3)
 _BAR_WIDTH = 24
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+
+_failures: list[str] = []  # that did not stop the present command
+
+
+def run_command(command: Callable[[], int]) -> int:
+    """Its exit status. Whatever becomes of the console, the command is done to its end."""
+    _failures.clear()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # for names that it cannot encode
+    try:
+        with on_stop(interrupt):
+            status = command()
+    except SystemExit as stop:
+        status = int(stop.code or 0)
+    except KeyboardInterrupt:
+        say_problem("terrain-snap: Interrupted.")
+        status = EXIT_FAILED
+    with writing_to(sys.stdout):
+        pass  # what argparse left in the buffer
+    return EXIT_FAILED if _failures else status
 
 
 def tolerate_any_text() -> None:
@@ -23,12 +48,22 @@ def without_controls(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
-def _write(stream: TextIO, text: str) -> None:
+@contextmanager
+def writing_to(stream: TextIO) -> Iterator[None]:
+    """After a failure the stream is shut off, since the files still have to be done."""
     try:
-        print(without_controls(text), file=stream, flush=True)
-    except BrokenPipeError:
-        # The reader has gone, as `head` does; the files still have to be done.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        yield
+        stream.flush()
+    except OSError as error:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if not isinstance(error, BrokenPipeError):  # a reader may leave, as `head` does
+            say_failure(f"Cannot write the output ({error.strerror}), so some of it is lost.")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    with writing_to(stream):
+        print(without_controls(text), file=stream)
 
 
 def say(text: str) -> None:
@@ -39,9 +74,16 @@ def say_problem(text: str) -> None:
     _write(sys.stderr, text)
 
 
+def say_failure(text: str) -> None:
+    """The command goes on, and then exits as one that failed."""
+    _failures.append(text)
+    say_problem(f"terrain-snap: {text}")
+
+
 class ProgressBar:
     def __init__(self, total: int, wanted: bool) -> None:
-        self._total, self._shown = total, ""
+        self._total = total
+        self._shown = ""
         self._enabled = wanted and sys.stderr.isatty()
 
     def show(self, done: int, working_on: str) -> None:
@@ -54,6 +96,6 @@ class ProgressBar:
 
     def _draw(self, text: str) -> None:
         if self._enabled and text != self._shown:
-            sys.stderr.write(f"\r{' ' * len(self._shown)}\r{text}")
-            sys.stderr.flush()
+            with writing_to(sys.stderr):
+                sys.stderr.write(f"\r{' ' * len(self._shown)}\r{text}")
             self._shown = text

@@ -7,6 +7,8 @@ from ..core.options import Value
 Record = dict[str, Value]  # as JSON holds it
 
 JOB_FILE, OUTCOME_FILE, ITEMS_FILE, SURFACE_FILE = "job", "outcome", "items", "surface"
+EXIT_NO_ROOM = 74  # of a worker that could not write its answer
+NO_ROOM = "The temporary folder cannot be written; free some space, or set TMPDIR."
 
 
 @dataclass(frozen=True)

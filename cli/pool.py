@@ -15,15 +15,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
 from ..core import TerrainSnapError
 from ..core.atomic import OWNER_VARIABLE, sweep_drafts
 from ..core.numeric.chunks import THREADS_VARIABLE, core_count
-from .jobs import JOB_FILE, OUTCOME_FILE, Job, Outcome
+from .jobs import EXIT_NO_ROOM, JOB_FILE, NO_ROOM, OUTCOME_FILE, Job, Outcome
 from .saving import put_in_place, version_of
+from .signals import on_stop
 
 _POLL_SECONDS = 0.01
 _STOPPED = "The run was interrupted before this file was done."
@@ -75,6 +76,8 @@ class _Worker:
             outcome = Outcome(**json.loads((self._folder / OUTCOME_FILE).read_text()))
         except (OSError, ValueError):
             code = self.process.returncode
+            if code == EXIT_NO_ROOM:
+                return Outcome("failed", NO_ROOM)
             cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
             return Outcome(
                 "failed",
@@ -95,7 +98,7 @@ class _Worker:
 
 
 class Pool:
-    """Use it in a `with` block. In there, Ctrl+C stops the jobs and nothing else."""
+    """Use it in a `with` block. In there, Ctrl+C or a hangup stops the jobs and nothing else."""
 
     def __init__(self, size: int, timeout: float, verbose: bool) -> None:
         self._command = _worker_command()
@@ -104,9 +107,14 @@ class Pool:
 
     def __enter__(self) -> "Pool":
         self._cleanup = ExitStack()
-        scratch = tempfile.TemporaryDirectory(prefix="terrain-snap-", ignore_cleanup_errors=True)
+        try:
+            scratch = tempfile.TemporaryDirectory(
+                prefix="terrain-snap-", ignore_cleanup_errors=True
+            )
+        except OSError:
+            raise TerrainSnapError(NO_ROOM) from None
         self._scratch = Path(self._cleanup.enter_context(scratch))
-        self._cleanup.enter_context(_noting_interrupts(self._interrupted))
+        self._cleanup.enter_context(on_stop(self._interrupted.set))
         return self
 
     def __exit__(self, *_error: object) -> None:
@@ -164,14 +172,3 @@ class Pool:
                 "failed", f"It timed out after {self._timeout:g} s; raise --timeout if it is large."
             )
         return None
-
-
-@contextmanager
-def _noting_interrupts(interrupted: threading.Event) -> Iterator[None]:
-    with ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                before = signal.signal(number, lambda *_: interrupted.set())
-                # None stands for Blender's own handler, which Python cannot put back.
-                undo.callback(signal.signal, number, signal.SIG_DFL if before is None else before)
-        yield

@@ -14,7 +14,7 @@ from ..core import TerrainSnapError
 from ..core.atomic import written_atomically
 from ..core.csv_text import as_text
 from ..core.report import GOOD_STATUSES, REPORT_VERSION
-from .console import without_controls
+from .console import say_failure, without_controls
 from .jobs import ITEMS_FILE, Outcome, Record
 
 _PLACES = [f"{when}_{axis}" for when in ("before", "after") for axis in "xyz"]
@@ -126,14 +126,22 @@ def refuse_unwritable(path: Path) -> None:
     """Before the run, so that a night's work does not end without its report."""
     if path.suffix.lower() not in _WRITERS:
         raise TerrainSnapError(f'The report "{path}" must end in .json, .csv or .xml (JUnit).')
-    folder = next(each for each in path.absolute().parents if each.exists())
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+    try:
+        folder = next(each for each in path.absolute().parents if each.exists())
+        is_writable = not path.is_dir() and folder.is_dir() and os.access(folder, os.W_OK)
+    except OSError:  # such as a name that is too long
+        is_writable = False
+    if not is_writable:
         raise TerrainSnapError(f'Cannot write the report "{path}"; choose another place.')
 
 
 def write_report(path: Path, run: Run) -> None:
-    with (
-        written_atomically(path) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        _WRITERS[path.suffix.lower()](file, run)
+    """One that cannot be written fails the command, and the others are still tried."""
+    try:
+        with (
+            written_atomically(path) as draft,
+            draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+        ):
+            _WRITERS[path.suffix.lower()](file, run)
+    except TerrainSnapError as error:
+        say_failure(str(error))

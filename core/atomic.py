@@ -29,33 +29,43 @@ def sweep_drafts(target: Path, owner: str) -> None:
 
 def publish(draft: Path, target: Path, mode_of: Path | None = None) -> None:
     """Put a finished draft in the target's place, with the target's mode if it exists."""
+    finish_draft(draft, target, mode_of)
+    refuse_if_held(target)
+    model = target if target.exists() else mode_of
+    mode = model.stat().st_mode if model else None
+    replace_even_if_read_only(draft, target)
+    if sys.platform == "win32" and mode:  # last, as a read-only draft could not be removed there
+        with suppress(OSError):
+            target.chmod(mode)
+
+
+def finish_draft(draft: Path, target: Path, mode_of: Path | None = None) -> None:
+    """It is on the disk afterwards, and but for Windows it has the target's owner and mode."""
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
     model = target if target.exists() else mode_of
-    if sys.platform == "win32":
-        _replace_on_windows(draft, target, model)
+    if sys.platform == "win32" or model is None:
         return
     if model == target:
         # A shared level keeps its group, and also its owner where we may give a file away.
         for owner in (-1, target.stat().st_uid):
             with suppress(OSError):
                 os.chown(draft, owner, target.stat().st_gid)
-    if model:
-        shutil.copymode(model, draft)
-    draft.replace(target)
+    shutil.copymode(model, draft)
 
 
-def _replace_on_windows(draft: Path, target: Path, model: Path | None) -> None:
-    """There a read-only file can be neither replaced nor removed, so the mode is set last."""
-    refuse_if_held(target)
-    mode = model.stat().st_mode if model else stat.S_IWRITE
-    if model == target:
-        target.chmod(stat.S_IWRITE)
+def replace_even_if_read_only(new: Path, target: Path) -> None:
+    """Windows will not replace a read-only file."""
+    if sys.platform != "win32" or not target.is_file():
+        new.replace(target)
+        return
+    mode = target.stat().st_mode
+    target.chmod(stat.S_IWRITE)
     try:
-        draft.replace(target)
-    finally:
-        with suppress(OSError):
-            target.chmod(mode)
+        new.replace(target)
+    except OSError:
+        target.chmod(mode)
+        raise
 
 
 def refuse_if_held(path: Path) -> None:
