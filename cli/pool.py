@@ -4,18 +4,14 @@ The standard pools will not do: they cannot start Blender's executable as a work
 that hangs, and one crash breaks every job in `concurrent.futures`.
 """
 
-import importlib.util
 import json
 import os
 import signal
-import subprocess
-import sys
-import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -23,52 +19,35 @@ from ..core import TerrainSnapError
 from ..core.atomic import OWNER_VARIABLE, sweep_drafts
 from ..core.numeric.chunks import THREADS_VARIABLE, core_count
 from .jobs import EXIT_NO_ROOM, JOB_FILE, NO_ROOM, OUTCOME_FILE, Job, Outcome
+from .launching import Launcher, end, has_blender, launcher
+from .launching import running_blender as running_blender
 from .saving import put_in_place, version_of
 from .signals import on_stop
 
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.005
 _STOPPED = "The run was interrupted before this file was done."
 
 
-def running_blender() -> str:
-    """The executable that we are inside; empty in plain Python, also with the bpy module."""
-    bpy = sys.modules.get("bpy")
-    return str(bpy.app.binary_path) if bpy else ""
-
-
-def _worker_command() -> list[str]:
-    script, package = str(Path(__file__).with_name("worker_start.py")), __name__.rsplit(".", 2)[0]
-    if blender := running_blender():
-        return [blender, "-b", "--factory-startup", "-noaudio", "--python", script, "--", package]
-    if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
-        raise TerrainSnapError(
-            "This command needs Blender; install the bpy package on Python 3.11 or 3.13, "
-            'or run it as "blender -c terrain_snap".'
-        )
-    return [sys.executable, "-P", script, package]
-
-
 class _Worker:
-    def __init__(
-        self, command: list[str], job: Job, folder: Path, threads: int, verbose: bool
-    ) -> None:
-        self.job, self._folder, self._owner = job, folder, os.urandom(6).hex()
-        self.started, self._version = time.monotonic(), version_of(job.file)
-        folder.mkdir()
-        (folder / JOB_FILE).write_text(json.dumps(asdict(job)))
-        # Blender leaves session folders and crash logs in the temporary folder.
-        own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder)) | {OWNER_VARIABLE: self._owner}
-        chatter = 2 if verbose else subprocess.DEVNULL
-        self.process = subprocess.Popen(
-            [*command, str(folder)],
-            stdin=subprocess.PIPE,
-            stdout=chatter,
-            stderr=chatter,
-            env={THREADS_VARIABLE: str(threads), **os.environ, **own},
-            # Ctrl+C is for the parent, which knows what to clean up.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+    def __init__(self, launcher: Launcher, number: int, job: Job, threads: int) -> None:
+        self.job = job
+        self.started = time.monotonic()
+        self._folder = launcher.folder(number)
+        self._owner = os.urandom(6).hex()
+        self._version = version_of(job.file)
+        variables = {
+            THREADS_VARIABLE: os.environ.get(THREADS_VARIABLE, str(threads)),
+            OWNER_VARIABLE: self._owner,
+        }
+        self.process = launcher.start(number)
+        try:
+            (self._folder / JOB_FILE).write_text(json.dumps([asdict(job), variables]))
+        except OSError:
+            end(self.process)
+            raise
+        assert self.process.stdin
+        with suppress(OSError):  # it has ended already, and `finish` will say how
+            self.process.stdin.write(b"!")
 
     def finish(self) -> Outcome:
         """For a process that has ended by itself."""
@@ -91,8 +70,7 @@ class _Worker:
         return outcome
 
     def close(self) -> None:
-        self.process.kill()
-        self.process.communicate()
+        end(self.process)
         if self.job.output:
             sweep_drafts(Path(self.job.output), self._owner)
 
@@ -101,20 +79,24 @@ class Pool:
     """Use it in a `with` block. In there, Ctrl+C or a hangup stops the jobs and nothing else."""
 
     def __init__(self, size: int, timeout: float, verbose: bool) -> None:
-        self._command = _worker_command()
-        self._size, self._timeout, self._verbose = size, timeout, verbose
+        if not has_blender():
+            raise TerrainSnapError(
+                "This command needs Blender; install the bpy package on Python 3.11 or 3.13, "
+                'or run it as "blender -c terrain_snap".'
+            )
+        self._size = size
+        self._timeout = timeout
+        self._verbose = verbose
         self._interrupted = threading.Event()
 
     def __enter__(self) -> "Pool":
-        self._cleanup = ExitStack()
-        try:
-            scratch = tempfile.TemporaryDirectory(
-                prefix="terrain-snap-", ignore_cleanup_errors=True
-            )
-        except OSError:
-            raise TerrainSnapError(NO_ROOM) from None
-        self._scratch = Path(self._cleanup.enter_context(scratch))
-        self._cleanup.enter_context(on_stop(self._interrupted.set))
+        with ExitStack() as cleanup:
+            cleanup.enter_context(on_stop(self._interrupted.set))
+            try:
+                self._launcher = cleanup.enter_context(launcher(self._verbose))
+            except OSError:
+                raise TerrainSnapError(NO_ROOM) from None
+            self._cleanup = cleanup.pop_all()
         return self
 
     def __exit__(self, *_error: object) -> None:
@@ -122,13 +104,14 @@ class Pool:
 
     def folder(self, number: int) -> Path:
         """Where a job's worker left its files."""
-        return self._scratch / str(number)
+        return self._launcher.folder(number)
 
     def run(
         self, jobs: Sequence[Job], watch: Callable[[list[Job]], None] = lambda running: None
     ) -> Iterator[tuple[int, Outcome]]:
         """(number, outcome) for every job, as each ends."""
-        waiting, size = deque(enumerate(jobs)), min(self._size, len(jobs))
+        waiting = deque(enumerate(jobs))
+        size = min(self._size, len(jobs))
         running: dict[int, _Worker] = {}
         threads = max(1, core_count() // size)
         try:
@@ -139,10 +122,7 @@ class Pool:
                         yield number, Outcome("stopped", _STOPPED)
                         continue
                     try:
-                        folder = self.folder(number)
-                        running[number] = _Worker(
-                            self._command, job, folder, threads, self._verbose
-                        )
+                        running[number] = _Worker(self._launcher, number, job, threads)
                     except OSError as error:
                         reason = f"No worker could start ({error}); free some space or memory."
                         yield number, Outcome("failed", reason)

@@ -1,6 +1,7 @@
 """A worker process: one job, one answer, and then it ends."""
 
 import errno
+import gc
 import json
 import os
 import shutil
@@ -19,10 +20,15 @@ _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def serve(folder: Path) -> None:
-    job = Job(**json.loads((folder / JOB_FILE).read_text()))
+    problem = _load_blender()
+    if not os.read(0, 1):  # the parent was killed before it gave a job
+        _leave(folder)
+    fields, variables = json.loads((folder / JOB_FILE).read_text())
+    os.environ.update(variables)
+    job = Job(**fields)
     if os.name == "posix":  # on Windows, a read that waits on stdin blocks the loading of DLLs
         threading.Thread(target=_end_with_parent, args=(job, folder), daemon=True).start()
-    outcome = _attempt(job, folder)
+    outcome = Outcome("failed", problem) if problem else _attempt(job, folder)
     with suppress(OSError):  # with --verbose, a log on a full disk
         sys.stdout.flush()
     try:
@@ -32,13 +38,20 @@ def serve(folder: Path) -> None:
     os._exit(0)  # Blender's own clean-up of a large level takes long, and can crash
 
 
-def _attempt(job: Job, folder: Path) -> Outcome:
+def _load_blender() -> str:
+    """What went wrong, if anything."""
     try:
         import bpy  # noqa: F401
     except ImportError as error:
-        return Outcome("failed", f"bpy does not load ({error}); install what it names.")
+        return f"bpy does not load ({error}); install what it names."
+    return ""
+
+
+def _attempt(job: Job, folder: Path) -> Outcome:
     from .tasks import TASKS
 
+    gc.freeze()  # what is loaded by now is never garbage
+    gc.enable()
     try:
         return TASKS[job.task](job, folder)
     except TerrainSnapError as error:
@@ -58,6 +71,10 @@ def _end_with_parent(job: Job, folder: Path) -> None:
     os.read(0, 1)
     if job.output:
         sweep_drafts(Path(job.output), os.environ[OWNER_VARIABLE])
+    _leave(folder)
+
+
+def _leave(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
         folder.parent.rmdir()  # by the last worker, unless earlier ones left their answers

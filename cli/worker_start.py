@@ -3,13 +3,17 @@
 It loads the very copy of the package that started it, under the same name.
 """
 
+import gc
 import importlib
 import importlib.util
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    name, folder = sys.argv[-2:]
+    gc.disable()  # loading makes many objects and no garbage; the worker turns it on again
+    name, wheels, folder = sys.argv[-3:]
+    if wheels:
+        sys.path.append(wheels)
     spec = importlib.util.spec_from_file_location(name, Path(__file__).parents[1] / "__init__.py")
     assert spec and spec.loader
     sys.modules[name] = importlib.util.module_from_spec(spec)
