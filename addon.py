@@ -37,9 +37,8 @@ CLASSES: tuple[Any, ...] = (
     check.TERRAIN_SNAP_OT_check,
     check.TERRAIN_SNAP_OT_fix_findings,
     check.TERRAIN_SNAP_OT_show_finding,
-    probe.TERRAIN_SNAP_OT_keep_reading,
-    probe.TERRAIN_SNAP_OT_copy_reading,
     *shaping.CLASSES,
+    *probe.CLASSES,
     *tables.CLASSES,
     table_import.TERRAIN_SNAP_OT_import_heights,
     shortcuts.TerrainSnapPreferences,
@@ -94,9 +93,7 @@ def register() -> None:
         for menu, entry in MENU_ENTRIES.items():
             getattr(bpy.types, menu).append(entry)
             undo.callback(getattr(bpy.types, menu).remove, entry)
-        utilities.register_tool(probe_tool.ProbeTool, after={"builtin.measure"})
-        undo.callback(utilities.unregister_tool, probe_tool.ProbeTool)
-        undo.callback(probe_tool.put_down)
+        undo.enter_context(probe_tool.in_toolbars())
         undo.enter_context(shortcuts.shortcuts())
         undo.enter_context(events.listening())
         command = utilities.register_cli_command("terrain_snap", _command)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any
 
+from numpy.typing import ArrayLike as _ArrayLike
+
 from .core import Surface, TerrainSnapError
 from .core.report import Item, Report
 from .core.seating.settings import DEFAULTS as _DEFAULTS
@@ -17,6 +19,8 @@ from .core.tables import options as _table_options
 from .core.tables.result import ExportReport
 from .scene.read.objects import Objects
 from .scene.read.objects import as_objects as _as_objects
+from .scene.read.paint import Sampled as _Sampled
+from .scene.read.paint import sample_paint as _sample_paint
 from .scene.read.props import read_level as _read_level
 from .scene.read.terrain import read_terrain as _read_terrain
 from .scene.settings import rules as _rules
@@ -38,6 +42,7 @@ __all__ = [
     "import_heights",
     "pin",
     "restore",
+    "sample_attribute",
     "set_rule",
     "snap",
     "surface",
@@ -51,6 +56,14 @@ def surface(terrain: Objects) -> Surface:
     The result is a snapshot: call again after an edit. That is cheap if nothing has changed.
     """
     return _read_terrain(terrain).surface
+
+
+def sample_attribute(terrain: Objects, name: str, x: _ArrayLike, y: _ArrayLike) -> _Sampled:
+    """A vertex group, attribute, colour or UV map on the top layer at each x, y; NaN for a miss.
+
+    Corners are mixed by u and v, and a face's value is taken whole. "material" gives names.
+    """
+    return _sample_paint(terrain, name, x, y)
 
 
 def snap(
@@ -167,20 +180,23 @@ def export_heights(
     offset: float = _DEFAULTS.offset,
     stack: bool = _DEFAULTS.stack,
     progress: Callable[[float], None] | None = None,
+    fill_from: str = _table_options.FILL_FROM.default,
+    maps: Sequence[str] | None = None,
+    placements: str | PathLike[str] | None = None,
 ) -> ExportReport:
     """Write the terrain as a height table, in the format of the path's extension, with a sidecar.
 
-    `objects` are props to try on the engine's ground. `progress` is told the fraction done, and
-    cancels the export by raising. After an error or a cancel, no file has changed.
+    `objects` are props to try on the engine's ground, and `placements` is a file for their seats
+    there. `maps` names pictures to write beside the table. `progress` is told the fraction done,
+    and cancels the export by raising. After an error or a cancel, no file has changed.
     """
     arguments = locals()
-    options = {option.name: arguments[option.name] for option in _table_options.EXPORT_OPTIONS}
+    declared = (*_table_options.EXPORT_OPTIONS, *_table_options.COMPANION_OPTIONS)
+    options = {option.name: arguments[option.name] for option in declared}
     settings = _Settings.checked(
         {each.name: arguments[each.name] for each in _EXPORTED_PROP_OPTIONS}
     )
-    export = _SceneExport(terrain, path, options, objects, settings)
-    export.write(progress or (lambda done: None))
-    return export.report()
+    return _SceneExport(terrain, path, options, objects, settings).run(progress)
 
 
 def import_heights(path: str | PathLike[str], **hints: Any) -> Any:

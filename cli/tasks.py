@@ -11,6 +11,8 @@ from .. import api
 from ..core import TerrainSnapError
 from ..core.atomic import draft_path
 from ..scene.read.objects import as_objects
+from ..scene.read.paint import require_paint
+from ..scene.read.terrain import read_terrain
 from . import blend_files, names
 from .dependencies import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
 from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
@@ -75,7 +77,10 @@ def _export(job: Job, folder: Path) -> Outcome:
 def _surface(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, _), (folder / SURFACE_FILE).open("wb") as file:
         try:
-            pickle.dump(api.surface(terrain), file, pickle.HIGHEST_PROTOCOL)
+            ground = read_terrain(terrain)
+            paints = require_paint(terrain, ground, job.options.get("attributes", []))
+            for each in (ground.surface, paints):
+                pickle.dump(each, file, pickle.HIGHEST_PROTOCOL)
         except OSError as error:
             raise TerrainSnapError(
                 f"The terrain does not fit in the temporary folder ({error.strerror}); "

@@ -12,6 +12,7 @@ import bpy
 from ..core.report import Report, describe_counts
 from ..core.seating.settings import CHECK_OPTIONS
 from ..scene.live.probe import Reading
+from ..scene.live.watch import WATCH
 from ..scene.settings.properties import with_options
 
 FIXABLE = ("floating", "buried")
@@ -96,6 +97,12 @@ class TerrainSnapSession(bpy.types.PropertyGroup):
     findings: bpy.props.PointerProperty(type=TerrainSnapFindings)
     holder_kind: bpy.props.EnumProperty(name="Rule Of", items=HOLDER_KINDS)
     reading_json: bpy.props.StringProperty()  # Blender's float properties would round it
+    mark_json: bpy.props.StringProperty()  # the point that the probe measures from
+    probed_attribute: bpy.props.StringProperty(
+        name="Attribute",
+        description="A vertex group or an attribute for the probe to show",
+        search=lambda _session, _context, _text: WATCH.paint_names,
+    )
 
     def keep(self, reading: Reading) -> None:
         self.reading_json = json.dumps(reading)
@@ -106,3 +113,4 @@ class TerrainSnapSession(bpy.types.PropertyGroup):
     def forget(self) -> None:
         self.property_unset("findings")
         self.property_unset("reading_json")
+        self.property_unset("mark_json")

@@ -15,7 +15,9 @@ from ...core import TerrainSnapError
 from ..read.evaluation import update
 from ..read.objects import as_objects
 from ..read.terrain import Terrain, read_terrain
+from .probe import ProbedPaint, read_probed_paint
 
+_BRUSH_MODES = {"SCULPT", "VERTEX_PAINT", "WEIGHT_PAINT"}
 _MOST_WATCHED = 3  # one for each window that may show a scene of its own
 
 
@@ -29,6 +31,8 @@ class Watched:
     wanted: bool = False  # something on screen waits for a fresh snapshot
     edits: int = 0  # goes up whenever the user may have changed it
     members: set[int] = field(default_factory=set)
+    paint: ProbedPaint | None = None  # of the snapshot, if the probe asked for it
+    wanted_attribute: str | None = None  # not None while the probe waits for paint
 
 
 def user_is_busy() -> bool:
@@ -48,6 +52,7 @@ class Watch:
     def __init__(self) -> None:
         self._watched: dict[int, Watched] = {}
         self._reading = self._writing = False
+        self.paint_names: list[str] = []  # on the terrain that was probed last
 
     def peek(self, terrain: Any) -> Watched:
         """The last that was known, at no cost."""
@@ -62,6 +67,15 @@ class Watch:
         watched = self.peek(terrain)
         watched.wanted = watched.stale
         return watched
+
+    def want_paint(self, terrain: bpy.types.ID, attribute: str) -> None:
+        """Has the next read bring the probe's paint, with this attribute, if that is not there."""
+        watched = self.peek(terrain)
+        if watched.stale or not (
+            watched.problem or (watched.paint and watched.paint.attribute == attribute)
+        ):
+            watched.wanted_attribute = attribute
+            watched.stale = True
 
     def refresh(self, terrain: Any) -> Watched:
         """Up to date, read now if need be. Not for use while drawing."""
@@ -88,9 +102,15 @@ class Watch:
         watched.members = {obj.session_uid for obj in objects}
         watched.snapshot, watched.problem = None, ""
         watched.stale = watched.wanted = False
+        attribute = watched.wanted_attribute
+        watched.paint = None
+        watched.wanted_attribute = None
         self._reading = True
         try:
             watched.snapshot = read_terrain(objects)
+            if attribute is not None:
+                watched.paint = read_probed_paint(objects, watched.snapshot, attribute)
+                self.paint_names = watched.paint.names
         except TerrainSnapError as error:
             watched.problem = str(error)
         finally:
@@ -116,8 +136,10 @@ class Watch:
             if isinstance(block, bpy.types.Collection):
                 regrouped = True
             elif isinstance(block, bpy.types.Object) and (
-                # A sculpt stroke is announced as a change of shading.
-                change.is_updated_geometry or change.is_updated_transform or block.mode == "SCULPT"
+                # A brush stroke is announced as a change of shading.
+                change.is_updated_geometry
+                or change.is_updated_transform
+                or block.mode in _BRUSH_MODES
             ):
                 reshaped.add(block.session_uid)
         for key, watched in self._watched.items():
