@@ -1,18 +1,18 @@
 """An object's top-level node instances, in the order in which Geometry Nodes number them."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ...core.numeric.arrays import Floats, Ints
-from ..write.modifier_nodes import NAME, Graph
+from ..write.modifier_nodes import Graph, Outputs, Socket
 from .attributes import read_attribute, read_matrices
 from .evaluation import ShownMesh
 from .hierarchy import rendered_objects
 from .meshes import MeshReader
+from .node_views import node_view
 
 _TRANSFORM = "terrain_snap_transform"
 _UNUSED_LEVEL = 2**31 - 1  # in a `persistent_id`
@@ -113,13 +113,10 @@ def _placed(pieces: list[ShownMesh], matrix: Floats) -> list[ShownMesh]:
     return [each._replace(matrix=matrix @ np.asarray(each.matrix)) for each in pieces]
 
 
-@contextmanager
-def _probe(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
+def _probe(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Object]:
     """A passing object with a vertex for each instance, and the instances, numbered and unmoved."""
-    graph = Graph(NAME)
-    with ExitStack() as undo:
-        undo.callback(bpy.data.node_groups.remove, graph.tree)
-        parts = graph.node("GeometryNodeSeparateComponents", {0: graph.geometry_of(obj)})
+
+    def show(graph: Graph, parts: Outputs) -> Socket:
         transform = graph.node("GeometryNodeInstanceTransform")[0]
         marked = graph.store(parts["Instances"], _TRANSFORM, transform, "FLOAT4X4", "INSTANCE")
         points = graph.node("GeometryNodeInstancesToPoints", {0: marked})[0]
@@ -130,16 +127,12 @@ def _probe(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
         )
         numbered = graph.node("GeometryNodeSetID", {0: copy[0], "ID": graph.index()})[0]
         identity = graph.node("FunctionNodeCombineTransform")[0]
-        inputs = {"Instances": numbered, "Transform": identity}
-        unmoved = graph.node("GeometryNodeSetInstanceTransform", inputs)[0]
-        mesh = bpy.data.meshes.new(NAME)
-        undo.callback(bpy.data.meshes.remove, mesh)
-        probe: Any = bpy.data.objects.new(NAME, mesh)
-        undo.callback(bpy.data.objects.remove, probe)
-        probe.modifiers.new(NAME, "NODES").node_group = graph.finish(graph.join(vertices, unmoved))
-        scene: Any = bpy.context.scene
-        scene.collection.objects.link(probe)
-        yield probe
+        unmoved = graph.node(
+            "GeometryNodeSetInstanceTransform", {0: numbered, "Transform": identity}
+        )
+        return graph.join(vertices, unmoved[0])
+
+    return node_view(obj, show)
 
 
 def _probed_matrices(probe: bpy.types.Object) -> Floats:

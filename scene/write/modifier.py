@@ -131,7 +131,8 @@ def _put(obj: bpy.types.Object, state: _State | None) -> None:
     modifier.show_viewport = state.in_viewport
     modifier.show_render = state.in_render
     _set_inputs(modifier, state.inputs)
-    obj.update_tag(refresh={"DATA"})
+    # Blender does not notice new inputs, until it is made to look at the relations again.
+    modifier.node_group = modifier.node_group
 
 
 def _move(obj: bpy.types.Object, modifier: bpy.types.Modifier, state: _State) -> None:

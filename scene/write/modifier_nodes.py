@@ -23,12 +23,16 @@ OFFSET = "offset"
 BEFORE = "before"
 AFTER = "after"
 SOURCE_FACE = "terrain_snap_face"
+RADIUS = "terrain_snap_radius"
+TILT = "terrain_snap_tilt"
+_CURVE_FIELDS = {RADIUS: "GeometryNodeInputRadius", TILT: "GeometryNodeInputCurveTilt"}
 
 # Another processor or release rounds a modifier's result a little differently.
 SAME_PLACE = 1e-4
 SAME_PLACE_PER_UNIT = 1e-6
 
 Socket = bpy.types.NodeSocket
+Outputs = dict[str | int, Socket]
 
 
 class Graph:
@@ -47,7 +51,7 @@ class Graph:
 
     def node(
         self, kind: str, inputs: Mapping[Any, object] | None = None, **settings: object
-    ) -> dict[str | int, Socket]:
+    ) -> Outputs:
         """A new node's outputs, by name and by position. An input is a socket or a value."""
         node = self.tree.nodes.new(kind)
         column, row = divmod(len(self.tree.nodes), 6)
@@ -87,7 +91,7 @@ class Graph:
     def index(self) -> Socket:
         return self.node("GeometryNodeInputIndex")[0]
 
-    def sizes(self, mesh: Socket) -> dict[str | int, Socket]:
+    def sizes(self, mesh: Socket) -> Outputs:
         return self.node("GeometryNodeAttributeDomainSize", {0: mesh}, component="MESH")
 
     def attribute(self, name: str, kind: str) -> Socket:
@@ -118,11 +122,6 @@ class Graph:
         for name, kind in _CURVE_FIELDS.items():
             curves = self.store(curves, name, self.node(kind)[0], "FLOAT", "POINT")
         return self.node("GeometryNodeCurveToMesh", {"Curve": curves})[0]
-
-
-_RADIUS = "terrain_snap_radius"
-_TILT = "terrain_snap_tilt"
-_CURVE_FIELDS = {_RADIUS: "GeometryNodeInputRadius", _TILT: "GeometryNodeInputCurveTilt"}
 
 
 def version_of(tree: bpy.types.NodeTree | None) -> int | None:
@@ -200,9 +199,9 @@ def _with_materials_of(graph: Graph, mesh: Socket, surface: Socket) -> Socket:
 
 def _as_curves(graph: Graph, wire: Socket) -> Socket:
     curves = graph.node("GeometryNodeMeshToCurve", {"Mesh": wire})[0]
-    radius = graph.attribute(_RADIUS, "FLOAT")
+    radius = graph.attribute(RADIUS, "FLOAT")
     curves = graph.node("GeometryNodeSetCurveRadius", {0: curves, "Radius": radius})[0]
-    tilt = graph.attribute(_TILT, "FLOAT")
+    tilt = graph.attribute(TILT, "FLOAT")
     curves = graph.node("GeometryNodeSetCurveTilt", {0: curves, "Tilt": tilt})[0]
     for name in _CURVE_FIELDS:
         curves = graph.node("GeometryNodeRemoveAttribute", {0: curves, "Name": name})[0]

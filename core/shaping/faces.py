@@ -1,0 +1,163 @@
+"""A mesh's faces, cut wherever the ground bends under them and nowhere else."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.ragged import group_argmax, run_starts
+from ..surfaces.geometry import Geometry
+from .bends import Bends, ground_edges, kinks, mixed, probe_distance, straight_enough
+from .cutting import Pieces, cut_along, following, split
+from .graphs import largest_by, one_of_each
+from .layers import footing
+from .plane import TINY, Blend, dot, length
+from .sheets import edge_numbers
+from .stitching import stitch
+from .tolerances import FLAT
+
+_MOST_SHEETS = 4  # that run through each other under one piece
+
+
+class Faces(NamedTuple):
+    """A mesh's polygons, as Blender holds them."""
+
+    corner_vertices: Ints  # (corners,)
+    starts: Ints  # (faces,): each face's first corner
+    triangles: Ints  # (m, 3), of corners
+
+    @property
+    def owners(self) -> Ints:
+        """The face of each corner."""
+        sizes = np.diff(self.starts, append=len(self.corner_vertices))
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+
+class CutFaces(NamedTuple):
+    vertices: Blend  # of the old vertices
+    heights: Floats  # of the ground under each; NaN with none
+    corners: Blend  # of the old corners
+    corner_vertices: Ints
+    face_starts: Ints
+    old_faces: Ints
+    sides: Ints  # (corners, 2)
+    step: float  # the highest in the ground under a vertex
+
+    def is_like(self, faces: Faces) -> bool:
+        return np.array_equal(self.face_starts, faces.starts) and len(self.sides) == len(
+            faces.corner_vertices
+        )
+
+
+def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometry) -> CutFaces:
+    """`vertices` (n, 3) are in the world, and `soles` (n, 3) are on the sole under them."""
+    triangles = faces.corner_vertices[faces.triangles]
+    corners, sole_corners = vertices[triangles], soles[triangles]
+    lines = edge_numbers(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
+    every = np.arange(len(triangles)).repeat(3)
+    uncut = Pieces(every, every, np.tile(np.eye(3), (len(triangles), 1)), lines)
+    pieces = cut_along(uncut, _bends_that_matter(uncut, sole_corners, ground), corners)
+    if ground.layered:
+        pieces = _cut_where_sheets_cross(pieces, sole_corners, ground)
+    heights, slopes = _ground_at_corners(pieces, sole_corners, ground)
+
+    face_of_triangle = faces.owners[faces.triangles[:, 0]]
+    points = mixed(pieces.weights, corners[pieces.triangle])
+    is_whole = _whole_faces(pieces, face_of_triangle, points, heights, slopes)
+    rows, polygon = _with_whole_faces(pieces, faces, is_whole)
+    end_weights = pieces.weights[pieces.following()[rows]]
+    mesh = stitch(pieces.take(rows)._replace(polygon=polygon), end_weights, corners)
+
+    # At a step a vertex has two heights. With the upper, no ground comes through.
+    sample = one_of_each(mesh.vertex)
+    is_used = mesh.vertex_of_piece >= 0
+    vertex, seen = mesh.vertex_of_piece[is_used], heights[rows[is_used]]
+    top = largest_by(vertex, seen, len(sample))
+    top[np.isinf(top)] = np.nan
+    starts = run_starts(mesh.polygon)
+    return CutFaces(
+        Blend(triangles[mesh.triangle[sample]], mesh.weights[sample]),
+        top,
+        Blend(faces.triangles[mesh.triangle], mesh.weights),
+        mesh.vertex,
+        starts,
+        face_of_triangle[mesh.triangle[starts]],
+        np.column_stack([mesh.vertex, mesh.vertex[following(mesh.polygon)]]),
+        float(np.fmax.reduce(top[vertex] - seen, initial=0)),
+    )
+
+
+def _bends_that_matter(uncut: Pieces, soles: Floats, ground: Geometry) -> Bends:
+    bends = ground_edges(soles, ground)
+    kink = kinks(bends, soles, ground)
+    matters = kink > straight_enough(bends, soles)
+    bends, kink = bends.take(matters), kink[matters]
+
+    # Rounding leaves a sloping plane full of tiny kinks, which cancel out.
+    heights = _ground_at_corners(uncut, soles, ground)[0].reshape(-1, 3)[bends.triangle]
+    is_off = np.isinf(kink)
+    for end in range(2):
+        on_plane = (bends.at(bends.span[:, end]) * heights).sum(1)
+        is_off |= ~(abs(on_plane - bends.ground[:, end]) <= FLAT)
+    return bends.take(np.isin(bends.triangle, bends.triangle[is_off]))
+
+
+def _centres(pieces: Pieces, points: Floats) -> Floats:
+    """The middle (polygons, 3) of the points (corners, 3) of each polygon."""
+    starts = run_starts(pieces.polygon)
+    return np.add.reduceat(points, starts) / np.diff(starts, append=len(points))[:, None]
+
+
+def _ground_at_corners(pieces: Pieces, soles: Floats, ground: Geometry) -> tuple[Floats, Floats]:
+    """Heights (n,) and slopes (n, 2), as seen from inside each corner's own polygon."""
+    points = mixed(pieces.weights, soles[pieces.triangle])
+    inward = _centres(pieces, points)[pieces.polygon] - points
+    inward *= np.minimum(4 * probe_distance(ground) / (length(inward) + TINY), 1)[:, None]
+    found = footing(ground, points + inward)
+    slopes = found.slopes(ground)
+    return found.z - dot(slopes, inward), slopes
+
+
+def _cut_where_sheets_cross(pieces: Pieces, soles: Floats, ground: Geometry) -> Pieces:
+    """Where one mesh of the terrain dives into another, the ground bends along no edge."""
+    for _ in range(_MOST_SHEETS):
+        points = mixed(pieces.weights, soles[pieces.triangle])
+        heights, slopes = _ground_at_corners(pieces, soles, ground)
+        first = run_starts(pieces.polygon)[pieces.polygon]
+        on_first = heights[first] + dot(slopes[first], points - points[first])
+        departure = np.nan_to_num(abs(heights - on_first))
+        other = group_argmax(pieces.polygon, departure)[pieces.polygon]
+        on_other = heights[other] + dot(slopes[other], points - points[other])
+        side = np.where(departure[other] > 2 * FLAT, on_other - on_first, 0)
+        halves = Pieces.joined([split(pieces, side, int(pieces.line.max()) + 1)])
+        if len(halves.line) == len(pieces.line):
+            break
+        pieces = halves
+    return pieces
+
+
+def _whole_faces(
+    pieces: Pieces, face_of_triangle: Ints, points: Floats, heights: Floats, slopes: Floats
+) -> Flags:
+    """Which faces were not cut and lie over one plane, or over nothing, so they can stay."""
+    face = face_of_triangle[pieces.triangle]
+    triangle_counts = np.bincount(face_of_triangle)
+    sample = one_of_each(face)[face]
+    on_plane = heights[sample] + dot(slopes[sample], points - points[sample])
+    fits = np.isclose(heights, on_plane, rtol=0, atol=2 * FLAT, equal_nan=True)
+    return (np.bincount(face) == 3 * triangle_counts) & (np.bincount(face, ~fits) == 0)
+
+
+def _with_whole_faces(pieces: Pieces, faces: Faces, is_whole: Flags) -> tuple[Ints, Ints]:
+    """The rows of `pieces` to keep, in order, and their polygons. A whole face is one polygon."""
+    face_of_corner = faces.owners
+    corner = faces.triangles[pieces.triangle, pieces.weights.argmax(1)]
+    face = face_of_corner[corner]
+    in_whole = is_whole[face]
+    is_rim = corner[pieces.following()] == following(face_of_corner)[corner]
+    rows = np.flatnonzero(is_rim | ~in_whole)
+    polygon = np.where(in_whole, -1, pieces.polygon)[rows]
+    order = np.lexsort((np.where(in_whole[rows], corner[rows], rows), polygon, face[rows]))
+    rows, polygon = rows[order], polygon[order]
+    is_start = (np.diff(polygon, prepend=-2) != 0) | (np.diff(face[rows], prepend=-1) != 0)
+    return rows, np.cumsum(is_start) - 1

@@ -1,0 +1,86 @@
+"""Points that belong together, and values that spread along edges."""
+
+import numpy as np
+
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.islands import islands
+from .plane import TINY
+
+_SETTLED = 1e-9  # of the first residual
+
+
+def clusters(groups: Ints, values: Floats, tolerance: float) -> Ints:
+    """A number for each run of close values within a group. They rise with group, then value."""
+    order = np.lexsort((values, groups))
+    is_start = np.ones(len(order), bool)
+    is_start[1:] = (np.diff(groups[order]) != 0) | (np.diff(values[order]) > tolerance)
+    numbers = np.empty(len(order), np.intp)
+    numbers[order] = np.cumsum(is_start) - 1
+    return numbers
+
+
+def places(points: Floats, tolerance: float, groups: Ints | None = None) -> Ints:
+    """A number, from 0 up, that points (n, k) share if they coincide and are in one group."""
+    numbers = np.zeros(len(points), np.intp) if groups is None else groups
+    for coordinate in points.T:
+        numbers = clusters(numbers, coordinate, tolerance)
+    return numbers
+
+
+def one_of_each(numbers: Ints) -> Ints:
+    """For each number from 0 up, the last position at which it stands."""
+    positions = np.zeros(numbers.max(initial=-1) + 1, np.intp)
+    positions[numbers] = np.arange(len(numbers))
+    return positions
+
+
+def components(count: int, edges: Ints) -> Ints:
+    """A number, from 0 up, that the points joined by edges (m, 2) share."""
+    roots = islands(count, edges[:, [0, 1, 1]])
+    return (np.cumsum(roots == np.arange(count)) - 1)[roots]
+
+
+def sum_by(groups: Ints, values: Floats | Flags, count: int = 0) -> Floats:
+    return np.bincount(groups, values, count).astype(float)
+
+
+def largest_by(groups: Ints, values: Floats, count: int, least: float = -np.inf) -> Floats:
+    """The largest value in each of `count` groups, which need not be sorted. NaN is ignored."""
+    best = np.full(count, least)
+    known = values > least
+    np.maximum.at(best, groups[known], values[known])
+    return best
+
+
+def smallest_by(groups: Ints, values: Floats, count: int) -> Floats:
+    return -largest_by(groups, -values, count)
+
+
+def settle(edges: Ints, stiffness: Floats, anchoring: Floats, pull: Floats) -> Floats:
+    """The values (n,) at which springs come to rest, by conjugate gradients.
+
+    Edges (m, 2) pull their ends together. Point i is also held to `pull[i] / anchoring[i]`.
+    """
+    count = len(anchoring)
+    first, second = edges.T
+
+    def forces(values: Floats) -> Floats:
+        tension = stiffness * (values[first] - values[second])
+        along_edges = np.bincount(first, tension, count) - np.bincount(second, tension, count)
+        return anchoring * values + along_edges
+
+    diagonal = anchoring + np.bincount(edges.ravel(), stiffness.repeat(2), count) + TINY
+    values = np.zeros(count)
+    residual = pull.astype(float)
+    direction = residual / diagonal
+    error = first_error = residual @ direction
+    for _ in range(4 * count):
+        if error <= _SETTLED**2 * first_error:
+            break
+        response = forces(direction)
+        step = error / (direction @ response)
+        values += step * direction
+        residual -= step * response
+        last_error, error = error, residual @ (residual / diagonal)
+        direction = residual / diagonal + (error / last_error) * direction
+    return values

@@ -1,0 +1,60 @@
+"""The ground that lies against the beds: as close under them as it can, and nowhere through."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints
+from .beds import Beds
+from .contacts import Contacts
+from .graphs import largest_by, smallest_by
+from .ground import Ground
+from .plane import Blend, dot, gradients, length
+from .tolerances import WELD
+
+_LEAST_WEIGHT = 1e-4  # less is rounding, as where a pad's edge lies on a line of the grid
+_RAISING_ROUNDS = 4
+_NOISE = 1e-6
+
+
+class Holds(NamedTuple):
+    """One row for each bed and each vertex of a cell under it."""
+
+    vertex: Ints
+    bed: Ints
+    z: Floats  # of the bed there, or carried on to there
+    distance: Floats  # from the bed, seen from above
+
+
+def find_holds(contacts: Contacts, beds: Beds, ground: Ground) -> Holds:
+    row, corner = np.nonzero(contacts.weights > _LEAST_WEIGHT)
+    vertex, triangle = contacts.sources[row, corner], contacts.triangle[row]
+    offset = ground.vertices.take(vertex, 0) - contacts.points.take(row, 0)
+    distance = length(offset)
+    z = contacts.points[row, 2] + dot(gradients(beds.sheet.corners).take(triangle, 0), offset)
+    count = np.int64(len(beds.cuts))
+    keys, hold = np.unique(vertex * count + beds.owner[triangle], return_inverse=True)
+    trust = 1 / (distance**2 + WELD**2)
+    mean = np.bincount(hold, trust * z) / np.bincount(hold, trust)
+    return Holds(keys // count, keys % count, mean, smallest_by(hold, distance, len(keys)))
+
+
+def kept_under(heights: Floats, ground: Blend, limits: Floats) -> Floats:
+    """`heights` (n,), lowered as little as will keep each mix of them at or under its limit."""
+    count = len(heights)
+    excess = ground.of(heights) - limits
+    over = np.flatnonzero(excess > _NOISE)
+    # The shortest step back to each limit. A vertex takes the longest that is asked of it.
+    weights = ground.weights[over]
+    steps = weights * (excess[over] / (weights**2).sum(1))[:, None]
+    drop = largest_by(ground.sources[over].ravel(), steps.ravel(), count, 0.0)
+
+    touched = np.flatnonzero(ground.of(drop) > 0)
+    ground, excess = ground.take(touched), excess[touched]
+    for _ in range(_RAISING_ROUNDS):
+        # The lowered vertices of a mix can all rise by its slack over their joint weight.
+        movable = ground.weights * (drop[ground.sources] > 0)
+        slack = np.maximum(ground.of(drop) - excess, 0) / np.maximum(movable.sum(1), _NOISE)
+        row, corner = np.nonzero(movable)
+        drop -= np.minimum(smallest_by(ground.sources[row, corner], slack[row], count), drop)
+    return heights - drop

@@ -1,0 +1,71 @@
+"""Joining cut pieces into one mesh, with no crack and no vertex left hanging on a side."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints
+from ..numeric.ragged import expand
+from .bends import mixed
+from .cutting import Pieces
+from .graphs import clusters, components, one_of_each
+from .plane import TINY
+from .tolerances import WELD
+
+
+class Stitched(NamedTuple):
+    """One row for each corner of the mesh, polygon by polygon."""
+
+    polygon: Ints
+    vertex: Ints
+    triangle: Ints
+    weights: Floats  # (n, 3)
+    vertex_of_piece: Ints  # for each corner of the pieces; -1 if its vertex has gone
+
+
+def stitch(pieces: Pieces, end_weights: Floats, corners: Floats) -> Stitched:
+    """`end_weights` (n, 3) is where each side ends, on the triangle of the corner it starts from.
+
+    Every line has stations where a side on it starts or ends. A side takes in all that it passes.
+    """
+    own = corners[pieces.triangle]
+    start, end = mixed(pieces.weights, own), mixed(end_weights, own)
+    heading = _headings(pieces.line, end - start)
+    along = np.concatenate([(start * heading).sum(1), (end * heading).sum(1)])
+    stations = clusters(np.tile(pieces.line, 2), along, WELD)
+    first, last = stations.reshape(2, -1)
+    corner_links = np.column_stack([last, first[pieces.following()]])
+    vertex_of_station = components(int(stations.max()) + 1, corner_links)
+
+    side, count = expand(np.zeros(len(first), np.intp), abs(last - first))
+    station = first[side] + count * np.sign(last - first)[side]
+    at_start, at_end = along.reshape(2, -1)[:, side]
+    share = (count > 0) * (along[one_of_each(stations)][station] - at_start) / (at_end - at_start)
+    weights = pieces.weights[side] + share[:, None] * (end_weights - pieces.weights)[side]
+
+    kept = _sound_corners(pieces.polygon[side], vertex_of_station[station])
+    side, vertex = side[kept], vertex_of_station[station[kept]]
+    is_used = np.bincount(vertex, minlength=len(vertex_of_station)) > 0
+    number = np.where(is_used, np.cumsum(is_used) - 1, -1)
+    return Stitched(
+        pieces.polygon[side],
+        number[vertex],
+        pieces.triangle[side],
+        weights[kept],
+        number[vertex_of_station[first]],
+    )
+
+
+def _headings(line: Ints, steps: Floats) -> Floats:
+    """For each side, the direction (n, 3) of the longest side on its line."""
+    lengths = np.linalg.norm(steps, axis=1)
+    order = np.argsort(lengths)
+    longest = order[one_of_each(line[order])][line]
+    return steps[longest] / (lengths[longest, None] + TINY)
+
+
+def _sound_corners(polygon: Ints, vertex: Ints) -> Ints:
+    """The rows that are left when slivers have closed up: no vertex twice in a polygon."""
+    key = polygon.astype(np.int64) * (int(vertex.max(initial=0)) + 1) + vertex
+    rows = np.sort(np.unique(key, return_index=True)[1])
+    return rows[np.bincount(polygon[rows])[polygon[rows]] >= 3]

@@ -1,0 +1,24 @@
+"""The thresholds of drape and grade. Lengths are in metres."""
+
+import math
+
+# Points closer than this are one point. It is a few float32 steps on a level a kilometre wide.
+WELD = 1e-4
+# The edges of tiles, each placed by a float32 matrix of its own, can be this far apart.
+SEAM = 1e-3
+# Ground that departs less from a plane is not cut along: a quarter of what a drape may be off.
+FLAT = 5e-4
+# How far a draped underside may be from its offset.
+DRAPE_ERROR = 2e-3
+# How far graded ground may come through a road or a floor.
+PIERCING = 1e-3
+# A wider gap under a road or a floor shows, so the report mentions it.
+VISIBLE_GAP = 0.05
+
+# Ground with less room than this above it is covered, as by a road mesh, and is no layer to be on.
+HEADROOM = 0.25
+# Between two layers, a thing more likely hangs over the lower than lies buried under the upper.
+BURIAL_PENALTY = 3.0
+
+# A steeper face is a side of a thing, and no part of its underside.
+STEEPEST_UNDERSIDE = math.tan(math.radians(40))

@@ -1,0 +1,166 @@
+"""Things that are draped or graded to: an object's own geometry, with all that it carries."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.numeric.arrays import Floats, Ints
+from ...core.shaping.faces import Faces
+from ...core.shaping.sheets import Sheet
+from ..write.modifier_nodes import TILT, Graph, Outputs, Socket
+from .attributes import LAYOUTS, evaluated_mesh, read_attribute
+from .instances import read_instance_matrices
+from .meshes import read_array
+from .node_views import node_view
+
+CURVE_TYPES = {"CURVE", "CURVES"}
+# Normals were made for the old shape, so Blender is left to work out new ones.
+_NOT_CARRIED = {"position", "custom_normal"}
+_FLATTENED = 1e-30  # a determinant
+
+
+class Attribute(NamedTuple):
+    name: str
+    kind: str
+    domain: str
+    values: NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    obj: bpy.types.Object
+    matrix: Floats  # (4, 4), to the world
+    own_vertices: Floats  # (n, 3), in its own space
+    edges: Ints  # (m, 2)
+    faces: Faces
+    instances: Floats  # (k, 4, 4), in its own space
+    attributes: list[Attribute] = field(default_factory=list)
+    materials: list[bpy.types.Material | None] = field(default_factory=list)
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """In the world."""
+        triangles = self.faces.corner_vertices[self.faces.triangles]
+        return Sheet(self.to_world(self.own_vertices), triangles)
+
+    @property
+    def has_faces(self) -> bool:
+        return bool(len(self.faces.starts))
+
+    @property
+    def is_bare_curve(self) -> bool:
+        return self.obj.type in CURVE_TYPES and not self.has_faces and bool(len(self.edges))
+
+    @property
+    def tilts(self) -> Floats:
+        given = (each.values for each in self.attributes if each.name == TILT)
+        return next(given, np.zeros(len(self.own_vertices))).astype(float)
+
+    @property
+    def instance_origins(self) -> Floats:
+        return self.to_world(self.instances[:, :3, 3])
+
+    @property
+    def upward(self) -> Floats:
+        """The step in its own space that is one unit up in the world."""
+        return np.linalg.inv(self.matrix[:3, :3])[:, 2]
+
+    def to_world(self, points: Floats) -> Floats:
+        return points @ self.matrix[:3, :3].T + self.matrix[:3, 3]
+
+    def fault(self) -> str:
+        """Why its numbers cannot be worked with, as a report's reason."""
+        if not all(np.isfinite(each).all() for each in (self.matrix, self.own_vertices)):
+            return "its transform or one of its vertices is not a number"
+        if abs(np.linalg.det(self.matrix)) < _FLATTENED:
+            return "it has a scale of zero; give it a size"
+        return ""
+
+
+def read_thing(obj: bpy.types.Object) -> Thing:
+    """As it is shown now; a curve with no thickness comes as edges. Call it inside `evaluated`."""
+    matrix = np.array(obj.matrix_world, float)
+    has_nodes = any(modifier.type == "NODES" for modifier in obj.modifiers)
+    instances = read_instance_matrices(obj) if has_nodes else np.empty((0, 4, 4))
+    with _own_mesh(obj) as mesh:
+        if mesh is None:
+            none = np.empty(0, np.intp)
+            no_faces = Faces(none, none, none.reshape(0, 3))
+            return Thing(obj, matrix, np.empty((0, 3)), none.reshape(0, 2), no_faces, instances)
+        faces = Faces(
+            read_array(mesh.loops, "vertex_index", np.int32).astype(np.intp),
+            read_array(mesh.polygons, "loop_start", np.uint32).astype(np.intp),
+            read_array(mesh.loop_triangles, "loops", np.uint32, 3).astype(np.intp),
+        )
+        return Thing(
+            obj,
+            matrix,
+            read_attribute(mesh.attributes["position"]).astype(float),
+            read_array(mesh.edges, "vertices", np.int32, 2).astype(np.intp),
+            faces,
+            instances,
+            _attributes(mesh) + _vertex_groups(obj, mesh),
+            [material and material.original for material in mesh.materials],
+        )
+
+
+@contextmanager
+def _own_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh | None]:
+    def show(graph: Graph, parts: Outputs) -> Socket:
+        has_mesh = graph.sizes(parts["Mesh"])["Point Count"]
+        return graph.choose(has_mesh, parts["Mesh"], graph.wire(parts["Curve"]))
+
+    if obj.type == "MESH":
+        with evaluated_mesh(obj) as mesh:
+            yield mesh
+    elif obj.type in {*CURVE_TYPES, "FONT", "SURFACE"}:
+        with node_view(obj, show) as view, evaluated_mesh(view) as mesh:
+            yield mesh
+    else:
+        yield None
+
+
+def _attributes(mesh: bpy.types.Mesh) -> list[Attribute]:
+    return [
+        Attribute(each.name, each.data_type, each.domain, read_attribute(each))
+        for each in mesh.attributes
+        if each.data_type in LAYOUTS and each.name not in _NOT_CARRIED and each.name[0] != "."
+    ]
+
+
+def _vertex_groups(obj: bpy.types.Object, mesh: bpy.types.Mesh) -> list[Attribute]:
+    """Blender has no bulk read of weights."""
+    names = [group.name for group in obj.vertex_groups]
+    weights = np.zeros((len(names), len(mesh.vertices)), np.float32)
+    for vertex in mesh.vertices if names else ():
+        for member in vertex.groups:
+            if member.group < len(names):
+                weights[member.group, vertex.index] = member.weight
+    return [
+        Attribute(name, "FLOAT", "POINT", row) for name, row in zip(names, weights, strict=True)
+    ]
+
+
+def guiding_curve(obj: bpy.types.Object) -> bpy.types.Object | None:
+    """The curve that a Curve modifier bends the object along."""
+    for modifier in obj.modifiers:
+        if isinstance(modifier, bpy.types.CurveModifier) and modifier.show_viewport:
+            return modifier.object
+    return None
+
+
+def followers_of(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, list[bpy.types.Object]]:
+    """For each of the objects, those in the scene that are arrayed or bent along it."""
+    found: dict[bpy.types.Object, list[bpy.types.Object]] = {obj: [] for obj in objects}
+    scene: Any = bpy.context.scene
+    for obj in scene.objects if any(each.type == "CURVE" for each in objects) else ():
+        curve = guiding_curve(obj)
+        if curve in found:
+            found[curve].append(obj)
+    return found

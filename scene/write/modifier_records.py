@@ -1,0 +1,73 @@
+"""What the modifier remembers of how it was made, so that it can be brought up to date."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.numeric.arrays import Flags
+from ...core.shaping.options import Grading
+from .modifier import helper_of
+from .modifier_data import notes_of
+from .modifier_nodes import POINTS
+
+Gradings = dict[bpy.types.Object, Grading]
+
+_BITS = 32  # in an integer property
+
+
+class DrapeRecord(NamedTuple):
+    offset: float
+    is_sole: Flags  # for each vertex of the result, and then some padding
+
+
+def drape_notes(offset: float, is_sole: Flags) -> dict[str, object]:
+    padded = np.pad(is_sole, (0, _BITS - len(is_sole) % _BITS))
+    return {"drape": {"offset": offset, "sole": np.packbits(padded).view("<i4").tolist()}}
+
+
+def drape_record(obj: bpy.types.Object) -> DrapeRecord | None:
+    notes = notes_of(helper_of(obj, POINTS)).get("drape")
+    if notes is None:
+        return None
+    bits = np.unpackbits(np.array(notes["sole"], "<i4").view(np.uint8))
+    return DrapeRecord(notes["offset"], bits.astype(bool))
+
+
+def grade_notes(
+    tile: bpy.types.Object, gradings: Mapping[bpy.types.Object, Grading]
+) -> dict[str, object]:
+    things = [
+        {name: value for name, value in grading._asdict().items() if value is not None}
+        | {"object": obj}
+        for obj, grading in gradings.items()
+    ]
+    return {"grade": {"tile": tile.name, "things": things}}
+
+
+def recorded_gradings(tiles: Iterable[bpy.types.Object]) -> Gradings:
+    """All that the tiles are graded to, with the things that have since left the scene."""
+    found = {}
+    for tile in tiles:
+        for fields in notes_of(helper_of(tile, POINTS)).get("grade", {}).get("things", ()):
+            obj = fields.pop("object", None)
+            if obj:
+                found[obj] = Grading.checked(fields)
+    return found
+
+
+def recorded_count(tile: bpy.types.Object) -> int:
+    """How many things the tile was graded to, with those that no longer exist."""
+    return len(notes_of(helper_of(tile, POINTS)).get("grade", {}).get("things", ()))
+
+
+def graded_tiles(objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+    """The graded ones. A duplicate shares its original's data, and is left out beside it."""
+    owners: dict[bpy.types.Object, bpy.types.Object] = {}
+    for obj in objects:
+        helper = helper_of(obj, POINTS)
+        notes = notes_of(helper).get("grade")
+        if helper and notes and (helper not in owners or obj.name == notes["tile"]):
+            owners[helper] = obj
+    return list(owners.values())
