@@ -6,7 +6,7 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel, thread_count, weighted_slices
-from ..numeric.ragged import expand
+from ..numeric.ragged import expand, stable_order
 from .index.axis import Axis
 from .piercing import GRAZE_HANDICAP, gradients
 from .scanlines import south_to_north
@@ -24,112 +24,211 @@ class Drawing(NamedTuple):
     rounding: float
 
 
+class _Trapezoids(NamedTuple):
+    """The parts of triangles below or above their middle corner. All are (trapezoids,).
+
+    Lengths along X count the table's columns. Each value is for the first row, and its `_step` is
+    what one more row adds.
+    """
+
+    triangle: Ints
+    first_row: Ints
+    row_count: Ints
+    west: Floats  # moved out by the slack
+    west_step: Floats
+    east: Floats
+    east_step: Floats
+    doubt: Floats  # how far inside those ends a sample may still miss; infinite on a cliff
+    height: Floats  # of the triangle's plane, over `west`
+    height_step: Floats
+    slope: Floats  # what one more column adds to the height
+
+
 def rasterize(mesh: Drawing, columns: Axis, rows: Axis, sign: int) -> Floats:
     """The top (sign 1) or bottom (-1) of a mesh where evenly spaced lines cross."""
-    ys, width, margin = rows.lines, len(columns.lines), 2 * mesh.tolerance
-    table, south, north = np.empty((len(ys), width)), mesh.triangles.low[1], mesh.triangles.high[1]
+    ys = rows.lines
+    margin = 2 * mesh.tolerance
+    table = np.empty((len(ys), len(columns.lines)))
+    south = mesh.triangles.low[1]
+    north = mesh.triangles.high[1]
 
-    def fill(piece: slice) -> None:
-        near = (north >= ys[piece.start] - margin) & (south <= ys[piece.stop - 1] + margin)
+    def fill(run: slice) -> None:
+        near = (north >= ys[run.start] - margin) & (south <= ys[run.stop - 1] + margin)
         within = np.flatnonzero(near)
-        within = within[mesh.triangles.area.take(within) != 0]
-        first = np.maximum(rows.count_below(south.take(within) - margin), piece.start)
-        counts = np.minimum(rows.count_below(north.take(within) + margin), piece.stop) - first
-        crossed = np.flatnonzero(counts > 0)
-        within, first, counts = within[crossed], first[crossed] - piece.start, counts[crossed]
-        band = _Band(mesh, table[piece], columns, ys[piece], sign)
-        for some in weighted_slices(counts, CHUNK):
-            band.draw(within[some], first[some], counts[some])
+        band = _Band(mesh, table, columns, rows, run, sign)
+        first_row = band.rows_below(south.take(within) - margin)
+        counts = band.rows_below(north.take(within) + margin) - first_row
+        crossed = np.flatnonzero((counts > 0) & (mesh.triangles.area.take(within) != 0))
+        # From south to north, so that the samples being drawn fit the processor's cache.
+        crossed = crossed[stable_order(first_row[crossed])]
+        for some in weighted_slices(counts[crossed], CHUNK):
+            band.draw(within[crossed[some]])
         band.finish()
 
-    height = min(1 + _BAND_SAMPLES // width, 1 + len(ys) // thread_count())
+    height = min(1 + _BAND_SAMPLES // table.shape[1], 1 + len(ys) // thread_count())
     in_parallel(fill, even_slices(len(ys), height))
     return table
 
 
 class _Band:
-    """Some rows of the table. Samples within the tolerance of an edge take the careful test."""
+    """A run of the table's rows. Samples within the tolerance of an edge take the careful test."""
 
-    def __init__(self, mesh: Drawing, rows: Floats, columns: Axis, ys: Floats, sign: int) -> None:
-        self._mesh, self._columns, self._ys, self._sign = mesh, columns, ys, sign
-        self._samples, self._margin = rows.reshape(-1), 2 * mesh.tolerance
-        self._samples[:] = -np.inf
-        self._grazes: list[tuple[Ints, Floats, Floats]] = []
-
-    def draw(self, triangles: Ints, first_row: Ints, row_counts: Ints) -> None:
-        corners, margin = south_to_north(self._mesh.triangles.corners(triangles)), self._margin
-        owner, row = expand(first_row, row_counts)
-        x, y, _ = corners
-        # Along each edge, x moves this far for each step in y.
-        long, lower, upper = ((x[b] - x[a]) / (y[b] - y[a]) for a, b in ((0, 2), (0, 1), (1, 2)))
-        line = self._ys.take(row)
-        past_first, past_middle = line - y[0].take(owner), line - y[1].take(owner)
-        long, short = long.take(owner), np.concatenate([lower, upper])
-        short = short.take(owner + (past_middle > 0) * len(lower))
-        one, other = x[0].take(owner) + long * past_first, x[1].take(owner) + short * past_middle
-        slack = margin * (1 + np.maximum(abs(long), abs(short)))
-        west, east = np.minimum(one, other), np.maximum(one, other)
-        # On a corner's row an edge may lie along the line, so the whole width is in doubt.
-        on_corner = np.flatnonzero(
-            (np.minimum(past_first, abs(past_middle)) <= margin)
-            | (line >= y[2].take(owner) - margin)
-        )
-        across = x[:, owner[on_corner]]
-        west[on_corner], east[on_corner], slack[on_corner] = across.min(0), across.max(0), margin
-        first, stop = (self._columns.count_below(end) for end in (west - slack, east + slack))
-        xs, counts = self._columns.lines, stop - first
-        doubtful = xs.take(first, mode="clip") <= west + slack
-        doubtful |= xs.take(stop - 1, mode="clip") >= east - slack
-        doubtful[on_corner] = True
-        slopes = gradients(corners)
-        doubtful |= ~(abs(slopes[0]) < _STEEPEST_PLANE).take(owner)
-        rest = np.flatnonzero(doubtful & (counts > 0))
-        self._draw_carefully(triangles[owner[rest]], row[rest], first[rest], counts[rest])
-        counts[rest] = 0
-        self._draw_planes(corners, slopes, (owner, row, first, counts), past_first)
-
-    def _draw_planes(
-        self, corners: Floats, slopes: Floats, spans: tuple[Ints, ...], north: Floats
+    def __init__(
+        self, mesh: Drawing, table: Floats, columns: Axis, rows: Axis, run: slice, sign: int
     ) -> None:
-        """`north` is how far each span is from its triangle's first corner."""
-        owner, row, first, counts = spans
-        xs, step = self._columns.lines, self._columns.step
-        slope, rise = (self._sign * slopes).take(owner, 1)
-        level = (self._sign * corners[2, 0]).take(owner) + rise * north
-        level += slope * (xs.take(first, mode="clip") - corners[0, 0].take(owner))
-        slope *= step
-        start = row * len(xs) + first
-        for piece in weighted_slices(counts, 2 * CHUNK):
+        self._mesh = mesh
+        self._columns = columns
+        self._rows = rows
+        self._run = run
+        self._ys = rows.lines[run]
+        self._width = table.shape[1]
+        self._sign = sign
+        self._margin = 2 * mesh.tolerance
+        self._samples = table[run].reshape(-1)
+        self._samples[:] = -np.inf
+        # Spans that wait for the careful test: their triangle, row, first column and length.
+        self._doubtful: list[tuple[Ints, Ints, Ints, Ints]] = []
+
+    def rows_below(self, y: Floats) -> Ints:
+        """How many of the band's rows lie below each y."""
+        return (self._rows.count_below(y) - self._run.start).clip(0, len(self._ys))
+
+    def draw(self, triangles: Ints) -> None:
+        corners = south_to_north(self._mesh.triangles.corners(triangles))
+        # For each corner (3, n): the first row that passes through it, and the first beyond it.
+        at_corner = self.rows_below(corners[1] - self._margin)
+        past_corner = self.rows_below(corners[1] + self._margin)
+        self._doubt_corner_rows(triangles, corners[0], at_corner, past_corner)
+        slopes = gradients(corners)
+        for lower in (0, 1):
+            first_row = past_corner[lower]
+            counts = np.maximum(at_corner[lower + 1] - first_row, 0)
+            self._draw_trapezoids(
+                self._trapezoids(triangles, corners, slopes, lower, first_row, counts)
+            )
+
+    def _doubt_corner_rows(self, triangles: Ints, x: Floats, first: Ints, stop: Ints) -> None:
+        """On a corner's row an edge may lie along the line, so the whole width is in doubt."""
+        first = np.vstack([first[:1], np.maximum(first[1:], stop[:-1])])  # each row once
+        corner, owner = np.nonzero(stop > first)
+        span, row = expand(first[corner, owner], stop[corner, owner] - first[corner, owner])
+        owner = owner[span]
+        west = self._columns.count_below(x[:, owner].min(0) - self._margin)
+        east = self._columns.count_below(x[:, owner].max(0) + self._margin)
+        self._doubtful.append((triangles[owner], row, west, east - west))
+
+    def _trapezoids(
+        self,
+        triangles: Ints,
+        corners: Floats,
+        slopes: Floats,
+        lower: int,
+        first_row: Ints,
+        counts: Ints,
+    ) -> _Trapezoids:
+        """Those from the corner `lower` to the next, between the long edge and a short one."""
+        x, y, z = corners
+        upper = lower + 1
+        line = self._ys.take(first_row, mode="clip")
+        # Along each edge, x moves this far for each step in y.
+        long = (x[2] - x[0]) / (y[2] - y[0])
+        short = (x[upper] - x[lower]) / (y[upper] - y[lower])
+        on_long = x[0] + long * (line - y[0])
+        on_short = x[lower] + short * (line - y[lower])
+        slack = self._margin * (1 + np.maximum(abs(long), abs(short)))
+        west = np.minimum(on_long, on_short) - slack
+        east = np.maximum(on_long, on_short) + slack
+        # The edges part below the middle corner, and close in above it.
+        west_lean = (np.maximum if lower else np.minimum)(long, short)
+        east_lean = (np.minimum if lower else np.maximum)(long, short)
+        per_length = 1 / self._columns.step
+        row_step = self._rows.step
+        height = z[0] + slopes[0] * (west - x[0]) + slopes[1] * (line - y[0])
+        return _Trapezoids(
+            triangles,
+            first_row,
+            counts,
+            (west - self._columns.first) * per_length,
+            west_lean * (row_step * per_length),
+            (east - self._columns.first) * per_length,
+            east_lean * (row_step * per_length),
+            np.where(abs(slopes[0]) < _STEEPEST_PLANE, 2 * per_length * slack, np.inf),
+            self._sign * height,
+            (slopes[1] + slopes[0] * west_lean) * (self._sign * row_step),
+            slopes[0] * (self._sign * self._columns.step),
+        )
+
+    def _draw_trapezoids(self, parts: _Trapezoids) -> None:
+        """Each row of each is a span of samples."""
+        owner, step = expand(np.zeros_like(parts.row_count), parts.row_count)
+        steps = step.astype(np.float64)
+
+        def on_each_row(first: Floats, change: Floats) -> Floats:
+            values = change.take(owner, mode="clip")  # the quickest mode; all are in range
+            values *= steps
+            values += first.take(owner, mode="clip")
+            return values
+
+        west = on_each_row(parts.west, parts.west_step)
+        east = on_each_row(parts.east, parts.east_step)
+        first = np.ceil(west).clip(0, self._width)
+        last = np.floor(east).clip(-1, self._width - 1)
+        inset = first - west
+        is_doubtful = np.minimum(inset, east - last) <= parts.doubt.take(owner, mode="clip")
+        first_column = first.astype(np.int32)
+        counts = last.astype(np.int32) - first_column + 1
+        np.maximum(counts, 0, out=counts)
+        row = parts.first_row.take(owner, mode="clip") + step
+        rest = np.flatnonzero(is_doubtful)
+        self._doubtful.append(
+            (parts.triangle[owner[rest]], row[rest], first_column[rest], counts[rest])
+        )
+        counts[rest] = 0
+        slope = parts.slope.take(owner, mode="clip")
+        height = on_each_row(parts.height, parts.height_step) + slope * inset
+        self._draw_spans(row * self._width + first_column, counts, height, slope)
+
+    def _draw_spans(self, start: Ints, counts: Ints, height: Floats, slope: Floats) -> None:
+        """Straight lines of heights, from the sample number `start`. All are (spans,)."""
+        for some in weighted_slices(counts, 2 * CHUNK):
             # The spans are laid end to end, and each is a straight line in the position there.
-            span = np.repeat(np.arange(piece.stop - piece.start), counts[piece])
-            begins, position = np.cumsum(counts[piece]) - counts[piece], np.arange(len(span))
-            z = slope[piece].take(span, mode="clip")
+            span = np.repeat(np.arange(some.stop - some.start), counts[some])
+            begins = np.cumsum(counts[some]) - counts[some]
+            position = np.arange(len(span))
+            z = slope[some].take(span, mode="clip")
             z *= position
-            z += (level[piece] - slope[piece] * begins).take(span, mode="clip")
-            position += (start[piece] - begins).take(span, mode="clip")
+            z += (height[some] - slope[some] * begins).take(span, mode="clip")
+            position += (start[some] - begins).take(span, mode="clip")
             np.maximum.at(self._samples, position, z)
 
-    def _draw_carefully(self, triangle: Ints, row: Ints, first: Ints, counts: Ints) -> None:
-        xs = self._columns.lines
-        for piece in weighted_slices(counts, CHUNK):
-            span, column = expand(first[piece], counts[piece])
-            rows = row[piece][span]
+    def _draw_carefully(self) -> None:
+        """Pierces the doubtful spans sample by sample."""
+        triangle, row, first, counts = map(np.concatenate, zip(*self._doubtful, strict=True))
+        grazes = []
+        for some in weighted_slices(counts, CHUNK):
+            span, column = expand(first[some], counts[some])
+            rows = row[some][span]
             found = self._mesh.triangles.pierce(
-                triangle[piece][span],
-                xs[column],
+                triangle[some][span],
+                self._columns.lines[column],
                 self._ys[rows],
                 self._mesh.tolerance,
                 self._mesh.rounding,
             )
-            sample, z = (rows * len(xs) + column)[found.pair], self._sign * found.depth
+            sample = (rows * self._width + column)[found.pair]
+            z = self._sign * found.depth
             grazed = found.gap > 0
             np.maximum.at(self._samples, sample[~grazed], z[~grazed])
-            self._grazes.append((sample[grazed], z[grazed], found.gap[grazed]))
-
-    def finish(self) -> None:
-        if self._grazes:
-            sample, z, gap = map(np.concatenate, zip(*self._grazes, strict=True))
+            grazes.append((sample[grazed], z[grazed], found.gap[grazed]))
+        if grazes:  # they count only where they stand clear of all true hits
+            sample, z, gap = map(np.concatenate, zip(*grazes, strict=True))
             ahead = z - GRAZE_HANDICAP * gap > self._samples[sample]
             np.maximum.at(self._samples, sample[ahead], z[ahead])
-        self._samples[self._samples == -np.inf] = np.nan
-        self._samples *= self._sign
+
+    def finish(self) -> None:
+        if self._doubtful:
+            self._draw_carefully()
+        if self._samples.min() == -np.inf:
+            self._samples[self._samples == -np.inf] = np.nan
+        if self._sign < 0:
+            np.negative(self._samples, out=self._samples)

@@ -92,24 +92,17 @@ class Sampler:
         """The first pass over the table. The extremes are NaN if it is all holes."""
         rows = len(self.ys)
         columns = len(self.xs)
-        grid = self.layout.own_grid
-        kept = None
-        if grid and not self.fringe and grid.triangle_count == grid.slots:
-            self._kept = grid.samples
-        elif grid or rows * columns <= _MOST_KEPT_SAMPLES:
-            kept = np.empty((rows, columns))
+        keeps = self.layout.own_grid or rows * columns <= _MOST_KEPT_SAMPLES
         found: list[Survey] = []
         fringe = 0
-        for band in bands(slice(0, rows), columns):
+        for band in [slice(0, rows)] if keeps else bands(slice(0, rows), columns):
             yield band.start / rows
             heights, closed = self._sample(band, slice(None))
             fringe += closed
-            if kept is not None:
-                kept[band] = heights
             survey = partial(_survey, heights, fixed_range)
             found += in_parallel(survey, even_slices(len(heights), 1 + CHUNK // columns))
-        if kept is not None:
-            self._kept = kept
+        if keeps:
+            self._kept = heights
         lows, highs, holes, clipped, _ = zip(*found, strict=True)
         low = float(np.fmin.reduce(lows))
         high = float(np.fmax.reduce(highs))
@@ -127,7 +120,7 @@ class Sampler:
             return heights, 0
         row, column = np.nonzero(np.isnan(heights))
         nearest = self._fringe_ground(np.array([xs[column], ys[row]]))[2]
-        heights = heights.copy()
+        heights = np.require(heights, requirements="W")  # a grid's own samples are not
         heights[row, column] = nearest
         return heights, int(np.count_nonzero(~np.isnan(nearest)))
 
