@@ -9,10 +9,12 @@ import numpy as np
 
 from ..core import Surface, TerrainSnapError, read_table
 from ..core.atomic import written_atomically
+from ..core.surfaces.surface import Hits
 from ..core.tables.hints import HINTS
+from ..core.tables.paint import Paint
 from .arguments import add_options, flag_for, option_values
 from .console import EXIT_OK, EXIT_PROBLEMS, say_problem
-from .levels import add_level_arguments, terrain_surface
+from .levels import add_level_arguments, painted_surface
 from .points import read_points, write_points
 
 
@@ -30,6 +32,13 @@ def add_arguments(parser: ArgumentParser) -> None:
             metavar="NAME",
             help=f"the heading or the number of the column that holds {axis}",
         )
+    parser.add_argument(
+        "--attribute",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help='add a .blend\'s vertex group, attribute, UV map or "material" as columns; repeatable',
+    )
     add_level_arguments(parser)
     add_options(parser.add_argument_group("hints for a table with no sidecar"), HINTS)
 
@@ -38,20 +47,22 @@ def run(arguments: Namespace) -> int:
     output = arguments.output
     if output and output.resolve() == arguments.source.resolve():
         raise TerrainSnapError(f'The output would replace "{output}"; give -o another name.')
-    names = (arguments.x_column, arguments.y_column)
+    columns = (arguments.x_column, arguments.y_column)
     hints = option_values(arguments, HINTS)
-    points = read_points(arguments.points, hints.get("decimal"), names)
-    surface, notes = _ground(arguments, hints)
+    points = read_points(arguments.points, hints.get("decimal"), columns)
+    surface, paints, notes = _ground(arguments, hints)
     hits = surface.sample(points.x, points.y)
+    more = [column for paint in paints for column in _columns(paint, hits)]
     if output:
         with written_atomically(output) as draft:
             # Without the mark, Excel misreads letters beyond ASCII.
-            plain = all("".join(row).isascii() for row in [points.heading, *points.rows])
+            names = [name for paint in paints for name in (paint.name, *paint.labels)]
+            plain = all("".join(row).isascii() for row in [names, points.heading, *points.rows])
             with draft.open("w", encoding="ascii" if plain else "utf-8-sig", newline="") as file:
-                write_points(file, points, hits)
+                write_points(file, points, hits, more)
     else:
         with suppress(BrokenPipeError):  # the reader has gone, as `head` does
-            write_points(sys.stdout, points, hits)
+            write_points(sys.stdout, points, hits, more)
     missed = int(np.count_nonzero(~hits.hit))
     summary = f"{len(points.rows):,} points, {missed:,} with no ground"
     if missed:
@@ -63,13 +74,27 @@ def run(arguments: Namespace) -> int:
     return EXIT_PROBLEMS if missed else EXIT_OK
 
 
-def _ground(arguments: Namespace, hints: dict[str, object]) -> tuple[Surface, list[str]]:
+def _columns(paint: Paint, hits: Hits) -> list[tuple[str, np.ndarray]]:
+    """A heading and values (points,) for each of its numbers."""
+    values = paint.at_hits(hits)
+    if not paint.channels:
+        return [(paint.name, values)]
+    return [(f"{paint.name}_{letter}", values[:, k]) for k, letter in enumerate(paint.channels)]
+
+
+def _ground(
+    arguments: Namespace, hints: dict[str, object]
+) -> tuple[Surface, list[Paint], list[str]]:
+    """The surface, the attributes that were asked for, and notes."""
+    attributes = list(dict.fromkeys(arguments.attribute))
     if not arguments.source.suffix.lower().startswith(".blend"):
+        if attributes:
+            raise TerrainSnapError("A table has no attributes; give --attribute with a .blend.")
         table = read_table(arguments.source, **hints)
-        return table, [f"{arguments.source.name}: {note}" for note in table.notes]
+        return table, [], [f"{arguments.source.name}: {note}" for note in table.notes]
     for name, value in hints.items():
         if value is not None and name != "decimal":
             raise TerrainSnapError(
                 f"{flag_for(name)} describes a table, not a .blend; leave it out."
             )
-    return terrain_surface(arguments.source, arguments), []
+    return *painted_surface(arguments.source, arguments, attributes), []

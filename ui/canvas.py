@@ -1,11 +1,12 @@
 """Shapes and text in window pixels. Widths and sizes are given for a UI scale of 1."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal
 
 import blf
 import gpu
 import numpy as np
+from bpy.types import Preferences
 from gpu_extras.batch import batch_for_shader
 
 from ..core.numeric.arrays import Floats
@@ -14,7 +15,8 @@ Colour = tuple[float, float, float, float]
 
 # Lines have a dark rim and text a dark card, so that they show on any ground and in any theme.
 _RIM = (0.0, 0.0, 0.0, 0.7)
-_CARD, _CARD_EDGE = (0.09, 0.09, 0.09, 0.94), (1.0, 1.0, 1.0, 0.18)
+_CARD = (0.09, 0.09, 0.09, 0.94)
+_CARD_EDGE = (1.0, 1.0, 1.0, 0.18)
 _FONT = 0
 
 
@@ -24,7 +26,7 @@ def _arc(start: float, end: float, steps: int) -> Floats:
 
 
 class Canvas:
-    def __init__(self, preferences: Any) -> None:
+    def __init__(self, preferences: Preferences) -> None:
         self.scale: float = preferences.system.ui_scale
         self.text_size: float = preferences.ui_styles[0].widget.points * self.scale
 
@@ -34,11 +36,10 @@ class Canvas:
         self._draw(gpu.shader.from_builtin("UNIFORM_COLOR"), "TRIS", outline, colour, fan)
 
     def line(self, points: Floats, colour: Colour, width: float, rim: bool = True) -> None:
-        shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-        state: Any = gpu.state
+        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
         for ink, extra in [(_RIM, 1.5)] * rim + [(colour, 0.0)]:
             shader.bind()
-            shader.uniform_float("viewportSize", state.viewport_get()[2:])
+            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
             shader.uniform_float("lineWidth", (width + extra) * self.scale)
             self._draw(shader, "LINE_STRIP", points, ink)
 
@@ -49,7 +50,8 @@ class Canvas:
 
     def card(self, low: Floats, high: Floats) -> None:
         radius = 5 * self.scale
-        (left, bottom), (right, top) = low + radius, high - radius
+        left, bottom = low + radius
+        right, top = high - radius
         centres = np.array([(right, top), (left, top), (left, bottom), (right, bottom)])
         quarters = [_arc(k * np.pi / 2, (k + 1) * np.pi / 2, 5) for k in range(4)]
         outline = (centres[:, None] + radius * np.array(quarters)).reshape(-1, 2)
@@ -75,10 +77,15 @@ class Canvas:
         )
 
     def _draw(
-        self, shader: Any, kind: Any, points: Floats, colour: Colour, indices: Sequence[Any] = ()
+        self,
+        shader: gpu.types.GPUShader,
+        kind: Literal["TRIS", "LINE_STRIP"],
+        points: Floats,
+        colour: Colour,
+        indices: Sequence[tuple[int, int, int]] = (),
     ) -> None:
         flat = [(x, y, 0.0) for x, y in points.tolist()]
-        batch: Any = batch_for_shader(shader, kind, {"pos": flat}, indices=indices or None)
+        batch = batch_for_shader(shader, kind, {"pos": flat}, indices=indices or None)
         shader.bind()
         shader.uniform_float("color", colour)
         gpu.state.blend_set("ALPHA")

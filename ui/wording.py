@@ -1,10 +1,11 @@
 """Lengths, readings and sentences, as the panels and the probe's readout show them."""
 
-from typing import Any
+import math
 
 import blf
+from bpy.types import Context, Scene, UILayout
 
-from ..scene.live.probe import Reading
+from ..scene.live.probe import Point, Reading
 from ..scene.settings.panel import metres_per_unit
 
 # Metres in the unit, its symbol, and decimals that come to about a millimetre or less.
@@ -19,10 +20,15 @@ _UNITS = {
     "INCHES": (0.0254, "in", 2),
     "THOU": (2.54e-5, "thou", 0),
 }
-_PANEL_MARGINS, _ICON_WIDTH = 62, 22  # at a UI scale of 1
+# In pixels, at a UI scale of 1.
+_PANEL_MARGINS = 62
+_ICON_WIDTH = 22
+_STEEPEST_PERCENTAGE = 84  # degrees, which is about 1000%
+
+Rows = list[tuple[str, str]]  # labels and values
 
 
-def length_text(scene: Any, *lengths: float) -> str:
+def length_text(scene: Scene, *lengths: float) -> str:
     """In the scene's unit, which stays the same as the cursor moves."""
     units = scene.unit_settings
     usual = {"METRIC": _UNITS["METERS"], "IMPERIAL": _UNITS["FEET"], "NONE": (1.0, "", 3)}
@@ -31,11 +37,11 @@ def length_text(scene: Any, *lengths: float) -> str:
     return f"{', '.join(numbers)} {symbol}".rstrip()
 
 
-def reading_groups(scene: Any, reading: Reading) -> list[list[tuple[str, str]]]:
-    """Labels and values: the weights, the place, and what was hit."""
+def reading_groups(scene: Scene, reading: Reading, mark: Point | None) -> list[Rows]:
+    """The weights, the place, what was hit, its paint, and the way from the mark."""
     x, y, z = reading.position
     cell = [("Cell", "column {}, row {}".format(*reading.cell))] if reading.cell else []
-    return [
+    groups = [
         [("u", f"{reading.u:.4f}"), ("v", f"{reading.v:.4f}"), ("w", f"{reading.w:.4f}")],
         [
             ("Distance", length_text(scene, reading.dist)),
@@ -49,10 +55,35 @@ def reading_groups(scene: Any, reading: Reading) -> list[list[tuple[str, str]]]:
             ("Triangle", str(reading.triangle)),
             *cell,
         ],
+        _paint_rows(reading),
+        _measure_rows(scene, reading, mark) if mark else [],
+    ]
+    return [rows for rows in groups if rows]
+
+
+def _paint_rows(reading: Reading) -> Rows:
+    rows = [("Material", reading.material)] if reading.material else []
+    if reading.uv:
+        rows.append(("UV", "{:z.4f}, {:z.4f}".format(*reading.uv)))
+    if reading.attribute:
+        numbers = ", ".join(f"{number:z.4g}" for number in reading.value or ())
+        rows.append((reading.attribute, numbers or "no value"))
+    return rows
+
+
+def _measure_rows(scene: Scene, reading: Reading, mark: Point) -> Rows:
+    measure = reading.measured_from(mark)
+    gradient = f"{measure.angle:z.1f}°"
+    if abs(measure.angle) < _STEEPEST_PERCENTAGE:
+        gradient = f"{math.tan(math.radians(measure.angle)):z.1%}, {gradient}"
+    return [
+        ("From Mark", length_text(scene, measure.distance)),
+        ("Rise", length_text(scene, measure.rise)),
+        ("Gradient", gradient),
     ]
 
 
-def draw_sentence(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+def draw_sentence(layout: UILayout, context: Context, text: str, icon: str = "NONE") -> None:
     """A label that wraps to the sidebar's width; Blender's own are cut short."""
     scale = context.preferences.system.ui_scale or 1.0
     room = context.region.width - scale * (_PANEL_MARGINS + _ICON_WIDTH * (icon != "NONE"))

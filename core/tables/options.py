@@ -152,6 +152,7 @@ EXPORT_OPTIONS: tuple[Option, ...] = (
     ),
     PREVIEW,
     TOLERANCE,
+    FILL_FROM,
 )
 # These are text in a dialog or a flag, and a list of names or a path in Python too.
-COMPANION_OPTIONS = (FILL_FROM, MAPS, PLACEMENTS)
+COMPANION_OPTIONS = (MAPS, PLACEMENTS)

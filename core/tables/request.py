@@ -59,6 +59,14 @@ def as_path(path: object) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises for an unknown user
 
 
+def placements_path(given: Path, table: Path) -> Path:
+    """A * in its name stands for the table's name, and a bare name with one is beside the table."""
+    if "*" not in given.name:
+        return given
+    folder = table.parent if given.parent == Path() else given.parent
+    return folder / given.name.replace("*", table.stem)
+
+
 def usual_suffix(preset: str | None) -> str:
     return next(iter(PRESETS[preset].sample_types)) if preset else ".png"
 
@@ -78,7 +86,7 @@ def checked_options(options: Mapping[str, object]) -> dict[str, Value]:
     plain = dict(options)
     maps = plain.pop(MAPS.name, None)
     placements = plain.pop(PLACEMENTS.name, None)
-    values = checked_values((*EXPORT_OPTIONS, FILL_FROM), plain)
+    values = checked_values(EXPORT_OPTIONS, plain)
     if maps is not None:
         values[MAPS.name] = _map_names(maps)
     if placements is not None:
@@ -126,6 +134,8 @@ def make_request(path: object, options: Mapping[str, object]) -> Request:
             f"give sample_type as {' or '.join(format.sample_types)}, or choose another format."
         )
     values.setdefault("first_sample", format.first_sample)
+    if PLACEMENTS.name in values:
+        values[PLACEMENTS.name] = placements_path(values[PLACEMENTS.name], target)
     return Request(target, format, preset, **values)
 
 

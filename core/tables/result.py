@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..options import Value
 from ..report import Item, Report
 from .engines import EngineNumbers
 from .match import Match
@@ -57,7 +58,7 @@ class ExportReport:
             f"worst gap {self.match.worst:.3g}{placed}{props}"
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Value]:
         return {
             "version": EXPORT_REPORT_VERSION,
             "action": "export",

@@ -85,7 +85,7 @@ class Reading(NamedTuple):
         x, y, z = np.subtract(self.position, mark).tolist()
         return Measure(math.hypot(x, y, z), math.hypot(x, y), z)
 
-    def as_text(self) -> str:
+    def as_text(self, mark: Point | None = None) -> str:
         """With the corners and the ray in enough digits to repeat the call."""
         values = {
             "u": f"{self.u:.4f}",
@@ -107,6 +107,12 @@ class Reading(NamedTuple):
             "origin": _listed(self.origin, 6),
             "direction": _listed(self.direction, 10),
         }
+        if mark:
+            measure = self.measured_from(mark)
+            values["mark"] = _listed(mark, 4)
+            values["from_mark"] = f"{measure.distance:.4f}"
+            values["rise"] = f"{measure.rise:z.4f}"
+            values["gradient"] = f"{measure.angle:z.2f}"
         return "".join(f"{name} = {value}\n" for name, value in values.items())
 
 

@@ -55,12 +55,6 @@ class SceneExport:
             raise TerrainSnapError(f"Expected progress to be a function, got {progress!r}.")
         return run_steps(self.steps(), progress)
 
-    def write(self, progress: Progress) -> None:
-        self._report = self.run(progress)
-
-    def report(self) -> ExportReport:
-        return self._report
-
     def _try_props(self, ground: EngineGround) -> Steps[TriedProps]:
         grid = yield from stage(ground.as_grid(), 0, 0.5)
         props = as_objects(self._props, "objects")

@@ -7,6 +7,7 @@ from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_
 
 from gui.interface import bare_level, select
 from gui.window import ADDON, addon_module
+from support.painted import painted
 from support.scenes import grid_object, link, mesh_data
 
 PROBE = "terrain_snap.probe"
@@ -122,6 +123,42 @@ def probe_keeps_copies_and_lets_the_view_move(window, folder):
     yield from overlay.stays_away(*window.pixel_of((35, 0, 0)))
 
 
+def probe_shows_paint_and_measures_in_every_mode(window, folder):
+    terrain = yield from bare_level(window, painted(height=lambda x, y: x / 4))
+    select(terrain)
+    session = bpy.context.window_manager.terrain_snap
+    session.probed_attribute = "Snow"
+    overlay = Overlay(window)
+    modes = ("OBJECT", "EDIT", "SCULPT", "WEIGHT_PAINT", "VERTEX_PAINT", "TEXTURE_PAINT")
+    for number, mode in enumerate(modes):
+        with window.in_view():
+            bpy.ops.object.mode_set(mode=mode)
+        yield from window.take_tool(PROBE)
+        yield from window.hover((-6, number, -1.5))
+        yield from window.press("LEFTMOUSE", shift=True)
+        reading = yield from overlay.hover((6, number, 1.5))
+        x, y, _ = reading.position
+        assert reading.material == "Rock", mode
+        np.testing.assert_allclose([*reading.uv, *reading.value], [x, 2 * y, x / 40 + 0.5], atol=1e-4)
+        yield from window.press("C", ctrl=True)
+        copied = dict(line.split(" = ") for line in bpy.context.window_manager.clipboard.splitlines())
+        measured = [float(copied[name]) for name in ("from_mark", "rise", "gradient")]
+        np.testing.assert_allclose(measured, [12.37, 3, 14.04], atol=0.15)
+        red, green, _ = overlay.colour_at((-3, number, -0.75), window.regions()[0])
+        assert red > green + 40, "a line runs from the mark"
+        yield from window.press("ESC")
+        assert not session.mark_json, mode
+
+    with window.in_view():
+        bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
+        bpy.ops.object.vertex_group_levels(offset=1)
+    yield from window.hover((6, 2, 1.5))
+    yield from window.until(lambda: overlay.reading.value == [1], "it shows the new weight")
+    bpy.ops.preferences.addon_disable(module=ADDON)
+    yield from overlay.stays_away(*window.pixel_of((0, 0, 0)))
+    bpy.ops.preferences.addon_enable(module=ADDON)
+
+
 def probe_readout_stays_in_view(window, folder):
     yield from bare_level(window, grid_object(size=(400, 400), samples=(201, 201)))
     overlay, view = Overlay(window), window.regions()[0]
@@ -158,7 +195,7 @@ def probe_follows_edits_and_outlives_its_terrain(window, folder):
         yield from window.until(lambda: abs(overlay.reading.position[2] - height) < 1e-6, height)
 
     yield from overlay.hover(spot)
-    watch, reads = addon_module("scene.watch"), []
+    watch, reads = addon_module("scene.live.watch"), []
     read_terrain = watch.read_terrain
     watch.read_terrain = lambda objects: reads.append(None) or read_terrain(objects)
     for x in range(5):

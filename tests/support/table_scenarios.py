@@ -1,5 +1,7 @@
 """What `test_table_window.py` plays in a real Blender."""
 
+import threading
+
 import bpy
 from gui.window import addon_module
 
@@ -40,7 +42,12 @@ def export_cancel_and_import(window, folder):
     yield from level(window)
 
     options = {"filepath": str(out / "hills"), "preset": "UNITY", "use_resolution": True}
+    plans = []
+    dialog = addon_module("operators.table_export")
+    planned_layout = dialog.planned_layout
+    dialog.planned_layout = lambda *given: plans.append(planned_layout(*given)) or plans[-1]
     yield from open_dialog(window, operators.export_heights, resolution=(33, 33), **options)
+    assert (plans[-1].tiles[0].size, plans[-1].spacing) == ((33, 33), (1.25, 1.25))
     yield from confirm_dialog(window)
     yield from window.until(operators.copy_engine_numbers.poll, "the export ends")
     assert sorted(path.name for path in out.iterdir()) == ["hills.raw", "hills.raw.json"]
@@ -52,6 +59,7 @@ def export_cancel_and_import(window, folder):
     yield from open_dialog(window, operators.export_heights, resolution=(4097, 4097), **options)
     yield from confirm_dialog(window)
     yield from window.until(lambda: len(list(out.iterdir())) == 3, "a draft is being written")
+    assert threading.active_count() == 1, "no thread is alive while Blender draws"
     yield from window.move(*window.pixel_of((0, 0, 0)))
     yield from window.press("ESC")
     yield from window.until(lambda: not window.is_running(EXPORT), "it stops")

@@ -8,12 +8,15 @@ import pytest
 from gui.interface import picked_terrain, select
 
 from support.brute_force import ray_distances
+from support.painted import painted
 from support.scenes import box, grid_object, link, mesh_data, new_collection, world_triangles
 from terrain_snap.core import d3dx
+from terrain_snap.operators.probe import marked_point
 from terrain_snap.scene.live.probe import probe
 from terrain_snap.scene.live.watch import WATCH
 from terrain_snap.scene.read.terrain import read_terrain
 from terrain_snap.ui.events import tick
+from terrain_snap.ui.wording import reading_groups
 
 DOWN = (0, 0, -1)
 
@@ -75,6 +78,32 @@ def test_a_script_probes_under_the_3d_cursor(addon):
     bpy.context.scene.cursor.location.x = 99
     with pytest.raises(RuntimeError, match="off the map"):
         bpy.ops.terrain_snap.keep_reading()
+
+
+def test_a_reading_has_the_paint_and_the_way_from_a_mark(addon):
+    terrain = painted(height=lambda x, y: 0.75 * x)
+    select(terrain)
+    session, cursor = bpy.context.window_manager.terrain_snap, bpy.context.scene.cursor
+
+    def reading_with(attribute):
+        session.probed_attribute = attribute
+        bpy.ops.terrain_snap.keep_reading()
+        return session.kept_reading()
+
+    cursor.location = (2, 1, 0)
+    bpy.ops.terrain_snap.mark_point()
+    cursor.location = (10, 1, 0)
+    reading = reading_with("Snow")
+    assert (reading.material, reading.uv, reading.value) == ("Rock", [10, 2], [0.75])
+    groups = reading_groups(bpy.context.scene, reading, marked_point(bpy.context))
+    assert groups[-1] == [("From Mark", "10.000 m"), ("Rise", "6.000 m"), ("Gradient", "75.0%, 36.9°")]
+    terrain.vertex_groups["Snow"].add(range(121), 0.5, "REPLACE")
+    assert reading_with("Snow").value == [0.5]
+    assert reading_with("Wind").value == [10, 1, 9]
+    assert reading_with("No such name").value is None
+    assert {"Snow", "Wind"} < set(WATCH.paint_names)
+    bpy.ops.terrain_snap.clear_mark()
+    assert marked_point(bpy.context) is None
 
 
 def height_shown(terrain):

@@ -1,0 +1,29 @@
+"""The flags for what goes with the heights: attributes, maps and placements."""
+
+import csv
+import io
+
+import pytest
+
+from support.command import files_in, run, save
+from support.painted import painted
+
+
+def test_height_adds_attributes_as_columns(tmp_path):
+    painted(name="Ground").data.materials[2].name = "=Rock"
+    save(tmp_path / "level.blend")
+    (tmp_path / "points.csv").write_text("x;y\n10;2,5\n99;0\n")
+    command = ("height", "level.blend", "points.csv", "--terrain", "Ground", "--attribute")
+    done = run(*command, "Snow", "--attribute", "UVMap", "--attribute", "material", cwd=tmp_path)
+    hit, miss = csv.DictReader(io.StringIO(done.stdout), delimiter=";")
+    numbers = [float(hit[name].replace(",", ".")) for name in ("Snow", "UVMap_u", "UVMap_v")]
+    assert numbers == pytest.approx([0.75, 10, 5])
+    assert (hit["material"], miss["material"], miss["Snow"]) == ("'=Rock", "", "")
+
+
+def test_export_writes_maps(tmp_path):
+    painted(name="Ground")
+    save(tmp_path / "level.blend")
+    flags = ("--terrain", "Ground", "-o", "a.png", "--maps", "slope,Snow")
+    assert run("export", "level.blend", *flags, cwd=tmp_path).returncode == 0
+    assert {"a.png.slope.png", "a.png.Snow.png"} < set(files_in(tmp_path))
