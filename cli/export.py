@@ -36,7 +36,8 @@ def export_options(arguments: Namespace) -> dict[str, Value]:
     options = checked_options(option_values(arguments, (*EXPORT_OPTIONS, *COMPANION_OPTIONS)))
     if PLACEMENTS.name in options:
         options[PLACEMENTS.name] = str(_placements(options[PLACEMENTS.name], arguments))
-    _refuse_reports_over_companions(options, arguments)
+    if "report" in arguments:
+        _refuse_reports_over_companions(options, arguments)
     if arguments.format:
         make_request(f"table.{arguments.format}", options)
     return options | option_values(arguments, EXPORTED_PROP_OPTIONS)

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +10,10 @@ from ..core import Surface, TerrainSnapError, read_table
 from ..core.atomic import written_atomically
 from ..core.surfaces.surface import Hits
 from ..core.tables.hints import HINTS
+from ..core.tables.naming import hints_called
 from ..core.tables.paint import Paint
 from .arguments import add_options, flag_for, option_values
-from .console import EXIT_OK, EXIT_PROBLEMS, say_problem
+from .console import EXIT_OK, EXIT_PROBLEMS, say_problem, writing_to
 from .levels import add_level_arguments, painted_surface
 from .points import read_points, write_points
 
@@ -49,8 +49,9 @@ def run(arguments: Namespace) -> int:
         raise TerrainSnapError(f'The output would replace "{output}"; give -o another name.')
     columns = (arguments.x_column, arguments.y_column)
     hints = option_values(arguments, HINTS)
-    points = read_points(arguments.points, hints.get("decimal"), columns)
-    surface, paints, notes = _ground(arguments, hints)
+    with hints_called({hint.name: flag_for(hint.name) for hint in HINTS}):
+        points = read_points(arguments.points, hints.get("decimal"), columns)
+        surface, paints, notes = _ground(arguments, hints)
     hits = surface.sample(points.x, points.y)
     more = [column for paint in paints for column in _columns(paint, hits)]
     if output:
@@ -61,7 +62,7 @@ def run(arguments: Namespace) -> int:
             with draft.open("w", encoding="ascii" if plain else "utf-8-sig", newline="") as file:
                 write_points(file, points, hits, more)
     else:
-        with suppress(BrokenPipeError):  # the reader has gone, as `head` does
+        with writing_to(sys.stdout):
             write_points(sys.stdout, points, hits, more)
     missed = int(np.count_nonzero(~hits.hit))
     summary = f"{len(points.rows):,} points, {missed:,} with no ground"

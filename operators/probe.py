@@ -34,7 +34,7 @@ def _fresh(context: Context) -> Watched:
     return watched
 
 
-class _ReadsUnderCursor(TerrainOperator):
+class _ReadsUnderCursor(TerrainOperator, bpy.types.Operator):
     """Hands a reading to `use`: over a view, the one under the cursor."""
 
     bl_options = set()
@@ -62,7 +62,7 @@ class _ReadsUnderCursor(TerrainOperator):
     def run(self, context: Context) -> None:
         """With no mouse to go by, straight down on the 3D cursor."""
         watched = _fresh(context)
-        x, y, z = context.scene.cursor.location
+        x, y, z = context.scene.cursor.location[:]
         start = (x, y, max(z, float(watched.snapshot.geometry.bounds[1, 2])))
         reading = probe(watched.snapshot, start, (0, 0, -1), watched.paint)
         if reading is None:
@@ -70,7 +70,7 @@ class _ReadsUnderCursor(TerrainOperator):
         self.use(context, reading)
 
 
-class TERRAIN_SNAP_OT_keep_reading(_ReadsUnderCursor, bpy.types.Operator):
+class TERRAIN_SNAP_OT_keep_reading(_ReadsUnderCursor):
     bl_idname = "terrain_snap.keep_reading"
     bl_label = "Keep Reading"
     bl_description = "Probe the terrain at one point, and keep the reading in the sidebar"
@@ -79,7 +79,7 @@ class TERRAIN_SNAP_OT_keep_reading(_ReadsUnderCursor, bpy.types.Operator):
         session_of(context).keep(reading)
 
 
-class TERRAIN_SNAP_OT_mark_point(_ReadsUnderCursor, bpy.types.Operator):
+class TERRAIN_SNAP_OT_mark_point(_ReadsUnderCursor):
     bl_idname = "terrain_snap.mark_point"
     bl_label = "Mark Point"
     bl_description = "Mark a point, from which the probe shows the distance, rise and gradient"
@@ -102,7 +102,7 @@ class TERRAIN_SNAP_OT_clear_mark(TerrainOperator, bpy.types.Operator):
         session_of(context).mark_json = ""
 
 
-class TERRAIN_SNAP_OT_copy_reading(_ReadsUnderCursor, bpy.types.Operator):
+class TERRAIN_SNAP_OT_copy_reading(_ReadsUnderCursor):
     bl_idname = "terrain_snap.copy_reading"
     bl_label = "Copy Reading"
     bl_description = "Copy the reading as text, with the triangle's corners and the ray"

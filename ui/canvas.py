@@ -37,9 +37,10 @@ class Canvas:
 
     def line(self, points: Floats, colour: Colour, width: float, rim: bool = True) -> None:
         shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+        size = gpu.state.viewport_get()[2:]  # type: ignore[func-returns-value, index]
         for ink, extra in [(_RIM, 1.5)] * rim + [(colour, 0.0)]:
             shader.bind()
-            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+            shader.uniform_float("viewportSize", size)
             shader.uniform_float("lineWidth", (width + extra) * self.scale)
             self._draw(shader, "LINE_STRIP", points, ink)
 

@@ -63,8 +63,12 @@ class ProbeTool(WorkSpaceTool):
                 probe_overlay.draw(context, reading, cursor)
 
 
+def _tool_in(workspace: WorkSpace, mode: str) -> WorkSpaceTool | None:
+    return workspace.tools.from_space_view3d_mode(mode)  # type: ignore[arg-type]
+
+
 def _is_active(workspace: WorkSpace, mode: str) -> bool:
-    tool = workspace.tools.from_space_view3d_mode(mode) if mode in _USUAL_TOOLS else None
+    tool = _tool_in(workspace, mode) if mode in _USUAL_TOOLS else None
     return tool is not None and tool.idname == ProbeTool.bl_idname
 
 
@@ -105,4 +109,4 @@ def _put_down() -> None:
     for workspace in bpy.data.workspaces:
         for mode, usual in _USUAL_TOOLS.items():
             if _is_active(workspace, mode):
-                workspace.tools.from_space_view3d_mode(mode).idname = usual
+                _tool_in(workspace, mode).idname = usual

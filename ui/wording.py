@@ -64,7 +64,7 @@ def reading_groups(scene: Scene, reading: Reading, mark: Point | None) -> list[R
 def _paint_rows(reading: Reading) -> Rows:
     rows = [("Material", reading.material)] if reading.material else []
     if reading.uv:
-        rows.append(("UV", "{:z.4f}, {:z.4f}".format(*reading.uv)))
+        rows.append(("UV", ", ".join(f"{number:z.4f}" for number in reading.uv)))
     if reading.attribute:
         numbers = ", ".join(f"{number:z.4g}" for number in reading.value or ())
         rows.append((reading.attribute, numbers or "no value"))
@@ -97,4 +97,4 @@ def draw_sentence(layout: UILayout, context: Context, text: str, icon: str = "NO
     column = layout.column(align=True)
     column.scale_y = 0.85 if len(lines) > 1 else 1.0
     for number, line in enumerate(lines):
-        column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
+        column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)  # type: ignore[arg-type]

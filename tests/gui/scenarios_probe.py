@@ -139,9 +139,13 @@ def probe_shows_paint_and_measures_in_every_mode(window, folder):
         reading = yield from overlay.hover((6, number, 1.5))
         x, y, _ = reading.position
         assert reading.material == "Rock", mode
-        np.testing.assert_allclose([*reading.uv, *reading.value], [x, 2 * y, x / 40 + 0.5], atol=1e-4)
+        np.testing.assert_allclose(
+            [*reading.uv, *reading.value], [x, 2 * y, x / 40 + 0.5], atol=1e-4
+        )
         yield from window.press("C", ctrl=True)
-        copied = dict(line.split(" = ") for line in bpy.context.window_manager.clipboard.splitlines())
+        copied = dict(
+            line.split(" = ") for line in bpy.context.window_manager.clipboard.splitlines()
+        )
         measured = [float(copied[name]) for name in ("from_mark", "rise", "gradient")]
         np.testing.assert_allclose(measured, [12.37, 3, 14.04], atol=0.15)
         red, green, _ = overlay.colour_at((-3, number, -0.75), window.regions()[0])

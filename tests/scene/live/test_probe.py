@@ -96,7 +96,11 @@ def test_a_reading_has_the_paint_and_the_way_from_a_mark(addon):
     reading = reading_with("Snow")
     assert (reading.material, reading.uv, reading.value) == ("Rock", [10, 2], [0.75])
     groups = reading_groups(bpy.context.scene, reading, marked_point(bpy.context))
-    assert groups[-1] == [("From Mark", "10.000 m"), ("Rise", "6.000 m"), ("Gradient", "75.0%, 36.9°")]
+    assert groups[-1] == [
+        ("From Mark", "10.000 m"),
+        ("Rise", "6.000 m"),
+        ("Gradient", "75.0%, 36.9°"),
+    ]
     terrain.vertex_groups["Snow"].add(range(121), 0.5, "REPLACE")
     assert reading_with("Snow").value == [0.5]
     assert reading_with("Wind").value == [10, 1, 9]
