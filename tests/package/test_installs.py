@@ -1,9 +1,11 @@
 import json
 import os
+import platform
 import shutil
 import sys
 import zipfile
 
+import numpy as np
 import pytest
 
 from support.command import NAMES, crate_height, files_in, level, run
@@ -19,6 +21,12 @@ for _ in range(2):
     bpy.ops.preferences.addon_enable(module="bl_ext.user_default.terrain_snap")
 assert "terrain_snap" not in sys.modules
 print("contact", bpy.context.scene.terrain_snap.contact)
+"""
+IMPORT_TIFF = """
+import bpy, os
+bpy.ops.terrain_snap.import_heights(filepath=os.path.abspath("dem.tif"), to_origin=True)
+assert bpy.context.object.location.length == 0
+bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("dem.blend"))
 """
 
 
@@ -53,6 +61,31 @@ def test_the_extension_runs_the_commands_in_a_real_blender(tmp_path, blender):
     done = run("height", "a.blend", "points.csv", "--terrain", "Ground", **inside)
     assert "\n1,1,2" in done.stdout
     assert run("snap", **inside).returncode == 2
+    assert run("convert", "demo/heights.png", "heights.asc", **inside).returncode == 0
+    done = run("convert", "heights.asc", "heights.tif", **inside)
+    assert (done.returncode, "the zip that tools/build_zip.py" in done.stderr) == (2, True)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64" or sys.platform != "linux", reason="its zip")
+def test_the_bundled_zip_reads_and_writes_tiff_in_a_real_blender(tmp_path, blender):
+    gdal = pytest.importorskip("rasterio")
+    pytest.importorskip("pip")
+    heights = np.random.default_rng(0).uniform(0, 50, (40, 50))
+    form = {"width": 50, "height": 40, "count": 1, "dtype": "float64", "crs": "EPSG:32611"}
+    place = gdal.Affine(2, 0, 556440, 0, -2, 5394932)
+    packing = {"compress": "zstd", "predictor": 3, "tiled": True}
+    with gdal.open(tmp_path / "dem.tif", "w", transform=place, **form, **packing) as raster:
+        raster.write(heights, 1)
+    inside = {"env": install_extension(blender, tmp_path, "linux-x64"), "cwd": tmp_path}
+    inside["command"] = [blender]
+    done = run("-b", "--python-exit-code", "1", "--python-expr", IMPORT_TIFF, **inside)
+    assert done.returncode == 0, done.stdout + done.stderr
+    for name in ("out.tif", "again.tif"):  # a worker must leave the wheels installed
+        done = run("-c", "terrain_snap", "export", "dem.blend", "-o", name, **inside)
+        assert done.returncode == 0, done.stdout + done.stderr
+    with gdal.open(tmp_path / "again.tif") as raster:
+        assert (raster.crs.to_epsg(), raster.transform) == (32611, place)
+        np.testing.assert_array_equal(raster.read(1), heights.astype(np.float32))
 
 
 @pytest.mark.skipif(

@@ -60,6 +60,8 @@ def read(path: Path, known: Facts) -> Stored:
             rows = values[band.start * picture.depth : band.stop * picture.depth]
             excerpt.write_bytes(_excerpt(path, picture, band))
             pixels = decode(excerpt, columns, len(rows), failure)
+            if list(picture.channels) == ["A"]:
+                pixels = pixels[..., 3:]
             rows[:] = np.ma.filled(samples_of(pixels, known.get("packing"), notes), np.nan)
     return Stored(values, notes=notes)
 
@@ -105,7 +107,7 @@ def _for_blender(channels: dict[str, bytes]) -> dict[str, bytes]:
     """The same channels in the same order, with no layer's name, and a lone one named as grey."""
     names = [name.rpartition(".")[2] for name in channels]
     alpha = ["A"] if len(names) > 1 and names[0] == "A" else []
-    if len(names) == len(alpha) + 1 and names[-1] not in ("Y", "R", "G", "B"):
+    if len(names) == len(alpha) + 1 and names[-1] not in ("Y", "R", "G", "B", "A"):
         names[-1] = "V"  # not Y, as DWA compression goes by the name
     if len(names) != len(alpha) + 1 and names != [*alpha, "B", "G", "R"]:
         raise BadFileError(

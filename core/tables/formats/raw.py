@@ -71,7 +71,7 @@ def _read(usual_types: tuple[str, ...], path: Path, known: Facts) -> Stored:
         for layout in layouts
         for order in _orders(layout.sample_type, known)
     }
-    name, order = _smoothest(readings, little_by_custom=len(usual_types) == 1)
+    name, order = _smoothest(readings, len(usual_types) == 1, notes)
     pixels = readings[name, order]
     check_sides(pixels.shape[1], pixels.shape[0])
     if order == "big" and "byte_order" not in known:
@@ -180,16 +180,19 @@ def _roughness(values: Values, stride: int = 1) -> float:
         return float(abs(here - there).mean() / spread) if spread else 0.0
 
 
-def _smoothest(readings: dict[tuple[str, str], Values], little_by_custom: bool) -> tuple[str, str]:
+def _smoothest(
+    readings: dict[tuple[str, str], Values], little_by_custom: bool, notes: list[str]
+) -> tuple[str, str]:
     """The sample type and the byte order."""
     if len(readings) == 1:
         return next(iter(readings))
     scores = {key: _roughness(pixels[..., 0]) for key, pixels in readings.items()}
     rivals = [key for key in scores if scores[key] <= _CLEAR_MARGIN * min(scores.values())]
     one_type = len({name for name, _ in rivals}) == 1
-    if len(rivals) == 1 or (one_type and little_by_custom):
+    if len(rivals) == 1 or (one_type and np.array_equal(*(readings[key] for key in rivals))):
         return rivals[0]
-    if one_type and np.array_equal(readings[rivals[0]], readings[rivals[1]]):
+    if one_type and little_by_custom:
+        notes.append(f"It is read as little-endian; give {called('byte_order')} if it is noise.")
         return rivals[0]
     if one_type:
         raise BadFileError(
