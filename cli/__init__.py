@@ -8,18 +8,26 @@ __all__ = ["main"]
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    from .console import run_command
+    from .launching import head_start
+
+    words = sys.argv[1:] if argv is None else list(argv)
+
+    def command() -> int:
+        with head_start(words):
+            return _run(words)
+
+    return run_command(command)
+
+
+def _run(words: list[str]) -> int:
     from ..core import TerrainSnapError
-    from .console import EXIT_FAILED, say_problem, tolerate_any_text
+    from .console import EXIT_FAILED, say_problem
     from .parser import build_parser
 
-    tolerate_any_text()
     try:
-        arguments = build_parser().parse_args(sys.argv[1:] if argv is None else list(argv))
+        arguments = build_parser().parse_args(words)
         return int(arguments.run(arguments))
-    except SystemExit as stop:
-        return int(stop.code or 0)
     except TerrainSnapError as error:
         say_problem(f"terrain-snap: {error}")
-    except KeyboardInterrupt:
-        say_problem("terrain-snap: Interrupted.")
     return EXIT_FAILED

@@ -10,12 +10,13 @@ from typing import Any, NoReturn
 from ..core.numeric.chunks import core_count
 from ..core.options import Option
 from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
-from . import batch, export, height
+from . import batch, convert, export, height
 from .arguments import add_options
 from .console import EXIT_FAILED, EXIT_OK, say
 from .jobs import Job
+from .launching import running_blender
 from .levels import add_level_arguments
-from .pool import Pool, running_blender
+from .pool import Pool
 
 # Each worker holds a whole level in memory.
 _JOBS = Option("jobs", "Jobs", "Files to do at once", "integer", min(core_count(), 4), 1, 256)
@@ -37,6 +38,10 @@ _EXAMPLES = {
     "export": [
         "export level.blend --terrain Ground --preset unreal -o hills.png",
         "export levels/ --preset unity --resolution 1025 -o tables/",
+    ],
+    "convert": [
+        "convert dem.tif landscape.png --preset unreal --to-origin",
+        "convert N46E007.hgt N46E008.hgt valley.tif --crop 7.9 46.5 8.1 46.7",
     ],
     "height": [
         "height hills.r16 points.csv -o heights.csv",
@@ -107,6 +112,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_batch_arguments(table, "props to test against the engine's ground", required=False)
     export.add_arguments(table)
 
+    convert.add_arguments(command("convert", "turn a height table into another", convert.run))
     height.add_arguments(command("height", "add the ground's height to points", height.run))
     return parser
 
