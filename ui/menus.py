@@ -36,6 +36,8 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout.operator_context = "EXEC_DEFAULT"  # the mouse is on the menu, not on the terrain
         layout.operator("terrain_snap.keep_reading", text="Probe at 3D Cursor")
         layout.operator("terrain_snap.copy_reading", text="Copy Kept Reading")
+        layout.operator("terrain_snap.mark_point", text="Mark at 3D Cursor")
+        layout.operator("terrain_snap.clear_mark")
         layout.separator()
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("terrain_snap.export_heights", icon="EXPORT")
