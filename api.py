@@ -15,6 +15,8 @@ from .core.report import Item, Report
 from .core.seating.settings import DEFAULTS as _DEFAULTS
 from .core.seating.settings import EXPORTED_PROP_OPTIONS as _EXPORTED_PROP_OPTIONS
 from .core.seating.settings import Settings as _Settings
+from .core.shaping import options as _shaping_options
+from .core.shaping.report import GradeReport
 from .core.tables import options as _table_options
 from .core.tables.result import ExportReport
 from .scene.read.objects import Objects
@@ -25,6 +27,8 @@ from .scene.read.props import read_level as _read_level
 from .scene.read.terrain import read_terrain as _read_terrain
 from .scene.settings import rules as _rules
 from .scene.workflows import check as _checking
+from .scene.workflows.drape import drape_objects as _drape_objects
+from .scene.workflows.grade import grade_objects as _grade_objects
 from .scene.workflows.restore import restore_objects as _restore_objects
 from .scene.workflows.snap import snap_level as _snap_level
 from .scene.workflows.table_export import SceneExport as _SceneExport
@@ -32,13 +36,16 @@ from .scene.workflows.table_import import import_table as _import_table
 
 __all__ = [
     "ExportReport",
+    "GradeReport",
     "Item",
     "Report",
     "TerrainSnapError",
     "check",
     "clear_rule",
+    "drape",
     "export_heights",
     "get_rule",
+    "grade",
     "import_heights",
     "pin",
     "restore",
@@ -127,6 +134,35 @@ def pin(
 def unpin(objects: Objects) -> Report:
     """Remove the pins, and leave the rest of each rule."""
     return _checking.unpin_objects(_as_objects(objects, "objects"))
+
+
+def drape(
+    objects: Objects, terrain: Objects, *, offset: float = _shaping_options.DRAPE_OFFSET.default
+) -> Report:
+    """Make meshes and curves follow the ground. Each is draped, unchanged, missed or skipped."""
+    return _drape_objects(_as_objects(objects, "objects"), _as_objects(terrain, "terrain"), offset)
+
+
+def grade(
+    objects: Objects,
+    terrain: Objects,
+    *,
+    kind: str = _shaping_options.KIND.default,
+    mode: str = _shaping_options.MODE.default,
+    margin: float = _shaping_options.MARGIN.default,
+    bank: float = _shaping_options.BANK.default,
+    reach: float | None = _shaping_options.REACH.default,
+    width: float | None = _shaping_options.WIDTH.default,
+    balance: bool = _shaping_options.BALANCE.default,
+    max_gradient: float | None = _shaping_options.MAX_GRADIENT.default,
+) -> GradeReport:
+    """Make the ground follow buildings and roads. Each is graded, unchanged, missed or skipped.
+
+    Angles are in degrees. The terrain keeps what it was graded to before.
+    """
+    arguments = locals()
+    options = {option.name: arguments[option.name] for option in _shaping_options.GRADE_OPTIONS}
+    return _grade_objects(_as_objects(objects, "objects"), _as_objects(terrain, "terrain"), options)
 
 
 def restore(objects: Objects) -> Report:
