@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Context, Event, UILayout
 
+from ..core.options import Value
 from ..core.tables.fitting import resized
 from ..core.tables.formats import READERS
 from ..core.tables.hints import HINTS, TO_ORIGIN
@@ -17,7 +18,7 @@ from ..scene.workflows.table_import import add_terrain, open_tables, placed_in_s
 from .base import TerrainOperator, why_not_object_mode
 from .option_layout import split_column
 from .table_dialog import draw_options, section, settle_switches
-from .table_summary import NO_FILE, Summary, summarise, summary_of
+from .table_summary import NO_FILE, NOT_READ, Summary, summarise, summary_of
 from .viewport import select_only
 
 _LABELS = {
@@ -28,7 +29,7 @@ _LABELS = {
 _LETTERS_PER_LINE = 34
 _DISTANCES_IN_SIGHT = 4  # how far the view must reach, so that it can be pulled back a little
 _DEPTH_RANGE = 1e5  # from the near clipping plane to the far one, as in a new viewport
-_FRAMING_DISTANCE = 1.4  # in diagonals of the terrain
+_FRAMING_DISTANCE = 1.2  # in diagonals of the terrain
 # A hint describes one file, and would silently misplace the next if it were remembered.
 _FORGOTTEN = {"SKIP_SAVE"}
 _INTERNAL = {"HIDDEN", "SKIP_SAVE"}
@@ -81,7 +82,7 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
 
     def check(self, context: Context) -> bool:
         """Blender calls it when another file is clicked, or an option changes."""
-        request = (self._paths(), option_values(self, HINTS))
+        request = self._request()
         if request == self._summarised:
             return False
         with hints_called(_LABELS):
@@ -96,6 +97,9 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
                 setattr(self, name, getattr(summary, name) or 0)
         self._summary = summary
 
+    def _request(self) -> tuple[list[str], dict[str, Value]]:
+        return self._paths(), option_values(self, HINTS)
+
     def _paths(self) -> list[str]:
         chosen = resolved(self.filepath)
         if len(self.files) < 2:
@@ -108,12 +112,14 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
             draw_options(layout, self, HINTS, *names)
 
         layout = self.layout
-        _draw_summary(layout.box().column(align=True), self._summary)
+        # The arrow keys choose a file with no `check`, and nothing may be read while drawing.
+        summary = self._summary if self._request() == self._summarised else NOT_READ
+        _draw_summary(layout.box().column(align=True), summary)
         column = split_column(layout)
         for name in ("width", "height"):
-            if getattr(self._summary, name) is not None:
+            if getattr(summary, name) is not None:
                 column.prop(self, name)
-        if self._summary.is_on_map:
+        if summary.is_on_map:
             layout.prop(self, "to_origin")
         some(section(layout, "part", "Part"), "crop", "step")
         some(section(layout, "place", "Place"), "spacing", "origin", "units")
@@ -125,7 +131,7 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
 
     def run(self, context: Context) -> None:
         with hints_called(_LABELS):
-            reading = open_tables(self._paths(), option_values(self, HINTS))
+            reading = open_tables(*self._request())
             table = self._fitted(reading.table(note_scale=not self.from_dialog))
             obj = add_terrain(table)
         select_only(context, [obj] if obj.visible_get() else [])

@@ -26,6 +26,7 @@ class Summary:
     is_on_map: bool = True
 
 
+NOT_READ = Summary(("Click the file to see its size",))
 NO_FILE = Summary(("Choose a table, or several tiles",), width=None, height=None, is_on_map=False)
 
 

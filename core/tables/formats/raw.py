@@ -189,7 +189,7 @@ def _smoothest(
     scores = {key: _roughness(pixels[..., 0]) for key, pixels in readings.items()}
     rivals = [key for key in scores if scores[key] <= _CLEAR_MARGIN * min(scores.values())]
     one_type = len({name for name, _ in rivals}) == 1
-    if len(rivals) == 1 or (one_type and np.array_equal(*(readings[key] for key in rivals))):
+    if len(rivals) == 1 or (one_type and np.array_equal(readings[rivals[0]], readings[rivals[1]])):
         return rivals[0]
     if one_type and little_by_custom:
         notes.append(f"It is read as little-endian; give {called('byte_order')} if it is noise.")
