@@ -1,11 +1,21 @@
 """Everything that the add-on puts into Blender, and takes out again."""
 
 from contextlib import ExitStack
-from typing import Any
 
 import bpy
 
-from .operators import check, probe, rules, session, shaping, slide, snap, table_import, tables
+from .operators import (
+    check,
+    findings,
+    probe,
+    rules,
+    session,
+    shaping,
+    slide,
+    snap,
+    table_import,
+    tables,
+)
 from .operators.table_export import LAST_EXPORT
 from .scene.settings import panel as settings
 from .scene.settings.properties import props
@@ -23,12 +33,11 @@ from .ui import (
     table_panel,
 )
 
-CLASSES: tuple[Any, ...] = (
-    session.TerrainSnapFinding,
-    session.TerrainSnapFindings,
+CLASSES: tuple[type, ...] = (
+    findings.TerrainSnapFinding,
+    findings.TerrainSnapFindings,
     session.TerrainSnapSession,
-    snap.TERRAIN_SNAP_OT_snap,
-    snap.TERRAIN_SNAP_OT_set_terrain,
+    *snap.CLASSES,
     slide.TERRAIN_SNAP_OT_slide,
     rules.TERRAIN_SNAP_OT_pin,
     rules.TERRAIN_SNAP_OT_unpin,
@@ -68,7 +77,7 @@ def _command(arguments: list[str]) -> int:
     return main(arguments)
 
 
-def _properties() -> list[tuple[Any, str, Any]]:
+def _properties() -> list[tuple[type, str, object]]:
     remembered = props.PointerProperty(type=session.TerrainSnapSession)
     # These live with the window manager, so no .blend restores them.
     return [
@@ -83,7 +92,6 @@ def _properties() -> list[tuple[Any, str, Any]]:
 
 def register() -> None:
     """Each step is paired with its undoing, so a failure half-way leaves nothing behind either."""
-    utilities: Any = bpy.utils
     with ExitStack() as undo:
         undo.enter_context(settings.available())
         for each in CLASSES:
@@ -96,8 +104,8 @@ def register() -> None:
         undo.enter_context(probe_tool.in_toolbars())
         undo.enter_context(shortcuts.shortcuts())
         undo.enter_context(events.listening())
-        command = utilities.register_cli_command("terrain_snap", _command)
-        undo.callback(utilities.unregister_cli_command, command)
+        command = bpy.utils.register_cli_command("terrain_snap", _command)  # type: ignore[func-returns-value]
+        undo.callback(bpy.utils.unregister_cli_command, command)
         _teardown.push(undo.pop_all())
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any
 
+from bpy.types import Object as _Object
 from numpy.typing import ArrayLike as _ArrayLike
 
 from .core import Surface, TerrainSnapError
@@ -18,19 +19,22 @@ from .core.seating.settings import Settings as _Settings
 from .core.shaping import options as _shaping_options
 from .core.shaping.report import GradeReport
 from .core.tables import options as _table_options
+from .core.tables.reading import Paths as _Paths
 from .core.tables.result import ExportReport
 from .scene.read.objects import Objects
 from .scene.read.objects import as_objects as _as_objects
+from .scene.read.objects import as_terrain as _as_terrain
 from .scene.read.paint import Sampled as _Sampled
 from .scene.read.paint import sample_paint as _sample_paint
-from .scene.read.props import read_level as _read_level
+from .scene.read.props import Task as _Task
 from .scene.read.terrain import read_terrain as _read_terrain
 from .scene.settings import rules as _rules
-from .scene.workflows import check as _checking
+from .scene.workflows import pin as _pins
+from .scene.workflows.check import check_props as _check_props
 from .scene.workflows.drape import drape_objects as _drape_objects
 from .scene.workflows.grade import grade_objects as _grade_objects
 from .scene.workflows.restore import restore_objects as _restore_objects
-from .scene.workflows.snap import snap_level as _snap_level
+from .scene.workflows.snap import snap_props as _snap_props
 from .scene.workflows.table_export import SceneExport as _SceneExport
 from .scene.workflows.table_import import import_table as _import_table
 
@@ -75,7 +79,7 @@ def sample_attribute(terrain: Objects, name: str, x: _ArrayLike, y: _ArrayLike) 
 
 def snap(
     objects: Objects,
-    terrain: Objects,
+    terrain: Objects | None = None,
     *,
     contact: str = _DEFAULTS.contact,
     align: float = _DEFAULTS.align,
@@ -87,20 +91,25 @@ def snap(
     seed: int = _DEFAULTS.seed,
     shift_keyframes: bool = _DEFAULTS.shift_keyframes,
     dry_run: bool = False,
+    supports: Objects | None = None,
+    grouping: str = _DEFAULTS.grouping,
+    align_axis: str = _DEFAULTS.align_axis,
+    max_move: float | None = _DEFAULTS.max_move,
+    max_slope: float | None = _DEFAULTS.max_slope,
+    max_gap: float | None = _DEFAULTS.max_gap,
 ) -> Report:
     """Seat the props on the terrain. Each is moved, unchanged, missed or skipped.
 
-    A prop's rule wins over the first five options. After an error, every object is as it was.
+    With no terrain, the ground is every other visible mesh. `supports` are more things to stand on.
+    A prop's rule wins over the options. After an error, every object is as it was.
     """
     settings = _Settings.checked(locals())
-    props, tiles, ground = _inputs(objects, terrain)
-    with _read_level(props, tiles, settings) as level:
-        return _snap_level(level, ground, settings.shift_keyframes, bool(dry_run))
+    return _snap_props(_Task.checked(objects, terrain, settings, supports), bool(dry_run)).report
 
 
 def check(
     objects: Objects,
-    terrain: Objects,
+    terrain: Objects | None = None,
     *,
     tolerance: float = _DEFAULTS.tolerance,
     contact: str = _DEFAULTS.contact,
@@ -109,12 +118,17 @@ def check(
     offset: float = _DEFAULTS.offset,
     layer: str = _DEFAULTS.layer,
     stack: bool = _DEFAULTS.stack,
+    supports: Objects | None = None,
+    grouping: str = _DEFAULTS.grouping,
+    max_slope: float | None = _DEFAULTS.max_slope,
+    max_gap: float | None = _DEFAULTS.max_gap,
 ) -> Report:
-    """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped."""
+    """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped.
+
+    With `max_slope` or `max_gap`, one that stands may also be steep or have a gap.
+    """
     settings = _Settings.checked(locals())
-    props, tiles, ground = _inputs(objects, terrain)
-    with _read_level(props, tiles, settings) as level:
-        return _checking.check_level(level, ground, settings.tolerance)
+    return _check_props(_Task.checked(objects, terrain, settings, supports)).report
 
 
 def pin(
@@ -126,21 +140,19 @@ def pin(
 ) -> Report:
     """Write each prop's present height above the ground into its rule, for `snap` to keep."""
     settings = _Settings.checked(locals())
-    props, tiles, ground = _inputs(objects, terrain)
-    with _read_level(props, tiles, settings) as level:
-        return _checking.pin_level(level, ground)
+    return _pins.pin_props(_Task.checked(objects, terrain, settings)).report
 
 
 def unpin(objects: Objects) -> Report:
     """Remove the pins, and leave the rest of each rule."""
-    return _checking.unpin_objects(_as_objects(objects, "objects"))
+    return _pins.unpin_objects(_as_objects(objects, "objects"))
 
 
 def drape(
     objects: Objects, terrain: Objects, *, offset: float = _shaping_options.DRAPE_OFFSET.default
 ) -> Report:
     """Make meshes and curves follow the ground. Each is draped, unchanged, missed or skipped."""
-    return _drape_objects(_as_objects(objects, "objects"), _as_objects(terrain, "terrain"), offset)
+    return _drape_objects(_as_objects(objects, "objects"), _as_terrain(terrain), offset)
 
 
 def grade(
@@ -162,7 +174,7 @@ def grade(
     """
     arguments = locals()
     options = {option.name: arguments[option.name] for option in _shaping_options.GRADE_OPTIONS}
-    return _grade_objects(_as_objects(objects, "objects"), _as_objects(terrain, "terrain"), options)
+    return _grade_objects(_as_objects(objects, "objects"), _as_terrain(terrain), options)
 
 
 def restore(objects: Objects) -> Report:
@@ -173,18 +185,18 @@ def restore(objects: Objects) -> Report:
     return _restore_objects(_as_objects(objects, "objects"))
 
 
-def set_rule(holder: Any, **options: Any) -> None:
-    """Set any of contact, align, max_tilt, offset and layer on an object or a collection."""
+def set_rule(holder: _rules.Holder, **options: object) -> None:
+    """Set any of the seating options, `ignore` or `scatter` on an object or a collection."""
     _rules.write_rule(holder, get_rule(holder) | options)
 
 
-def get_rule(holder: Any) -> dict[str, Any]:
+def get_rule(holder: _rules.Holder) -> dict[str, Any]:
     """What an object's or a collection's own rule sets; empty if it has none."""
     _rules.check_holder(holder)
     return _rules.read_rule(holder)
 
 
-def clear_rule(holder: Any) -> None:
+def clear_rule(holder: _rules.Holder) -> None:
     """Remove an object's or a collection's own rule, with its pin."""
     _rules.check_holder(holder)
     _rules.write_rule(holder, {})
@@ -215,6 +227,9 @@ def export_heights(
     max_tilt: float | None = _DEFAULTS.max_tilt,
     offset: float = _DEFAULTS.offset,
     stack: bool = _DEFAULTS.stack,
+    grouping: str = _DEFAULTS.grouping,
+    max_slope: float | None = _DEFAULTS.max_slope,
+    max_gap: float | None = _DEFAULTS.max_gap,
     progress: Callable[[float], None] | None = None,
     fill_from: str = _table_options.FILL_FROM.default,
     maps: Sequence[str] | None = None,
@@ -235,11 +250,10 @@ def export_heights(
     return _SceneExport(terrain, path, options, objects, settings).run(progress)
 
 
-def import_heights(path: str | PathLike[str], **hints: Any) -> Any:
-    """A new object in the active collection, from a table. The hints are those of `read_table`."""
+def import_heights(path: _Paths, **hints: object) -> _Object:
+    """A new object in the active collection, from a table or a list of tiles.
+
+    The hints are those of `read_table`, and `to_origin`, which moves a table in map coordinates to
+    the origin and remembers its place.
+    """
     return _import_table(path, hints)[0]
-
-
-def _inputs(objects: Objects, terrain: Objects) -> tuple[list[Any], list[Any], Any]:
-    props, tiles = _as_objects(objects, "objects"), _as_objects(terrain, "terrain")
-    return props, tiles, _read_terrain(tiles).geometry

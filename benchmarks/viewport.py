@@ -8,12 +8,11 @@ import time
 import bpy
 import numpy as np
 
-from terrain_snap import api
 from terrain_snap.core import Grid
 from terrain_snap.core.seating.settings import Settings
-from terrain_snap.core.surfaces.surface import geometry_of
 from terrain_snap.scene.live.probe import probe
 from terrain_snap.scene.read.meshes import new_mesh
+from terrain_snap.scene.read.props import Task
 from terrain_snap.scene.read.terrain import read_terrain
 from terrain_snap.scene.workflows.slide import Slide
 
@@ -73,7 +72,7 @@ def time_slide(irregular):
         ("rest", {}),
         ("rest, aligned", {"align": 1}),
     ):
-        slide = Slide(props, [terrain], geometry_of(api.surface(terrain)), Settings(**options))
+        slide = Slide(Task(props, [terrain], Settings(**options)))
 
         def step(number, slide=slide):
             slide.move_to((5.0 * number, 3.0 * number, 0), 0.1 * number)

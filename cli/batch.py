@@ -4,7 +4,6 @@ import argparse
 import os
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from ..core import TerrainSnapError
 from ..core.report import describe_counts
@@ -12,7 +11,7 @@ from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
 from . import export
 from .arguments import option_values
 from .console import EXIT_FAILED, EXIT_OK, EXIT_PROBLEMS, ProgressBar, say, say_problem
-from .jobs import Job, Outcome
+from .jobs import Job, Outcome, Record
 from .levels import level_flags
 from .paths import Input, find_inputs, names_a_folder, outputs_in, refuse_overwrites
 from .pool import Pool
@@ -28,12 +27,15 @@ def run_snap(arguments: argparse.Namespace) -> int:
         outputs = [each.path for each in inputs]
     elif arguments.output is not None:
         outputs = _outputs(arguments, inputs, arguments.output.lower().endswith(".blend"), None)
-    options = option_values(arguments, SNAP_OPTIONS) | {"dry_run": arguments.dry_run}
+    options = option_values(arguments, SNAP_OPTIONS) | {
+        "dry_run": arguments.dry_run,
+        "supports": arguments.supports,
+    }
     return _run("snap", arguments, inputs, outputs, options)
 
 
 def run_check(arguments: argparse.Namespace) -> int:
-    options = option_values(arguments, CHECK_OPTIONS)
+    options = option_values(arguments, CHECK_OPTIONS) | {"supports": arguments.supports}
     return _run("check", arguments, find_inputs(arguments.files, None), None, options)
 
 
@@ -61,7 +63,7 @@ def _run(
     arguments: argparse.Namespace,
     inputs: list[Input],
     outputs: list[Path] | None,
-    options: dict[str, Any],
+    options: Record,
 ) -> int:
     written = {os.path.realpath(path) for path in outputs or ()}
     for path in arguments.report:

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 
 from ..core import TerrainSnapError
 
 
-def shaping_blocks(sources: Sequence[Any]) -> list[Any]:
+def shaping_blocks(sources: Sequence[bpy.types.ID]) -> list[bpy.types.ID]:
     """The sources and all that they use. A lost colour texture moves no ground."""
     uses = defaultdict(list)
     for block, users in bpy.data.user_map().items():
@@ -24,7 +23,7 @@ def shaping_blocks(sources: Sequence[Any]) -> list[Any]:
     return list(found)
 
 
-def refuse_missing_files(blocks: Sequence[Any]) -> None:
+def refuse_missing_files(blocks: Sequence[bpy.types.ID]) -> None:
     for block in blocks:
         if block.is_missing:
             lost = f'"{block.name}" from the library "{block.library.filepath}"'
@@ -37,7 +36,7 @@ def refuse_missing_files(blocks: Sequence[Any]) -> None:
         )
 
 
-def refuse_blocked_drivers(blocks: Sequence[Any]) -> None:
+def refuse_blocked_drivers(blocks: Sequence[bpy.types.ID]) -> None:
     """For a file that was opened with scripts off. Simple expressions run without Python."""
     for block in blocks:
         animation = getattr(block, "animation_data", None)

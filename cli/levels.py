@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..core import Surface
 from ..core.options import Option
+from ..core.seating.settings import OPTIONS
 from ..core.tables.paint import Paint
 from .arguments import add_options, option_values
 from .jobs import SURFACE_FILE, Job, Record
@@ -38,14 +39,14 @@ def add_level_arguments(parser: argparse.ArgumentParser) -> None:
         help="a collection, an object or a glob; repeatable (default: the one in the file's panel)",
     )
     group.add_argument("--scene", metavar="NAME", help="the scene, if not the active one")
-    add_options(group, (_FRAME, *_PERMISSIONS))
+    add_options(group, (_FRAME, OPTIONS["scatter"], *_PERMISSIONS))
     add_options(group, [_TIMEOUT], placeholder="SECONDS")
     group.add_argument("-v", "--verbose", action="store_true", help="show Blender's own output")
 
 
 def level_flags(arguments: argparse.Namespace) -> Record:
     chosen = {"terrain": arguments.terrain, "scene": arguments.scene}
-    return chosen | option_values(arguments, (_FRAME, *_PERMISSIONS))
+    return chosen | option_values(arguments, (_FRAME, OPTIONS["scatter"], *_PERMISSIONS))
 
 
 def painted_surface(

@@ -4,13 +4,17 @@ import difflib
 import fnmatch
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import bpy
+from bpy.types import Object, Scene
 
 from ..core import TerrainSnapError
+from ..core.seating.settings import Settings
+from ..scene.read.hierarchy import terrain_and_its_parents
 from ..scene.read.objects import as_objects
+from ..scene.read.scatter import has_nodes, has_particles
 from ..scene.settings import panel as settings
+from ..scene.settings.rules import Holder, Rulebook
 
 
 def _suggestion(name: str, known: Iterable[str]) -> str:
@@ -23,7 +27,7 @@ def _suggestion(name: str, known: Iterable[str]) -> str:
     )
 
 
-def find_scene(name: str | None) -> Any:
+def find_scene(name: str | None) -> Scene:
     scene = bpy.context.scene if name is None else bpy.data.scenes.get(name)
     if scene is None:
         suggestion = _suggestion(str(name), bpy.data.scenes.keys())
@@ -31,10 +35,10 @@ def find_scene(name: str | None) -> Any:
     return scene
 
 
-def _find(names: Sequence[str]) -> list[Any]:
+def find_named(names: Sequence[str]) -> list[Holder]:
     """The objects and collections of the scene with these names, or else that match as globs."""
-    scene: Any = bpy.context.scene
-    named: dict[str, list[Any]] = {}
+    scene = find_scene(None)
+    named: dict[str, list[Holder]] = {}
     for block in (*scene.collection.children_recursive, *scene.objects, scene.collection):
         named.setdefault(block.name, []).append(block)
     found = []
@@ -59,11 +63,11 @@ def _find(names: Sequence[str]) -> list[Any]:
     return found
 
 
-def find_terrain(names: Sequence[str]) -> list[Any]:
+def find_terrain(names: Sequence[str]) -> list[Holder]:
     """The named objects and collections; with no names, the one picked in the file's panel."""
     if names:
-        return _find(names)
-    scene: Any = bpy.context.scene
+        return find_named(names)
+    scene = find_scene(None)
     with settings.available():
         # Merely reading the settings would add them to a file that has none.
         chosen = scene.is_property_set("terrain_snap") and settings.chosen_terrain(scene)
@@ -72,9 +76,16 @@ def find_terrain(names: Sequence[str]) -> list[Any]:
     return [chosen]
 
 
-def find_props(names: Sequence[str], terrain: Sequence[Any]) -> list[Any]:
-    ground = set(terrain)
-    props = [obj for obj in as_objects(_find(names), "objects") if obj not in ground]
+def find_props(names: Sequence[str], terrain: Sequence[Object], grouping: str) -> list[Object]:
+    """The terrain is among them only for its own scatter."""
+    rulebook = Rulebook(Settings(grouping=grouping))
+    ground = {
+        obj
+        for obj in terrain_and_its_parents(list(terrain))
+        if not (has_nodes(obj) or has_particles(obj))
+        or rulebook.readable_settings_for(obj).grouping != "instances"
+    }
+    props = [obj for obj in as_objects(find_named(names), "objects") if obj not in ground]
     if names and not props:
         raise TerrainSnapError(
             "--objects selects nothing but the terrain or a missing library; name the props."

@@ -83,7 +83,9 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"Terrain Snap {_version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(name: str, text: str, run: Callable[[argparse.Namespace], int]) -> Any:
+    def command(
+        name: str, text: str, run: Callable[[argparse.Namespace], int]
+    ) -> argparse.ArgumentParser:
         description = f"{text[0].upper()}{text[1:]}."
         made = commands.add_parser(
             name, help=text, description=description, epilog=epilog(_EXAMPLES[name])
@@ -101,10 +103,12 @@ def build_parser() -> argparse.ArgumentParser:
     where.add_argument("--in-place", action="store_true", help="change each file; keep FILE.bak")
     where.add_argument("--dry-run", action="store_true", help="report, and save nothing")
     _add_batch_arguments(snap, "the props to seat", required=True)
+    _add_supports(snap)
     add_options(snap.add_argument_group("seating, where no rule says otherwise"), SNAP_OPTIONS)
 
     check = command("check", "list the props that float, are buried or are lost", batch.run_check)
     _add_batch_arguments(check, "the props to check", required=True)
+    _add_supports(check)
     add_options(check.add_argument_group("the seat, where no rule says otherwise"), CHECK_OPTIONS)
 
     table = command("export", "write the terrain as a height table", batch.run_export)
@@ -137,6 +141,16 @@ def _add_batch_arguments(parser: argparse.ArgumentParser, props: str, required: 
     )
     add_options(parser, [_JOBS])
     add_level_arguments(parser)
+
+
+def _add_supports(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--supports",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="more to stand on, beside the terrain: a collection, an object or a glob; repeatable",
+    )
 
 
 def _run_demo(arguments: argparse.Namespace) -> int:

@@ -5,14 +5,22 @@ import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+
+from bpy.types import Object
 
 from .. import api
 from ..core import TerrainSnapError
 from ..core.atomic import draft_path
-from ..scene.read.objects import as_objects
+from ..core.report import Report, headline
+from ..core.seating.settings import DEFAULTS, Settings
+from ..scene.read.objects import as_terrain
 from ..scene.read.paint import require_paint
+from ..scene.read.props import Task
+from ..scene.read.scatter import scatter_taken_as
 from ..scene.read.terrain import read_terrain
+from ..scene.settings.panel import metres_per_unit
+from ..scene.workflows.check import check_props
+from ..scene.workflows.snap import snap_props
 from . import blend_files, names
 from .dependencies import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
 from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
@@ -21,7 +29,7 @@ _MOST_DETAILS = 50
 
 
 @contextmanager
-def _opened(job: Job) -> Iterator[tuple[list[Any], list[Any]]]:
+def _opened(job: Job) -> Iterator[tuple[list[Object], list[Object]]]:
     """The terrain and the props, in the scene and at the frame that were asked for."""
     flags = job.level
     blend_files.open_level(Path(job.file), flags["run_scripts"], flags["allow_newer"])
@@ -32,23 +40,32 @@ def _opened(job: Job) -> Iterator[tuple[list[Any], list[Any]]]:
             refuse_missing_files(needed)
         if not (flags["run_scripts"] or flags["allow_blocked_drivers"]):
             refuse_blocked_drivers(needed)
-        terrain = as_objects(sources, "terrain")
-        yield terrain, names.find_props(job.objects, terrain)
+        terrain = as_terrain(sources)
+        grouping = job.options.get("grouping", DEFAULTS.grouping)
+        with scatter_taken_as(flags["scatter"]):
+            yield terrain, names.find_props(job.objects, terrain, grouping)
 
 
-def _outcome(report: api.Report, folder: Path) -> Outcome:
+def _outcome(report: Report, folder: Path) -> Outcome:
     (folder / ITEMS_FILE).write_text(json.dumps(report.to_dict()["items"]))
     problems = report.problems
     details = [item.describe() for item in problems[:_MOST_DETAILS]]
     if len(problems) > _MOST_DETAILS:
         details.append(f"and {len(problems) - _MOST_DETAILS:,} more; --report lists them all")
-    return Outcome("problems" if problems else "ok", report.summary(), report.counts, details)
+    details += [f"Warning: {warning}" for warning in report.warnings]
+    summary = headline(report, metres_per_unit(names.find_scene(None)))
+    return Outcome("problems" if problems else "ok", summary, report.counts, details)
+
+
+def _task(job: Job, terrain: list[Object], props: list[Object]) -> Task:
+    supports = names.find_named(job.options["supports"])
+    return Task.checked(props, terrain, Settings.checked(job.options), supports)
 
 
 def _snap(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, props):
-        report = api.snap(props, terrain, **job.options)
-    outcome = _outcome(report, folder)
+        report = snap_props(_task(job, terrain, props), job.options["dry_run"]).report
+        outcome = _outcome(report, folder)
     if job.output and ("moved" in report.counts or not job.in_place):
         # Through a symlink, relative paths start at the link, which stays where it is.
         beside = Path(job.output).resolve() if job.in_place else Path(job.output)
@@ -59,7 +76,7 @@ def _snap(job: Job, folder: Path) -> Outcome:
 
 def _check(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, props):
-        return _outcome(api.check(props, terrain, **job.options), folder)
+        return _outcome(check_props(_task(job, terrain, props)).report, folder)
 
 
 def _export(job: Job, folder: Path) -> Outcome:

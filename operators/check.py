@@ -1,54 +1,79 @@
 """Check, and acting on what it finds."""
 
-from typing import Any
+from dataclasses import replace
 
 import bpy
+from bpy.types import Context, Object
 
-from .. import api
 from ..core import TerrainSnapError
-from ..core.seating.settings import CHECK_OPTIONS, RULE_OPTIONS
-from ..scene.settings.panel import require_terrain
-from ..scene.settings.properties import option_values, with_options
-from ..scene.settings.rules import ruled_objects
+from ..core.report import GOOD_STATUSES
+from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS, Settings
+from ..scene.read.objects import as_terrain
+from ..scene.read.props import Task
+from ..scene.read.scatter import has_nodes, has_particles, scatter_choice
+from ..scene.settings.panel import chosen_terrain, metres_per_unit, panel_settings
+from ..scene.settings.properties import copy_options, option_values, with_options
+from ..scene.settings.rules import Rulebook
+from ..scene.workflows.check import check_props
+from ..scene.workflows.results import Result
+from ..scene.workflows.snap import snap_props
 from .base import (
     NO_PROPS,
+    SUPPORTS,
     TerrainOperator,
     selected_props,
+    viewport_task,
     why_no_terrain,
     why_not_object_mode,
+    without_sky,
     without_terrain,
 )
-from .session import FIXABLE, session_of
-from .viewport import frame_selected
+from .session import session_of
+from .snap import selected_scatters
+from .viewport import frame_point, frame_selected
 
-_NOT_PROPS = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
+_INSTANCE_VIEW = 12  # metres from an instance that is shown
 
 
-def _all_props(context: Any) -> list[Any]:
-    """The sun and the camera are meant to be in the air, unless a rule says otherwise."""
-    ruled = set(ruled_objects())
-    props = (
-        obj for obj in context.selectable_objects if obj.type not in _NOT_PROPS or obj in ruled
+def _all_props(context: Context) -> list[Object]:
+    """With the terrain's own scatter, where that is no ground."""
+    rulebook = Rulebook()
+    tiles = as_terrain(chosen_terrain(context.scene))
+    scatters = [
+        obj
+        for obj in tiles
+        if has_particles(obj) or (has_nodes(obj) and scatter_choice(obj, rulebook) == "ignore")
+    ]
+    return [*without_terrain(without_sky(context.selectable_objects), context.scene), *scatters]
+
+
+def _task(context: Context, props: list[Object], settings: Settings) -> Task:
+    findings = session_of(context).findings
+    return replace(
+        viewport_task(context, props, settings, findings.supports),
+        finds_scatters=findings.everything,
     )
-    return list(without_terrain(props, context.scene))
 
 
-def _objects_with(ids: set[int], context: Any) -> list[Any]:
+def _objects_with(ids: set[int], context: Context) -> list[Object]:
     return [obj for obj in context.scene.objects if obj.session_uid in ids]
 
 
-def _check(context: Any, props: list[Any], options: dict[str, Any]) -> api.Report:
-    report = api.check(props, require_terrain(context.scene), **options)
-    session_of(context).findings.replace(report, props)
-    return report
+def _check(context: Context, props: list[Object]) -> Result:
+    """With the options that the findings hold."""
+    findings = session_of(context).findings
+    settings = Settings.checked(option_values(findings, CHECK_OPTIONS))
+    result = check_props(_task(context, props, settings))
+    findings.replace(context.scene, result, props)
+    return result
 
 
-@with_options(CHECK_OPTIONS, options={"SKIP_SAVE"})
+@with_options((*CHECK_OPTIONS, SUPPORTS), options={"SKIP_SAVE"})
 class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.check"
     bl_label = "Check Props"
     bl_description = "List the props that are floating, buried or off the map, and change nothing"
-    bl_options: Any = set()
+    bl_options = set()
     why_disabled = staticmethod(why_no_terrain)
 
     scope: bpy.props.EnumProperty(
@@ -61,18 +86,21 @@ class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
+        settings = self.settled_options(context, CHECK_OPTIONS)
         everything = self.scope == "ALL"
-        props = _all_props(context) if everything else selected_props(context)
+        if everything:
+            props = _all_props(context)
+        else:
+            props = selected_props(context) + selected_scatters(context, settings)
         if not props:
             raise TerrainSnapError(
                 "There are no props to check; add or unhide some." if everything else f"{NO_PROPS}."
             )
-        self.settled_options(context, CHECK_OPTIONS)
-        report = _check(context, props, option_values(self, CHECK_OPTIONS))
-        for option in CHECK_OPTIONS:
-            setattr(session_of(context).findings, option.name, getattr(self, option.name))
-        self.announce(report)
+        findings = session_of(context).findings
+        copy_options(self, findings, (*CHECK_OPTIONS, SUPPORTS))
+        findings.everything = everything
+        self.announce(_check(context, props).report)
 
 
 class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
@@ -81,29 +109,39 @@ class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
     bl_description = "Snap the props that Check found floating or buried, and check again"
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
-        if session_of(context).findings.fixable:
+    def why_disabled(context: Context) -> str:
+        findings = session_of(context).findings
+        if findings.fixable and findings.are_of(context.scene):
             return why_no_terrain(context)
         return "No floating or buried props are listed; run Check to find them"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         findings = session_of(context).findings
         checked = _objects_with(findings.checked_ids(), context)
         if not checked:
             raise TerrainSnapError("The props that were checked are gone; run Check again.")
-        ids = {each.object_id for each in findings.entries if each.status in FIXABLE}
-        # In a stack, the props that are right carry the ones that are wrong.
-        wrong = checked if findings.stack else [obj for obj in checked if obj.session_uid in ids]
-        report = api.snap(
-            wrong,
-            require_terrain(context.scene),
-            shift_keyframes=context.scene.terrain_snap.shift_keyframes,
-            **option_values(findings, RULE_OPTIONS),
-        )
-        _check(context, checked, option_values(findings, CHECK_OPTIONS))
-        if refused := {item.name for item in report.problems}:  # so that the list says why
-            remaining = api.Report(report.action, report.problems)
-            findings.revise(remaining, [obj for obj in wrong if obj.name in refused])
+        panel = panel_settings(context.scene, SNAP_OPTIONS)
+        as_checked = Settings.checked(option_values(findings, CHECK_OPTIONS))
+        options = {each.name: getattr(as_checked, each.name) for each in CHECK_OPTIONS}
+        settings = replace(panel, random_heading=False, **options)
+        ids = findings.fixable_ids()
+        rulebook = Rulebook(settings)
+        # What is stacked on a wrong prop goes with it.
+        wrong = [
+            obj
+            for obj in _objects_with(ids | findings.checked_ids(), context)
+            if obj.session_uid in ids or rulebook.readable_settings_for(obj).stack
+        ]
+        report, owners = snap_props(_task(context, wrong, settings))
+        _check(context, checked)
+        # So that the list says why.
+        refused = [
+            obj
+            for item, obj in zip(report.items, owners, strict=True)
+            if item.status not in GOOD_STATUSES
+        ]
+        if refused:
+            findings.revise(context.scene, Result(replace(report, items=report.problems), refused))
         self.announce(report)
 
 
@@ -111,16 +149,16 @@ class TERRAIN_SNAP_OT_show_finding(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.show_finding"
     bl_label = "Show Finding"
     bl_description = "Select and frame the prop that is highlighted in the Check panel"
-    bl_options: Any = {"UNDO"}
+    bl_options = {"UNDO"}
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
+    def why_disabled(context: Context) -> str:
         findings = session_of(context).findings
-        if 0 <= findings.active < len(findings.entries):
+        if findings.are_of(context.scene) and 0 <= findings.active < len(findings.entries):
             return why_not_object_mode(context)
         return "No finding is highlighted; run Check, and click one in the list"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         findings = session_of(context).findings
         finding = findings.entries[findings.active]
         found = _objects_with({finding.object_id}, context)
@@ -132,4 +170,7 @@ class TERRAIN_SNAP_OT_show_finding(TerrainOperator, bpy.types.Operator):
             obj.select_set(False)
         found[0].select_set(True)
         context.view_layer.objects.active = found[0]
-        frame_selected(context)
+        if finding.is_inner:
+            frame_point(context, finding.place, _INSTANCE_VIEW / metres_per_unit(context.scene))
+        else:
+            frame_selected(context)

@@ -1,20 +1,18 @@
 """Pinning, and rules as a whole. Their single fields are edited as properties."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Context
 
-from .. import api
 from ..core import TerrainSnapError
 from ..core.seating.settings import Use, options_for
-from ..scene.settings.panel import require_terrain
-from ..scene.settings.properties import option_values
-from ..scene.settings.rules import PIN_FIELDS, PROPERTY, write_rule
-from .base import TerrainOperator, selected_props, why_not_object_mode
+from ..scene.settings.panel import panel_settings
+from ..scene.settings.rules import PIN_FIELDS, PROPERTY, Holder, holds_rule, read_rule, write_rule
+from ..scene.workflows.pin import pin_props, unpin_objects
+from .base import TerrainOperator, selected_props, viewport_task, why_not_object_mode
 from .session import HOLDER_KINDS
 
 
-def rule_holder(context: Any, kind: str) -> Any:
+def rule_holder(context: Context, kind: str) -> Holder | None:
     return context.active_object if kind == "OBJECT" else context.collection
 
 
@@ -23,9 +21,9 @@ class TERRAIN_SNAP_OT_pin(TerrainOperator, bpy.types.Operator):
     bl_label = "Pin Height"
     bl_description = "Have Snap keep the selected props at their present height above the ground"
 
-    def run(self, context: Any) -> None:
-        options = option_values(context.scene.terrain_snap, options_for(Use.PIN))
-        self.announce(api.pin(selected_props(context), require_terrain(context.scene), **options))
+    def run(self, context: Context) -> None:
+        settings = panel_settings(context.scene, options_for(Use.PIN))
+        self.announce(pin_props(viewport_task(context, selected_props(context), settings)).report)
 
 
 class TERRAIN_SNAP_OT_unpin(TerrainOperator, bpy.types.Operator):
@@ -34,14 +32,14 @@ class TERRAIN_SNAP_OT_unpin(TerrainOperator, bpy.types.Operator):
     bl_description = "Remove the selected props' pins, and keep the rest of their rules"
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
+    def why_disabled(context: Context) -> str:
         rules = (obj.get(PROPERTY) for obj in context.selected_objects)
         if any(hasattr(rule, "keys") and PIN_FIELDS[0] in rule for rule in rules):
             return why_not_object_mode(context)
         return "None of the selected objects is pinned"
 
-    def run(self, context: Any) -> None:
-        self.announce(api.unpin(context.selected_objects))
+    def run(self, context: Context) -> None:
+        self.announce(unpin_objects(list(context.selected_objects)))
 
 
 class TERRAIN_SNAP_OT_copy_rule(TerrainOperator, bpy.types.Operator):
@@ -50,19 +48,19 @@ class TERRAIN_SNAP_OT_copy_rule(TerrainOperator, bpy.types.Operator):
     bl_description = "Give the other selected props the active object's rule; each keeps its pin"
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
-        if not (context.active_object and PROPERTY in context.active_object):
+    def why_disabled(context: Context) -> str:
+        if not (context.active_object and holds_rule(context.active_object)):
             return "The active object has no rule of its own; set one in the Rules panel"
         if all(obj == context.active_object for obj in selected_props(context)):
             return "No other props are selected; select those that are to get the rule"
         return why_not_object_mode(context)
 
-    def run(self, context: Any) -> None:
-        source = api.get_rule(context.active_object)
+    def run(self, context: Context) -> None:
+        source = read_rule(context.active_object)
         shared = {name: value for name, value in source.items() if name not in PIN_FIELDS}
         others = [obj for obj in selected_props(context) if obj != context.active_object]
         # Read first, so that a damaged rule stops it before anything is written.
-        rules = {obj: api.get_rule(obj) for obj in others if obj.is_editable}
+        rules = {obj: read_rule(obj) for obj in others if obj.is_editable}
         for obj, rule in rules.items():
             write_rule(obj, shared | {name: rule[name] for name in PIN_FIELDS if name in rule})
         self.report({"INFO"}, f"Copied the rule to {len(rules):,} of {len(others):,} props")
@@ -81,10 +79,10 @@ class TERRAIN_SNAP_OT_clear_rule(TerrainOperator, bpy.types.Operator):
         options={"HIDDEN", "SKIP_SAVE"},
     )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         holder = rule_holder(context, self.holder)
-        if holder is None or PROPERTY not in holder:
+        if holder is None or not holds_rule(holder):
             raise TerrainSnapError(
                 f"The active {self.holder.lower()} has no rule of its own; click one that has."
             )
-        api.clear_rule(holder)
+        write_rule(holder, {})

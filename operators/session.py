@@ -5,92 +5,28 @@ It is kept outside the scene, so that checking and probing change neither the fi
 
 import json
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
 
 import bpy
+from bpy.types import Context, Scene
 
-from ..core.report import Report, describe_counts
-from ..core.seating.settings import CHECK_OPTIONS
+from ..core import TerrainSnapError
+from ..core.report import describe_counts
+from ..core.tolerances import FAR_MOVE
 from ..scene.live.probe import Reading
 from ..scene.live.watch import WATCH
-from ..scene.settings.properties import with_options
+from ..scene.settings.panel import metres_per_unit
+from ..scene.workflows.results import Result
+from .findings import TerrainSnapFindings
 
-FIXABLE = ("floating", "buried")
 HOLDER_KINDS = [
     ("OBJECT", "Object", "The active object's own rule", "OBJECT_DATA", 0),
     ("COLLECTION", "Collection", "The active collection's rule", "OUTLINER_COLLECTION", 1),
 ]
 
 
-def session_of(context: Any) -> Any:
+def session_of(context: Context) -> "TerrainSnapSession":
     return context.window_manager.terrain_snap
-
-
-def _show_active(findings: Any, _context: Any) -> None:
-    operators: Any = bpy.ops
-    if findings.active >= 0 and operators.terrain_snap.show_finding.poll():
-        operators.terrain_snap.show_finding("EXEC_DEFAULT", True)
-
-
-class TerrainSnapFinding(bpy.types.PropertyGroup):
-    object_id: bpy.props.IntProperty()  # its session_uid, which outlasts a rename and an undo
-    status: bpy.props.StringProperty()
-    reason: bpy.props.StringProperty()
-    distance: bpy.props.FloatProperty()
-
-
-@with_options(CHECK_OPTIONS)
-class TerrainSnapFindings(bpy.types.PropertyGroup):
-    """The props that are wrong, and the options that they were checked with."""
-
-    entries: bpy.props.CollectionProperty(type=TerrainSnapFinding)
-    active: bpy.props.IntProperty(
-        name="Finding", description="Select and frame this prop", default=-1, update=_show_active
-    )
-    summary: bpy.props.StringProperty()
-    fixable: bpy.props.IntProperty()
-    outdated: bpy.props.BoolProperty()
-
-    def replace(self, report: Report, props: list[Any]) -> None:
-        """With the result of a check."""
-        self.entries.clear()
-        self["checked"] = [obj.session_uid for obj in props]
-        self.revise(report, props)
-        self.outdated = False
-        if not self.entries:
-            count = len(report.items)
-            self.summary = "The prop is seated" if count == 1 else f"All {count:,} props are seated"
-
-    def revise(self, report: Report, props: list[Any]) -> None:
-        """What the report says of these props takes the place of what was known of them."""
-        if not self.entries:
-            self.outdated = False
-        ids = {obj.name: obj.session_uid for obj in props}
-        revised = {obj.session_uid for obj in props}
-        rows = [
-            (each.name, each.object_id, each.status, each.reason, each.distance)
-            for each in self.entries
-            if each.object_id not in revised
-        ]
-        for item in report.problems:
-            distance = item.distance if item.status in FIXABLE else 0.0
-            rows.append((item.name, ids[item.name], item.status, item.reason, distance))
-        self.entries.clear()
-        for row in sorted(rows, key=lambda row: (-row[4], row[2], row[0])):
-            each = self.entries.add()
-            each.name, each.object_id, each.status, each.reason, each.distance = row
-        counts = Counter(row[2] for row in rows)
-        self.active = -1
-        self.fixable = sum(counts[status] for status in FIXABLE)
-        self.summary = describe_counts(counts) if rows else ""
-
-    def checked_ids(self) -> set[int]:
-        return set(self.get("checked", ()))
-
-    def note_undo(self) -> None:
-        self.outdated = bool(self.entries)
-        if not self.entries:
-            self.summary = ""
 
 
 class TerrainSnapSession(bpy.types.PropertyGroup):
@@ -104,6 +40,29 @@ class TerrainSnapSession(bpy.types.PropertyGroup):
         search=lambda _session, _context, _text: WATCH.paint_names,
     )
 
+    follow_note: bpy.props.StringProperty()  # what Follow Terrain could not do
+
+    def note_moves(self, scene: Scene, result: Result) -> None:
+        """After a Snap."""
+        self.findings.revise(scene, result)
+        far = FAR_MOVE / metres_per_unit(scene)
+        moves = zip(result.report.items, result.owners, strict=True)
+        self["far"] = list({obj.session_uid for item, obj in moves if (item.distance or 0) > far})
+
+    def far_ids(self) -> Sequence[int]:
+        return self.get("far", ())
+
+    def note_following(self, scene: Scene, outcome: Result | TerrainSnapError) -> None:
+        if isinstance(outcome, TerrainSnapError):
+            self.follow_note = str(outcome)
+            return
+        self.findings.revise(scene, outcome)
+        problems = outcome.report.problems
+        self.follow_note = ""
+        if problems:
+            counts = describe_counts(Counter(item.status for item in problems))
+            self.follow_note = f"{counts}, listed under Check. {problems[0].describe()}"
+
     def keep(self, reading: Reading) -> None:
         self.reading_json = json.dumps(reading)
 
@@ -114,3 +73,5 @@ class TerrainSnapSession(bpy.types.PropertyGroup):
         self.property_unset("findings")
         self.property_unset("reading_json")
         self.property_unset("mark_json")
+        self.property_unset("follow_note")
+        self.pop("far", None)

@@ -1,47 +1,42 @@
 """A modal move in which the props stay seated."""
 
 import math
-from typing import Any
 
 import bpy
+from bpy.types import Area, Context, Event, Header
 
-from .. import api
 from ..core import TerrainSnapError
 from ..core.seating.settings import Use, options_for
-from ..core.surfaces.surface import geometry_of
-from ..scene.read.objects import as_objects
-from ..scene.settings.panel import require_terrain
 from ..scene.settings.properties import with_options
 from ..scene.workflows.slide import Slide
-from .base import TerrainOperator, selected_props
-from .option_layout import draw_extra_options, draw_rule_options, split_column
+from .base import SUPPORTS, TerrainOperator, selected_props, viewport_task, why_none_selected
+from .option_layout import draw_main_options, draw_more_options, folded, split_column
 from .session import session_of
 from .viewport import ray_through, region_at, view_regions
 
 _OPTIONS = options_for(Use.SLIDE)
-_TURN_STEP, _FINE_TURN_STEP = math.radians(15), math.radians(1)
+_TURN_STEP = math.radians(15)
+_FINE_TURN_STEP = math.radians(1)
 _TURN_KEYS = {"WHEELUPMOUSE": 1, "PAGE_UP": 1, "WHEELDOWNMOUSE": -1, "PAGE_DOWN": -1}
 _CONFIRM_KEYS = {"LEFTMOUSE", "RET", "NUMPAD_ENTER", "SPACE"}
 _CANCEL_KEYS = {"RIGHTMOUSE", "ESC"}
 _NAVIGATION = ("MIDDLEMOUSE", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF_MOTION", "NUMPAD")
 
 
-def _draw_keys(header: Any, _context: Any) -> None:
-    for icon, text in (
-        ("MOUSE_LMB", "Confirm"),
-        ("MOUSE_RMB", "Cancel (or Esc)"),
-        ("MOUSE_MMB", "Wheel: Turn 15°"),
-        ("EVENT_SHIFT", "Wheel: Turn 1°"),
-    ):
-        header.layout.label(text=text, icon=icon)
+def _draw_keys(header: Header, _context: Context) -> None:
+    header.layout.label(text="Confirm", icon="MOUSE_LMB")
+    header.layout.label(text="Cancel (or Esc)", icon="MOUSE_RMB")
+    header.layout.label(text="Wheel: Turn 15°", icon="MOUSE_MMB")
+    header.layout.label(text="Wheel: Turn 1°", icon="EVENT_SHIFT")
 
 
-@with_options(_OPTIONS, options={"SKIP_SAVE"})
+@with_options((*_OPTIONS, SUPPORTS), options={"SKIP_SAVE"})
 class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.slide"
     bl_label = "Slide on Terrain"
     bl_description = "Move the selected props over the terrain with the cursor, seated as they go"
-    bl_options: Any = {"REGISTER", "UNDO", "BLOCKING"}
+    bl_options = {"REGISTER", "UNDO", "BLOCKING"}
+    why_disabled = staticmethod(why_none_selected)
 
     location: bpy.props.FloatVectorProperty(
         name="Location",
@@ -56,15 +51,10 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
 
-    def _begin(self, context: Any) -> None:
-        options = self.settled_options(context, _OPTIONS)
-        tiles = as_objects(require_terrain(context.scene), "terrain")
-        self._props, self._surface = selected_props(context), api.surface(tiles)
+    def _begin(self, context: Context) -> None:
+        settings = self.settled_options(context, _OPTIONS)
         self._slide = Slide(
-            self._props,
-            tiles,
-            geometry_of(self._surface),
-            options,
+            viewport_task(context, selected_props(context), settings, self.supports)
         )
         if not self.properties.is_property_set("location"):
             self.location = self._slide.centre.tolist()
@@ -76,17 +66,17 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
             self._slide.restore()
             raise
 
-    def _finish(self, context: Any) -> None:
-        report = self._slide.finish()
-        session_of(context).findings.revise(report, self._props)
-        self.announce(report)
+    def _finish(self, context: Context) -> None:
+        result = self._slide.finish()
+        session_of(context).findings.revise(context.scene, result)
+        self.announce(result.report)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         self._begin(context)
         self._move()
         self._finish(context)
 
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
+    def invoke(self, context: Context, _event: Event) -> set[str]:
         try:
             if not view_regions(context.area):
                 raise TerrainSnapError("Slide follows the cursor; start it in a 3D viewport.")
@@ -99,7 +89,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> set[Any]:
+    def modal(self, context: Context, event: Event) -> set[str]:
         outcome = {"CANCELLED"}
         try:
             outcome = self._respond(context, event)
@@ -110,7 +100,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
                 _leave(context)
         return outcome
 
-    def _respond(self, context: Any, event: Any) -> set[Any]:
+    def _respond(self, context: Context, event: Event) -> set[str]:
         # Alt and a mouse button navigate in the Industry Compatible keymap.
         pressed = event.type if event.value == "PRESS" and not event.alt else ""
         if pressed in _CANCEL_KEYS:
@@ -128,27 +118,28 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
             return {"PASS_THROUGH"}
         return {"RUNNING_MODAL"}
 
-    def _follow(self, area: Any, x: int, y: int) -> None:
+    def _follow(self, area: Area, x: int, y: int) -> None:
         """Off the terrain, the props wait where they were."""
         region = region_at(area, x, y)
-        if region and (hits := self._surface.raycast(*ray_through(region, x, y))).hit:
-            self.location = hits.position.tolist()
+        point = self._slide.point_along(*ray_through(region, x, y)) if region else None
+        if point is not None:
+            self.location = point.tolist()
             self._move()
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         """Blender ends the slide itself when a window closes or a file is loaded."""
         self._slide.restore()
         _leave(context)
 
-    def draw(self, _context: Any) -> None:
+    def draw(self, _context: Context) -> None:
         column = split_column(self.layout)
         column.prop(self, "location")
         column.prop(self, "angle")
-        draw_rule_options(self.layout, self)
-        draw_extra_options(self.layout, self)
+        draw_main_options(self.layout, self)
+        draw_more_options(folded(self.layout, "slide", "More Options"), self)
 
 
-def _leave(context: Any) -> None:
+def _leave(context: Context) -> None:
     if context.window:
         context.workspace.status_text_set(None)
         context.window.cursor_modal_restore()

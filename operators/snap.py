@@ -1,37 +1,115 @@
 """Choosing the terrain, and snapping to it."""
 
-from typing import Any
+from dataclasses import replace
 
 import bpy
+from bpy.types import Context, Object
 
-from .. import api
-from ..core.seating.settings import SNAP_OPTIONS
-from ..scene.settings.panel import can_be_terrain, require_terrain
+from ..core import TerrainSnapError
+from ..core.seating.settings import SNAP_OPTIONS, Settings
+from ..scene.read.objects import as_terrain
+from ..scene.read.props import Task
+from ..scene.read.scatter import has_nodes
+from ..scene.settings.panel import (
+    can_be_terrain,
+    chosen_terrain,
+    ignore_scatter_if_unset,
+    panel_settings,
+)
 from ..scene.settings.properties import with_options
-from .base import TerrainOperator, selected_props, why_not_object_mode
-from .option_layout import draw_extra_options, draw_rule_options
+from ..scene.settings.rules import Rulebook
+from ..scene.workflows.snap import snap_props
+from .base import (
+    NO_PROPS,
+    SUPPORTS,
+    TerrainOperator,
+    selected_props,
+    viewport_task,
+    why_none_selected,
+    why_not_object_mode,
+)
+from .option_layout import draw_main_options, draw_more_options, folded
 from .session import session_of
+from .viewport import select_only
 
 
-@with_options(SNAP_OPTIONS, options={"SKIP_SAVE"})
-class TERRAIN_SNAP_OT_snap(TerrainOperator, bpy.types.Operator):
+def selected_ground_with_nodes(context: Context) -> list[Object]:
+    terrain = chosen_terrain(context.scene)
+    return [obj for obj in as_terrain(terrain or []) if has_nodes(obj) and obj.select_get()]
+
+
+def selected_scatters(context: Context, settings: Settings) -> list[Object]:
+    """The selected terrain, where its own scatter is to be taken instance by instance."""
+    rulebook = Rulebook(settings)
+    grounds = selected_ground_with_nodes(context)
+    return [obj for obj in grounds if rulebook.readable_settings_for(obj).grouping == "instances"]
+
+
+class _Snaps(TerrainOperator):
+    @staticmethod
+    def why_disabled(context: Context) -> str:
+        reason = why_none_selected(context)
+        return "" if reason == NO_PROPS and selected_ground_with_nodes(context) else reason
+
+    def snap(self, context: Context, task: Task) -> None:
+        if not task.objects:
+            raise TerrainSnapError(f"{NO_PROPS}, or set Grouping to Instances for its scatter.")
+        result = snap_props(task)
+        session_of(context).note_moves(context.scene, result)
+        self.announce(result.report)
+
+
+@with_options((*SNAP_OPTIONS, SUPPORTS), options={"SKIP_SAVE"})
+class TERRAIN_SNAP_OT_snap(_Snaps, bpy.types.Operator):
     bl_idname = "terrain_snap.snap"
     bl_label = "Snap to Terrain"
-    bl_description = "Seat the selected props on the terrain, each by its rule if it has one"
+    bl_description = (
+        "Seat the selected props, each by its rule if it has one. "
+        "With no terrain picked, they land on whatever is visible under them"
+    )
 
-    def run(self, context: Any) -> None:
-        props, options = selected_props(context), self.settled_options(context, SNAP_OPTIONS)
-        report = api.snap(
-            props,
-            require_terrain(context.scene),
-            **{each.name: getattr(options, each.name) for each in SNAP_OPTIONS},
+    def run(self, context: Context) -> None:
+        settings = self.settled_options(context, SNAP_OPTIONS)
+        props = selected_props(context) + selected_scatters(context, settings)
+        self.snap(context, viewport_task(context, props, settings, self.supports))
+
+    def draw(self, _context: Context) -> None:
+        draw_main_options(self.layout, self)
+        draw_more_options(folded(self.layout, "snap", "More Options"), self)
+
+
+class TERRAIN_SNAP_OT_stand_upright(_Snaps, bpy.types.Operator):
+    bl_idname = "terrain_snap.stand_upright"
+    bl_label = "Stand Upright"
+    bl_description = (
+        "Take the tilt out of the selected props, whatever their rules say, and seat them"
+    )
+
+    def run(self, context: Context) -> None:
+        settings = replace(panel_settings(context.scene, SNAP_OPTIONS), random_heading=False)
+        props = selected_props(context) + selected_scatters(context, settings)
+        task = viewport_task(context, props, settings)
+        self.snap(
+            context, replace(task, adjust=lambda _obj, own: replace(own, align=1, max_tilt=0))
         )
-        session_of(context).findings.revise(report, props)
-        self.announce(report)
 
-    def draw(self, _context: Any) -> None:
-        draw_rule_options(self.layout, self)
-        draw_extra_options(self.layout, self)
+
+class TERRAIN_SNAP_OT_select_far(TerrainOperator, bpy.types.Operator):
+    bl_idname = "terrain_snap.select_far"
+    bl_label = "Select Far Movers"
+    bl_description = "Select the props that the last Snap moved by over a metre"
+
+    @staticmethod
+    def why_disabled(context: Context) -> str:
+        if not session_of(context).far_ids():
+            return "The last Snap moved no prop by over a metre"
+        return why_not_object_mode(context)
+
+    def run(self, context: Context) -> None:
+        ids = set(session_of(context).far_ids())
+        found = [obj for obj in context.selectable_objects if obj.session_uid in ids]
+        select_only(context, found)
+        self.report({"INFO"}, f"Selected {len(found):,} of {len(ids):,} props")
 
 
 class TERRAIN_SNAP_OT_set_terrain(TerrainOperator, bpy.types.Operator):
@@ -40,10 +118,19 @@ class TERRAIN_SNAP_OT_set_terrain(TerrainOperator, bpy.types.Operator):
     bl_description = "Make the active object the ground that props stand on"
 
     @staticmethod
-    def why_disabled(context: Any) -> str:
+    def why_disabled(context: Context) -> str:
         if context.active_object and can_be_terrain(context.active_object):
             return why_not_object_mode(context)
         return "The active object has no surface; click the terrain's mesh first"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         context.scene.terrain_snap.terrain_object = context.active_object
+        ignore_scatter_if_unset(context.active_object)
+
+
+CLASSES = (
+    TERRAIN_SNAP_OT_snap,
+    TERRAIN_SNAP_OT_stand_upright,
+    TERRAIN_SNAP_OT_select_far,
+    TERRAIN_SNAP_OT_set_terrain,
+)

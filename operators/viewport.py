@@ -1,23 +1,24 @@
 """The 3D viewport's regions, and the rays through their pixels."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
+from bpy.types import Area, Context, Object, Region
 
 from ..core.numeric.arrays import Floats
 
 _STEP_BACK = 3  # Blender's own framing is too close to show the ground around a prop
 
 
-def view_regions(area: Any) -> list[Any]:
+def view_regions(area: Area | None) -> list[Region]:
     """Four in a quad view; none if the area is not a 3D viewport."""
     if area is None or area.type != "VIEW_3D":
         return []
     return [region for region in area.regions if region.type == "WINDOW"]
 
 
-def region_at(area: Any, x: int, y: int) -> Any:
+def region_at(area: Area, x: int, y: int) -> Region | None:
     """The view at a window position, or None."""
     for region in view_regions(area):
         if 0 <= x - region.x < region.width and 0 <= y - region.y < region.height:
@@ -25,7 +26,7 @@ def region_at(area: Any, x: int, y: int) -> Any:
     return None
 
 
-def ray_through(region: Any, x: float, y: float) -> tuple[Floats, Floats]:
+def ray_through(region: Region, x: float, y: float) -> tuple[Floats, Floats]:
     """The origin and unit direction for a window position.
 
     It starts at the eye, or on an orthographic view's near plane. Blender's own helpers work in
@@ -41,7 +42,7 @@ def ray_through(region: Any, x: float, y: float) -> tuple[Floats, Floats]:
     return (to_world @ start)[:3], direction / np.linalg.norm(direction)
 
 
-def frame_selected(context: Any) -> None:
+def frame_selected(context: Context) -> None:
     regions = view_regions(context.area)
     if regions and not bpy.app.background:
         with context.temp_override(region=regions[-1]):
@@ -50,7 +51,15 @@ def frame_selected(context: Any) -> None:
             region.data.view_distance *= _STEP_BACK
 
 
-def select_only(context: Any, objects: list[Any]) -> None:
+def frame_point(context: Context, point: Sequence[float], distance: float) -> None:
+    for region in view_regions(context.area):
+        if region.data.view_perspective == "CAMERA":
+            region.data.view_perspective = "PERSP"
+        region.data.view_location = point
+        region.data.view_distance = distance
+
+
+def select_only(context: Context, objects: list[Object]) -> None:
     layer = context.view_layer
     for obj in list(layer.objects.selected):
         obj.select_set(False)

@@ -1,29 +1,36 @@
 """The Check subpanel and its list of findings."""
 
-from typing import Any
+from typing import Literal
 
 import bpy
+from bpy.types import Context, UILayout
 
+from ..operators.findings import FIXABLE, TerrainSnapFinding, TerrainSnapFindings
 from ..operators.option_layout import split_column
-from ..operators.session import FIXABLE, session_of
+from ..operators.session import session_of
 from .main_panel import Subpanel
 from .wording import draw_sentence, length_text
 
-_ICONS = {"floating": "TRIA_UP", "buried": "TRIA_DOWN", "missed": "QUESTION", "skipped": "LOCKED"}
+_ICONS: dict[str, Literal["TRIA_UP", "TRIA_DOWN", "QUESTION", "LOCKED", "ERROR"]] = {
+    "floating": "TRIA_UP",
+    "buried": "TRIA_DOWN",
+    "missed": "QUESTION",
+    "skipped": "LOCKED",
+}
 
 
 class TERRAIN_SNAP_UL_findings(bpy.types.UIList):
-    def draw_item(  # type: ignore[override]
+    def draw_item(
         self,
-        context: Any,
-        layout: Any,
-        _findings: Any,
-        finding: Any,
+        context: Context,
+        layout: UILayout,
+        _findings: TerrainSnapFindings,
+        finding: TerrainSnapFinding,
         _icon: int,
-        _active_data: Any,
+        _active_data: TerrainSnapFindings,
         _active_property: str,
     ) -> None:
-        layout.label(text=finding.name, icon=_ICONS[finding.status], translate=False)
+        layout.label(text=finding.name, icon=_ICONS.get(finding.status, "ERROR"), translate=False)
         verdict = layout.row()
         verdict.alignment = "RIGHT"
         if finding.status in FIXABLE:
@@ -35,13 +42,15 @@ class TERRAIN_SNAP_UL_findings(bpy.types.UIList):
 class TERRAIN_SNAP_PT_check(Subpanel, bpy.types.Panel):
     bl_label = "Check"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         findings = session_of(context).findings
         buttons = layout.row(align=True)
         buttons.operator("terrain_snap.check", text="Check All").scope = "ALL"
         buttons.operator("terrain_snap.check", text="Selected").scope = "SELECTED"
         split_column(layout).prop(context.scene.terrain_snap, "tolerance")
+        if not findings.are_of(context.scene):
+            return
         if findings.summary:
             icon = "ERROR" if findings.entries else "CHECKMARK"
             draw_sentence(layout, context, findings.summary, icon)
@@ -57,7 +66,7 @@ class TERRAIN_SNAP_PT_check(Subpanel, bpy.types.Panel):
         layout.operator("terrain_snap.fix_findings", text="Fix All", icon="SNAP_ON")
 
 
-def _explanation(context: Any, finding: Any) -> str:
+def _explanation(context: Context, finding: TerrainSnapFinding) -> str:
     if finding.status in FIXABLE:
         return f"{finding.status.capitalize()} by {length_text(context.scene, finding.distance)}"
     return finding.reason[:1].upper() + finding.reason[1:]

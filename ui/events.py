@@ -3,19 +3,28 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Scene
 
+from ..core import TerrainSnapError
 from ..operators.base import redraw_viewports
 from ..operators.session import session_of
 from ..scene.live.follow import Follower
 from ..scene.live.watch import WATCH
 from ..scene.read.terrain import forget_terrains
+from ..scene.workflows.results import Result
 
 _TICK_SECONDS = 0.1
-_FOLLOWER = Follower(WATCH)
+
+
+def _show_following(outcome: Result | TerrainSnapError) -> None:
+    session_of(bpy.context).note_following(bpy.context.scene, outcome)
+    redraw_viewports(bpy.context)
+
+
+_FOLLOWER = Follower(WATCH, _show_following)
 
 
 def tick() -> None:
@@ -34,31 +43,31 @@ def timer() -> float:
 
 
 @persistent
-def _updated(_scene: Any, depsgraph: Any) -> None:
+def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
     WATCH.note_update(depsgraph)
 
 
 @persistent
-def _frame_changed(*_: Any) -> None:
+def _frame_changed(*_: object) -> None:
     WATCH.note_frame_change()
 
 
 @persistent
-def _undone(*_: Any) -> None:
-    WATCH.note_undo()
+def _undone(*_: object) -> None:
+    WATCH.note_edit()
     _FOLLOWER.note_undo()
     session_of(bpy.context).findings.note_undo()
 
 
 @persistent
-def _forget(*_: Any) -> None:
+def _forget(*_: object) -> None:
     WATCH.forget()
     _FOLLOWER.forget()
     forget_terrains()
     session_of(bpy.context).forget()
 
 
-_HANDLERS: dict[str, Any] = {
+_HANDLERS: dict[str, object] = {
     "depsgraph_update_post": _updated,
     "frame_change_post": _frame_changed,
     "undo_post": _undone,

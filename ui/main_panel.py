@@ -1,33 +1,45 @@
 """The top of the sidebar's Terrain tab: the terrain, Snap, and its options."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import bpy
+from bpy.types import Context, UILayout
 
 from ..operators.base import has_selected_props
-from ..operators.option_layout import draw_extra_options, draw_rule_options
+from ..operators.option_layout import draw_main_options, draw_more_options
+from ..operators.session import session_of
 from ..scene.live.watch import WATCH
+from ..scene.read.terrain import Terrain
 from ..scene.settings.panel import chosen_terrain, metres_per_unit
+from ..scene.settings.rules import Holder
+from .rule_fields import SCATTER_TOGGLE
 from .wording import draw_sentence
 
+# Blender would register a real subclass of Panel as one, so only the type checker sees that.
+if TYPE_CHECKING:
+    _MixIn = bpy.types.Panel
+else:
+    _MixIn = object
 
-class Sidebar:
-    bl_space_type: Any = "VIEW_3D"
-    bl_region_type: Any = "UI"
+
+class Sidebar(_MixIn):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
     bl_category = "Terrain"
 
 
 class Subpanel(Sidebar):
     bl_parent_id = "TERRAIN_SNAP_PT_main"
-    bl_options: Any = {"DEFAULT_CLOSED"}
+    bl_options = {"DEFAULT_CLOSED"}
 
 
 class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
     bl_label = "Terrain Snap"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings, terrain = context.scene.terrain_snap, chosen_terrain(context.scene)
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        settings = context.scene.terrain_snap
+        terrain = chosen_terrain(context.scene)
         picker = layout.row(align=True)
         picker.prop(settings, "terrain_kind", expand=True, icon_only=True)
         picker.separator()
@@ -41,31 +53,40 @@ class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
         snap = buttons.row(align=True)
         snap.scale_y = 1.5
         snap.operator("terrain_snap.snap", icon="SNAP_ON")
-        buttons.operator("terrain_snap.slide", icon="VIEW_PAN")
-        if terrain and context.mode == "OBJECT" and not has_selected_props(context):
+        others = buttons.row(align=True)
+        others.operator("terrain_snap.slide", text="Slide", icon="VIEW_PAN")
+        others.operator("terrain_snap.stand_upright", text="Upright", icon="EMPTY_SINGLE_ARROW")
+        if far := len(session_of(context).far_ids()):
+            layout.operator(
+                "terrain_snap.select_far",
+                text=f"Select {far:,} That Moved Far",
+                icon="RESTRICT_SELECT_OFF",
+            )
+        if context.mode == "OBJECT" and not has_selected_props(context):
             draw_sentence(layout, context, "Select the props to seat", "INFO")
 
-        draw_rule_options(layout, settings)
+        draw_main_options(layout, settings)
 
 
 class TERRAIN_SNAP_PT_options(Subpanel, bpy.types.Panel):
     bl_label = "More Options"
 
-    def draw(self, context: Any) -> None:
-        draw_extra_options(self.layout, context.scene.terrain_snap)
+    def draw(self, context: Context) -> None:
+        draw_more_options(self.layout, context.scene.terrain_snap)
 
 
-def _draw_first_step(layout: Any, context: Any) -> None:
-    settings, box = context.scene.terrain_snap, layout.box()
+def _draw_first_step(layout: UILayout, context: Context) -> None:
+    settings = context.scene.terrain_snap
+    box = layout.box()
     if settings.terrain_kind == "COLLECTION":
         draw_sentence(box, context, "Pick the collection that holds the ground", "INFO")
         return
-    start = "That terrain was deleted. Pick" if settings.terrain_object else "First pick"
-    draw_sentence(box, context, f"{start} the ground above, or click it and press:", "INFO")
+    start = "That terrain was deleted, so" if settings.terrain_object else "With no terrain,"
+    draw_sentence(box, context, f"{start} props land on what is visible. Pick one, or:", "INFO")
     box.operator("terrain_snap.set_terrain")
 
 
-def _draw_description(layout: Any, context: Any, terrain: Any) -> None:
+def _draw_description(layout: UILayout, context: Context, terrain: Holder) -> None:
     watched = WATCH.peek(terrain)
     # A label is not worth reading the mesh again after every sculpt stroke.
     if context.mode == "OBJECT" or not (watched.snapshot or watched.problem):
@@ -75,5 +96,11 @@ def _draw_description(layout: Any, context: Any, terrain: Any) -> None:
     elif watched.snapshot:
         text = watched.snapshot.describe(metres_per_unit(context.scene))
         draw_sentence(layout, context, text, "GRID" if text.startswith("Grid") else "MESH_DATA")
+        _draw_scatter(layout, terrain, watched.snapshot)
     else:
         layout.label(text="Reading the terrain…", icon="TIME")
+
+
+def _draw_scatter(layout: UILayout, terrain: Holder, snapshot: Terrain) -> None:
+    if count := sum(each.instances for each in snapshot.scatters):
+        layout.prop(terrain, SCATTER_TOGGLE, text=f"Ignore Scatter ({count:,})")

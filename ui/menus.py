@@ -1,8 +1,7 @@
 """The Object > Terrain Snap menu, which is also how F3 finds the operators."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Context, Menu
 
 from .probe_tool import ProbeTool
 
@@ -10,11 +9,13 @@ from .probe_tool import ProbeTool
 class TERRAIN_SNAP_MT_object(bpy.types.Menu):
     bl_label = "Terrain Snap"
 
-    def draw(self, _context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, _context: Context) -> None:
+        layout = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.operator("terrain_snap.snap", icon="SNAP_ON")
         layout.operator("terrain_snap.slide", icon="VIEW_PAN")
+        layout.operator("terrain_snap.stand_upright")
+        layout.operator("terrain_snap.select_far")
         layout.operator("terrain_snap.set_terrain")
         layout.separator()
         layout.operator("terrain_snap.restore", icon="LOOP_BACK")
@@ -46,12 +47,12 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout.operator("terrain_snap.select_engine_misfits")
 
 
-def object_menu(menu: Any, _context: Any) -> None:
+def object_menu(menu: Menu, _context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu("TERRAIN_SNAP_MT_object")
 
 
-def snap_menu(menu: Any, context: Any) -> None:
+def snap_menu(menu: Menu, context: Context) -> None:
     if context.mode == "OBJECT":
         menu.layout.separator()
         menu.layout.operator("terrain_snap.snap", text="Selection to Terrain")

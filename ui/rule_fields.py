@@ -6,15 +6,31 @@ Copy to Selected.
 
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any
 
 import bpy
+from bpy.types import Collection
 
 from ..core import TerrainSnapError
-from ..core.options import Option
-from ..core.seating.settings import RULE_OPTIONS
-from ..scene.settings.properties import from_property_value, make_property, props, to_property_value
-from ..scene.settings.rules import PROPERTY, read_rule, write_rule
+from ..core.options import Option, Value
+from ..core.seating.settings import OPTIONS, RULE_OPTIONS
+from ..scene.live.watch import WATCH
+from ..scene.settings.properties import (
+    Definition,
+    from_property_value,
+    make_property,
+    props,
+    to_property_value,
+)
+from ..scene.settings.rules import (
+    Holder,
+    holds_rule,
+    read_rule,
+    readable_rule,
+    write_rule,
+)
+
+_SHAPE_THE_TERRAIN = ("scatter", "ignore")  # Blender announces no change of a custom property
+SCATTER_TOGGLE = "terrain_snap_ignores_scatter"
 
 
 def value_name(option: Option) -> str:
@@ -25,63 +41,65 @@ def switch_name(option: Option) -> str:
     return f"terrain_snap_use_{option.name}"
 
 
-def rulers_of(holder: Any) -> list[Any]:
+def rulers_of(holder: Holder) -> list[Collection]:
     """The collections around one holder that have a rule, nearest first, then by name.
 
     `rules.ruling_collections` visits every object, which is too slow for drawing.
     """
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     parents = defaultdict(list)
     for collection in (scene.collection, *bpy.data.collections):
         for child in collection.children:
             parents[child].append(collection)
     is_object = isinstance(holder, bpy.types.Object)
     generation = set(holder.users_collection if is_object else parents[holder])
-    around: dict[Any, None] = {}
+    around: dict[Collection, None] = {}
     while generation:
         around |= dict.fromkeys(sorted(generation, key=lambda each: each.name_full))
         generation = {parent for each in generation for parent in parents[each]}
-    return [collection for collection in around if PROPERTY in collection]
+    return [collection for collection in around if holds_rule(collection)]
 
 
-def _own_fields(holder: Any) -> dict[str, Any]:
-    """A property cannot report an error; the panel shows a damaged rule instead of its fields."""
-    with suppress(TerrainSnapError):
-        return read_rule(holder)
-    return {}
-
-
-def _value_in_force(holder: Any, option: Option) -> Any:
-    own = _own_fields(holder)
-    for fields in [own] if option.name in own else map(_own_fields, rulers_of(holder)):
+def _value_in_force(holder: Holder, option: Option) -> Value:
+    own = readable_rule(holder)
+    for fields in [own] if option.name in own else map(readable_rule, rulers_of(holder)):
         if option.name in fields:
             return fields[option.name]
-    scene: Any = bpy.context.scene
-    return from_property_value(option, getattr(scene.terrain_snap, option.name))
+    panel = bpy.context.scene.terrain_snap
+    if hasattr(panel, option.name):
+        return from_property_value(option, getattr(panel, option.name))
+    return option.default
 
 
-def _store(holder: Any, option: Option, value: Any) -> None:
+def _store(holder: Holder, option: Option, value: Value) -> None:
     """None takes the field out. Alt+click also comes here for linked and damaged rules."""
     with suppress(TerrainSnapError):
         fields = read_rule(holder) | {option.name: value}
         write_rule(holder, {name: each for name, each in fields.items() if each is not None})
+    if option.name in _SHAPE_THE_TERRAIN:
+        WATCH.note_edit()
 
 
-def _properties_for(option: Option) -> dict[str, Any]:
-    choices = [choice.value for choice in option.choices]
+def _properties_for(option: Option) -> dict[str, Definition]:
+    choices: list[str | None] = [*option.values]
+    if choices and option.default is None:
+        choices.insert(0, None)
 
-    def get_value(holder: Any) -> Any:
+    def get_value(holder: Holder) -> Value:
         value = _value_in_force(holder, option)
         return choices.index(value) if choices else to_property_value(option, value)
 
-    def set_value(holder: Any, value: Any) -> None:
+    def set_value(holder: Holder, value: Value) -> None:
         _store(holder, option, choices[value] if choices else from_property_value(option, value))
 
-    def get_switch(holder: Any) -> bool:
-        return option.name in _own_fields(holder)
+    def get_switch(holder: Holder) -> bool:
+        return option.name in readable_rule(holder)
 
-    def set_switch(holder: Any, used: bool) -> None:
-        _store(holder, option, _value_in_force(holder, option) if used else None)
+    def set_switch(holder: Holder, used: bool) -> None:
+        value = _value_in_force(holder, option)
+        # Ticking an option that only a rule can set means that it is wanted.
+        wanted = option.values[0] if option.choices else option.kind == "flag"
+        _store(holder, option, (value or wanted or value) if used else None)
 
     return {
         value_name(option): make_property(option, get=get_value, set=set_value, options=set()),
@@ -95,5 +113,21 @@ def _properties_for(option: Option) -> dict[str, Any]:
     }
 
 
-def rule_properties() -> dict[str, Any]:
-    return {name: made for option in RULE_OPTIONS for name, made in _properties_for(option).items()}
+def _ignores_scatter(holder: Holder) -> bool:
+    return bool(_value_in_force(holder, OPTIONS["scatter"]) == "ignore")
+
+
+def _set_ignores_scatter(holder: Holder, ignores: bool) -> None:
+    _store(holder, OPTIONS["scatter"], "ignore" if ignores else "ground")
+
+
+def rule_properties() -> dict[str, Definition]:
+    made = {name: each for option in RULE_OPTIONS for name, each in _properties_for(option).items()}
+    made[SCATTER_TOGGLE] = props.BoolProperty(
+        name="Ignore Scatter",
+        description="Leave the instances that Geometry Nodes put on the terrain out of the ground",
+        get=_ignores_scatter,
+        set=_set_ignores_scatter,
+        options=set(),
+    )
+    return made

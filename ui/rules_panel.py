@@ -1,15 +1,15 @@
 """The Rules subpanel: the active object's or collection's rule, pins, and Follow Terrain."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Context, UILayout
 
 from ..core import TerrainSnapError
+from ..core.options import Option
 from ..core.seating.settings import RULE_OPTIONS
-from ..operators.option_layout import split_column
+from ..operators.option_layout import MAIN_OPTIONS, folded, split_column
 from ..operators.rules import rule_holder
 from ..operators.session import session_of
-from ..scene.settings.rules import PROPERTY, read_rule
+from ..scene.settings.rules import Holder, holds_rule, read_rule
 from .main_panel import Subpanel
 from .rule_fields import rulers_of, switch_name, value_name
 from .wording import draw_sentence, length_text
@@ -18,8 +18,8 @@ from .wording import draw_sentence, length_text
 class TERRAIN_SNAP_PT_rules(Subpanel, bpy.types.Panel):
     bl_label = "Rules"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         session = session_of(context)
         layout.row().prop(session, "holder_kind", expand=True)
         holder = rule_holder(context, session.holder_kind)
@@ -34,33 +34,47 @@ class TERRAIN_SNAP_PT_rules(Subpanel, bpy.types.Panel):
         pins.operator("terrain_snap.pin", text="Pin", icon="PINNED")
         pins.operator("terrain_snap.unpin", text="Unpin", icon="UNPINNED")
         layout.prop(context.scene.terrain_snap, "follow")
+        if context.scene.terrain_snap.follow and session.follow_note:
+            draw_sentence(layout, context, session.follow_note, "ERROR")
 
 
-def _draw_title(layout: Any, holder: Any, kind: str) -> None:
+def _draw_title(layout: UILayout, holder: Holder, kind: str) -> None:
     row = layout.row(align=True)
     row.label(text=holder.name, translate=False)
-    if PROPERTY in holder:
+    if holds_rule(holder):
         if kind == "OBJECT":
             row.operator("terrain_snap.copy_rule", text="", icon="DUPLICATE", emboss=False)
         row.operator("terrain_snap.clear_rule", text="", icon="X", emboss=False).holder = kind
 
 
-def _draw_rule(layout: Any, context: Any, holder: Any) -> None:
+def _draw_rule(layout: UILayout, context: Context, holder: Holder) -> None:
     try:
         fields = read_rule(holder)
     except TerrainSnapError as error:
         draw_sentence(layout, context, str(error), "ERROR")
         return
-    column = split_column(layout)
-    for option in RULE_OPTIONS:
-        row = column.row(heading=option.label, align=True)
-        row.prop(holder, switch_name(option), text="")
-        value = row.row(align=True)
-        value.active = option.name in fields
-        value.prop(holder, value_name(option), text="")
+    # What the rule sets is never folded away.
+    shown = [each for each in RULE_OPTIONS if each.name in MAIN_OPTIONS or each.name in fields]
+    _draw_fields(layout, holder, shown)
+    if body := folded(layout, "rule", "More"):
+        _draw_fields(body, holder, [each for each in RULE_OPTIONS if each not in shown])
     if "pin_height" in fields:
         height = length_text(context.scene, fields["pin_height"])
         layout.label(text=f"Pinned at {height}", icon="PINNED")
     if rulers := rulers_of(holder):
         names = ", ".join(each.name for each in rulers)
         draw_sentence(layout, context, f"Inherits from {names}", "OUTLINER_COLLECTION")
+
+
+def _draw_fields(layout: UILayout, holder: Holder, options: list[Option]) -> None:
+    column = split_column(layout)
+    for option in options:
+        row = column.row(heading=option.label, align=True)
+        row.prop(holder, switch_name(option), text="")
+        value = row.row(align=True)
+        value.active = getattr(holder, switch_name(option))
+        if option.kind == "flag":
+            state = "On" if getattr(holder, value_name(option)) else "Off"
+            value.prop(holder, value_name(option), text=state, toggle=True)
+        else:
+            value.prop(holder, value_name(option), text="")

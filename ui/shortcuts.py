@@ -5,6 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
+from bpy.types import Context, KeyMap, KeyMapItem
+
+from ..scene.settings.registration import PACKAGE
 
 KEYMAP = "Object Mode"
 # End drops things to the floor in Unreal's editor, and is free in both of Blender's keymaps.
@@ -16,7 +19,7 @@ SHORTCUTS: dict[str, dict[str, Any]] = {
 
 @contextmanager
 def shortcuts() -> Iterator[None]:
-    manager: Any = bpy.context.window_manager
+    manager = bpy.context.window_manager
     config = manager.keyconfigs.addon
     for operator, keys in SHORTCUTS.items() if config else ():
         config.keymaps.new(name=KEYMAP).keymap_items.new(operator, value="PRESS", **keys)
@@ -25,20 +28,20 @@ def shortcuts() -> Iterator[None]:
     finally:
         # Looked up again, because a file load can replace the window manager.
         manager = bpy.context.window_manager
-        keymap = manager.keyconfigs.addon and manager.keyconfigs.addon.keymaps.get(KEYMAP)
+        keymap = manager.keyconfigs.addon.keymaps.get(KEYMAP) if manager.keyconfigs.addon else None
         for item in _own_items(keymap):
             keymap.keymap_items.remove(item)
 
 
-def _own_items(keymap: Any) -> list[Any]:
+def _own_items(keymap: KeyMap | None) -> list[KeyMapItem]:
     return [item for item in keymap.keymap_items if item.idname in SHORTCUTS] if keymap else []
 
 
 class TerrainSnapPreferences(bpy.types.AddonPreferences):
-    bl_idname = __name__.rsplit(".", 2)[0]  # an extension's package name depends on its repository
+    bl_idname = PACKAGE
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         layout.label(text="In the 3D viewport, press N and open the Terrain tab", icon="INFO")
         for item in _own_items(context.window_manager.keyconfigs.user.keymaps.get(KEYMAP)):
             row = layout.row()

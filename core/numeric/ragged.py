@@ -1,5 +1,7 @@
 """Groups of unequal length, held as flat arrays with a sorted array of owners."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .arrays import Floats, Ints
@@ -44,3 +46,10 @@ def stable_order(keys: Ints) -> Ints:
     order = np.argsort(keys.astype(np.uint16), kind="stable")
     high = (keys >> 16).astype(np.uint16)
     return order.take(np.argsort(high.take(order), kind="stable")) if high.any() else order
+
+
+def joined_pairs(batches: Iterable[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+    """Batches of (owner, value), end to end. There may be none."""
+    nothing = np.empty(0, np.intp)
+    owners, values = zip((nothing, nothing), *batches, strict=True)
+    return np.concatenate(owners), np.concatenate(values)

@@ -17,30 +17,32 @@ from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import gradients, pierce_columns
 from .bounding_plane import BoundingPlane
 from .ground import Ground
+from .props import Props
 from .shapes import Shapes
 
 # Gains below this are not chased, so a flat floor on flat ground is settled by one vertex.
 _NEGLIGIBLE = 1e-7
 
 
-def triangles_within(surface: Geometry, low: Floats, high: Floats) -> Ints:
+def triangles_within(geometry: Geometry, low: Floats, high: Floats) -> Ints:
     """About how many triangles boxes (2, n) hold, to size batches by."""
-    size = np.nan_to_num(surface.bounds[1, :2] - surface.bounds[0, :2])
-    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(surface.slots, 1))
-    return np.minimum(2 * ((high - low) / cell + 1).prod(0), surface.slots).astype(np.intp) + 1
+    size = np.nan_to_num(geometry.bounds[1, :2] - geometry.bounds[0, :2])
+    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(geometry.slots, 1))
+    return np.minimum(2 * ((high - low) / cell + 1).prod(0), geometry.slots).astype(np.intp) + 1
 
 
 class ContactSearch:
     """For sign 1, the lift after which nothing is under the ground; for -1, nothing above it."""
 
-    def __init__(
-        self, ground: Ground, shapes: Shapes, shape: Ints, linear: Floats, origin: Floats, sign: int
-    ) -> None:
-        """`shape` is sorted."""
-        self._ground, self._shapes, self._shape, self._sign = ground, shapes, shape, sign
-        self._linear = linear
-        self._by_entry = np.ascontiguousarray(linear.transpose(1, 2, 0))
-        self._origin = np.ascontiguousarray(origin.T)
+    def __init__(self, ground: Ground, shapes: Shapes, props: Props, sign: int) -> None:
+        """`props` are sorted by shape."""
+        self._ground = ground
+        self._shapes = shapes
+        self._sign = sign
+        self._shape = shape = props.shape
+        self._linear = props.linear
+        self._by_entry = np.ascontiguousarray(props.linear.transpose(1, 2, 0))
+        self._origin = np.ascontiguousarray(props.origin.T)
         self._best = np.full(len(shape), -np.inf)  # the largest sign * (ground - prop) so far
 
     def lifts(self) -> Floats:
@@ -49,16 +51,14 @@ class ContactSearch:
         margin = (
             np.linalg.norm(self._linear[:, :2], axis=2).T * self._shapes.longest_edge[self._shape]
         )
-        unbroken = self._ground.surface.unbroken_over(
-            low + self._origin[:2], high + self._origin[:2]
-        )
+        unbroken = self._ground.unbroken
         plane = BoundingPlane(self._ground, self._origin, low, high, self._sign)
-        trial, vertex, reach = self._promising_vertices(plane, plane.bulge(margin) * unbroken)
-        points = self._placed(trial, self._shapes.points.take(vertex, 1))
+        prop, vertex, reach = self._promising_vertices(plane, plane.bulge(margin) * unbroken)
+        points = self._placed(prop, self._shapes.points.take(vertex, 1))
         # The contact is near the most promising, and over that smaller area the bound is tighter.
         for _ in range(2):
-            close = np.flatnonzero(reach > self._to_beat(plane).take(trial))
-            owner = trial.take(close)
+            close = np.flatnonzero(reach > self._to_beat(plane).take(prop))
+            owner = prop.take(close)
             near = points[:2].take(close, 1) - self._origin[:2].take(owner, 1)
             west_south, east_north = (
                 np.array([group_max(owner, values, len(self._best)) for values in side])
@@ -66,24 +66,26 @@ class ContactSearch:
             )
             plane.narrow(-west_south - margin, east_north + margin)
         bulge = plane.bulge(margin) * unbroken
-        kept = np.flatnonzero(reach > (self._to_beat(plane) - bulge).take(trial))
-        trial, vertex, reach = trial.take(kept), vertex.take(kept), reach.take(kept)
-        gaps = self._try_points(trial, points.take(kept, 1))
+        kept = np.flatnonzero(reach > (self._to_beat(plane) - bulge).take(prop))
+        prop = prop.take(kept)
+        vertex = vertex.take(kept)
+        reach = reach.take(kept)
+        gaps = self._try_points(prop, points.take(kept, 1))
         # On unbroken ground, no point of a face beats its best corner by more than the bulge.
         promising = np.where(
-            unbroken.take(trial),
-            gaps > (self._best + _NEGLIGIBLE - bulge).take(trial),
-            reach > self._to_beat(plane).take(trial),
+            unbroken.take(prop),
+            gaps > (self._best + _NEGLIGIBLE - bulge).take(prop),
+            reach > self._to_beat(plane).take(prop),
         )
-        self._try_triangles(*self._triangles_around(trial[promising], vertex[promising]))
+        self._try_triangles(*self._triangles_around(prop[promising], vertex[promising]))
         return np.where(self._best > -np.inf, self._sign * self._best, np.nan)
 
     def _to_beat(self, plane: BoundingPlane) -> Floats:
         return self._best + _NEGLIGIBLE - plane.excess
 
-    def _placed(self, trial: Ints, local: Floats) -> Floats:
+    def _placed(self, prop: Ints, local: Floats) -> Floats:
         """World positions of points (3, ..., n)."""
-        matrix, origin = self._by_entry.take(trial, 2), self._origin.take(trial, 1)
+        matrix, origin = self._by_entry.take(prop, 2), self._origin.take(prop, 1)
         return np.array(
             [
                 row[0] * local[0] + row[1] * local[1] + row[2] * local[2] + shift
@@ -91,13 +93,13 @@ class ContactSearch:
             ]
         )
 
-    def _try_points(self, trial: Ints, points: Floats) -> Floats:
-        gaps = self._sign * (self._ground.heights(trial, points[0], points[1]) - points[2])
-        np.maximum(self._best, group_max(trial, gaps, len(self._best)), out=self._best)
+    def _try_points(self, prop: Ints, points: Floats) -> Floats:
+        gaps = self._sign * (self._ground.heights(prop, points[0], points[1]) - points[2])
+        np.maximum(self._best, group_max(prop, gaps, len(self._best)), out=self._best)
         return gaps
 
     def _promising_vertices(self, plane: BoundingPlane, slack: Floats) -> tuple[Ints, Ints, Floats]:
-        """(trial, vertex, how far it reaches toward the plane), for those that may be the best."""
+        """(prop, vertex, how far it reaches toward the plane), for those that may be the best."""
         toward = np.einsum("in,nij->nj", plane.slope, self._linear[:, :2]) - self._linear[:, 2]
         runs = list(pairwise([*run_starts(self._shape).tolist(), len(self._shape)]))
         first_vertex = self._shapes.vertex_start[self._shape]
@@ -117,10 +119,10 @@ class ContactSearch:
             row = flat // reach.shape[1]
             vertex = flat - row * reach.shape[1] + first_vertex[start]
             found.append((row + start, vertex, reach.take(flat)))
-        trial, vertex, values = map(np.concatenate, zip(*found, strict=True))
-        return trial, vertex, values
+        prop, vertex, values = map(np.concatenate, zip(*found, strict=True))
+        return prop, vertex, values
 
-    def _triangles_around(self, trial: Ints, vertex: Ints) -> tuple[Ints, Ints]:
+    def _triangles_around(self, prop: Ints, vertex: Ints) -> tuple[Ints, Ints]:
         starts, lists = self._shapes.triangles_around
         owner, entry = expand(starts[vertex], starts[vertex + 1] - starts[vertex])
         first = self._shapes.triangle_start[self._shape]
@@ -128,24 +130,24 @@ class ContactSearch:
         ends = np.cumsum(counts)
         shift = ends - counts - first
         marked = np.zeros(ends[-1], bool)
-        marked[lists.take(entry) + shift.take(trial).take(owner)] = True
+        marked[lists.take(entry) + shift.take(prop).take(owner)] = True
         flat = np.flatnonzero(marked)
-        trial = np.repeat(np.arange(len(ends)), np.diff(np.searchsorted(flat, ends), prepend=0))
-        return trial, flat - shift.take(trial)
+        prop = np.repeat(np.arange(len(ends)), np.diff(np.searchsorted(flat, ends), prepend=0))
+        return prop, flat - shift.take(prop)
 
-    def _try_triangles(self, trials: Ints, triangles: Ints) -> None:
-        for piece in even_slices(len(trials)):
-            trial = trials[piece]
-            vertices = self._shapes.corners.take(triangles[piece], 1)
-            own = self._placed(trial, self._shapes.points.take(vertices, 1))
+    def _try_triangles(self, owners: Ints, triangles: Ints) -> None:
+        for batch in even_slices(len(owners)):
+            prop = owners[batch]
+            vertices = self._shapes.corners.take(triangles[batch], 1)
+            own = self._placed(prop, self._shapes.points.take(vertices, 1))
             low, high = own[:2].min(1), own[:2].max(1)
-            for some in weighted_slices(triangles_within(self._ground.surface, low, high), CHUNK):
-                box, ground = self._ground.pairs(trial[some], low[:, some], high[:, some])
+            for some in weighted_slices(triangles_within(self._ground.geometry, low, high), CHUNK):
+                box, ground = self._ground.pairs(prop[some], low[:, some], high[:, some])
                 box = box + some.start
-                self._try_pairs(trial.take(box), own.take(box, 2), ground)
+                self._try_pairs(prop.take(box), own.take(box, 2), ground)
 
-    def _try_pairs(self, trial: Ints, own: Floats, ground: Floats) -> None:
-        slope, to_beat = gradients(ground), self._best.take(trial) + _NEGLIGIBLE
+    def _try_pairs(self, prop: Ints, own: Floats, ground: Floats) -> None:
+        slope, to_beat = gradients(ground), self._best.take(prop) + _NEGLIGIBLE
         # Two bounds: the ground's plane is tight for small faces, and its top for large ones.
         by_plane = (self._sign * _plane_gap(ground[:, 0], slope, own)).max(0)
         kept = np.flatnonzero(by_plane > to_beat)
@@ -157,7 +159,7 @@ class ContactSearch:
         gap = self._sign * _plane_gap(ground[:, 0].take(pair, 1), slope.take(kept[pair], 1), points)
         better = np.flatnonzero(gap > to_beat[kept[pair]])
         better = better[np.argsort(pair[better], kind="stable")]
-        self._try_points(trial[kept[pair[better]]], points.take(better, 1))
+        self._try_points(prop[kept[pair[better]]], points.take(better, 1))
 
 
 def _plane_gap(through: Floats, slope: Floats, points: Floats) -> Floats:

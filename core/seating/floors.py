@@ -1,86 +1,86 @@
-"""Which of the layers over a point a prop could stand on."""
+"""The solver's choice of the floor that a prop belongs on, made from where the prop is.
 
-from typing import NamedTuple
+Each line through the bulk of its footing picks a floor, and then the lines vote.
+"""
 
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.ragged import run_starts
-from ..surfaces.geometry import Geometry
-from ..surfaces.piercing import GRAZE_HANDICAP
+from ..numeric.ragged import group_argmax
+from ..tolerances import BULK_SHARE, LEDGE_SHARE, STEP_SHARE, TOUCHING
+from .footings import Footings
+from .props import Site
+from .settings import ORIGIN, SINK
+from .soundings import CENTRE, ENDS, Anchors, Soundings, middle, pick, square_pattern
 
-# Ground with less room than this above it is covered, as by a road mesh, and not a storey.
-HEADROOM = 0.25
-
-
-class Layers(NamedTuple):
-    """Every crossing over some points, sorted by point and then from the top down."""
-
-    point: Ints
-    triangle: Ints
-    z: Floats
-    is_floor: Flags  # not an underside, not inside a solid, and with headroom
-    storey: Ints  # how many floors are below it
+_BULK = square_pattern(5, BULK_SHARE)
+_GAUGE_LINES = [0, 2, 4, 10, 12, 14, 20, 22, 24]  # those of `_BULK` that are also in `GAUGE`
+_LINES = np.concatenate([_BULK, ENDS])
 
 
-def layers_at(surface: Geometry, x: Floats, y: Floats) -> Layers:
-    found = surface.crossings(x, y)
-    if not (found.point[1:] == found.point[:-1]).any():
-        count = len(found.point)
-        return Layers(*found[:3], np.ones(count, bool), np.zeros(count, np.intp))
-    handicap = np.minimum(GRAZE_HANDICAP * found.gap, HEADROOM / 2)
-    point, triangle, z, _ = found.take(np.lexsort((handicap - found.z, found.point)))
-    entering = _solids(surface, point, triangle)
-    is_floor = np.cumsum(entering) - entering == 0
-    is_floor[1:] &= (point[1:] != point[:-1]) | (z[:-1] - z[1:] >= HEADROOM)
-    starts = run_starts(point)
-    seen = np.cumsum(is_floor)
-    lengths = np.diff(starts, append=len(z))
-    return Layers(
-        point, triangle, z, is_floor, np.repeat(seen[starts + lengths - 1], lengths) - seen
-    )
+def choose_floors(site: Site, footings: Footings) -> Anchors:
+    by_origin = (footings.contact == ORIGIN).all()
+    soundings = Soundings(site, footings, CENTRE if by_origin else _LINES)
+    floor = soundings.by_line(_pick_on_each_line(site, footings, soundings))
+    if by_origin:
+        return soundings.anchors(floor[:, 0], soundings.wall_gradients(floor))
+    wall_gradient = soundings.wall_gradients(floor[:, _GAUGE_LINES])
+    is_wall = soundings.steepness(floor) > wall_gradient[:, None]
+    floor[is_wall & ((floor >= 0) & ~is_wall).any(1, keepdims=True)] = -1
+    line = _vote(site, footings, soundings, floor)
+    return soundings.anchors(_on_line(floor, line), wall_gradient)
 
 
-def _solids(surface: Geometry, point: Ints, triangle: Ints) -> Ints:
-    """For crossings from the top down: 1 on the way into a solid, -1 on the way out, else 0.
-
-    In one object, a face that looks down right under one that looks up closes a solid. Any other
-    face is ground, so terrain with flipped normals works.
-    """
-    part, up = surface.sides(triangle)
-    entering = np.zeros(len(point), np.intp)
-
-    def neighbours(rows: Ints, *keys: Ints) -> tuple[Ints, Ints]:
-        rows = rows[np.lexsort([key[rows] for key in keys])]
-        above, below = rows[:-1], rows[1:]
-        alike = np.all([key[above] == key[below] for key in keys], axis=0)
-        return above[alike], below[alike]
-
-    def close(*keys: Ints) -> None:
-        above, below = neighbours(np.flatnonzero(entering == 0), *keys)
-        closes = up[above] & ~up[below]
-        entering[above[closes]], entering[below[closes]] = 1, -1
-
-    above, below = neighbours(np.arange(len(point)), part, point)
-    # Under two tops, as of a boulder that was joined to the ground, a bottom closes its own.
-    if np.isin(below[up[above] & up[below]], above[~up[below]]).any():
-        close(surface.islands(triangle), part, point)
-    close(part, point)
-    return entering
+def _pick_on_each_line(site: Site, footings: Footings, soundings: Soundings) -> Ints:
+    """The first floor at or under the footing, unless the prop is sunk in the one over that."""
+    floors = soundings.floors
+    rise = soundings.rise
+    is_above = rise > TOUCHING * site.metre
+    is_last = np.diff(floors.point, append=-1) != 0
+    next_is_above = np.roll(is_above, -1) & ~is_last
+    next_rise = np.roll(rise, -1)
+    is_inside = (floors.bottom < soundings.base) & (floors.bottom > np.roll(floors.z, -1))
+    is_nearer = floors.faces_up & (rise <= footings.reach[soundings.prop]) & (rise < -next_rise)
+    is_sunk_in = ~next_is_above & (is_last | is_inside | is_nearer)
+    open_to_it = np.flatnonzero(~is_above | is_sunk_in)
+    return open_to_it[group_argmax(floors.point[open_to_it], -open_to_it.astype(float))]
 
 
-def nearest_inside(corners: Floats, x: Floats, y: Floats) -> Floats:
-    """A point (3, n) just inside each triangle, close to x, y as seen from above."""
-    dx, dy = corners[0] - x, corners[1] - y
-    ex, ey = dx[[1, 2, 0]] - dx, dy[[1, 2, 0]] - dy
-    along = np.clip(-(dx * ex + dy * ey) / (ex * ex + ey * ey), 0, 1)
-    edge, every = np.hypot(dx + along * ex, dy + along * ey).argmin(0), np.arange(len(x))
-    on_edge = np.zeros_like(dx)
-    on_edge[edge, every], on_edge[(edge + 1) % 3, every] = (
-        1 - along[edge, every],
-        along[edge, every],
-    )
-    areas = (dx * ey - dy * ex)[[1, 2, 0]]
-    within = areas / areas.sum(0)
-    weights = np.where((within >= 0).all(0), within, on_edge)
-    return (corners * (0.9997 * weights + 0.0001)).sum(1)
+def _vote(site: Site, footings: Footings, soundings: Soundings, floor: Ints) -> Ints:
+    """(props,): the line whose `floor` (props, lines) is the highest that can carry the prop."""
+    rise = pick(soundings.rise, floor)
+    in_bulk = np.arange(len(_LINES)) < len(_BULK)
+    has_bulk = (floor[:, in_bulk] >= 0).any(1, keepdims=True)
+    # The floor under most of it always can, even if the prop is buried deep below that.
+    bulk_line = middle(np.where(in_bulk | ~has_bulk, rise, np.nan))
+    bulk_rise = _on_line(rise, bulk_line)[:, None]
+
+    # So can a ledge that it is on, above or just sunk in.
+    is_sunk_in = (rise <= footings.reach[:, None]) & (rise < -bulk_rise)
+    is_under = (rise <= TOUCHING * site.metre) | is_sunk_in
+    on_terrain = pick(soundings.floors.is_terrain.astype(float), floor) == 1
+    needed = np.where(on_terrain, LEDGE_SHARE, STEP_SHARE)
+    carries = _with_enough_at_or_above(rise, is_under & in_bulk, needed)
+    # And a step that cuts through its foot.
+    is_low = rise <= bulk_rise + footings.cover[:, None]
+    carries |= _with_enough_at_or_above(rise, is_low & in_bulk, STEP_SHARE)
+    # And the lower of two ledges under opposite ends.
+    ends = np.where(is_under, rise, np.nan)[:, ~in_bulk].reshape(len(rise), -1, 2)
+    carries[:, ~in_bulk] = (ends <= ends[..., ::-1]).reshape(len(rise), -1)
+
+    line = np.where(carries, rise, -np.inf).argmax(1)
+    gain = np.where(carries.any(1), _on_line(rise, line), -np.inf) - bulk_rise[:, 0]
+    # Sink goes through a kerb, down to the floor under the bulk.
+    least_gain = np.where(footings.contact == SINK, footings.cover, 0)
+    return np.where(gain > least_gain, line, bulk_line)
+
+
+def _with_enough_at_or_above(rise: Floats, counts: Flags, needed: Floats | float) -> Flags:
+    """(props, lines): whether a line counts, and the `needed` share of the bulk is as high."""
+    counted = np.where(counts, rise, -np.inf)
+    as_high = (counted[:, None, :] >= counted[:, :, None]).sum(2)
+    return counts & (as_high >= needed * len(_BULK))
+
+
+def _on_line(table: np.ndarray, line: Ints) -> np.ndarray:
+    return table[np.arange(len(line)), line]

@@ -1,79 +1,76 @@
-"""The ground as a prop on one storey meets it: without the bridge above or the river below."""
-
-from typing import NamedTuple
+"""The ground as each prop of a batch meets it: with no wall beside it and no bridge above."""
 
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax
-from ..surfaces.geometry import Geometry
-from .floors import HEADROOM, layers_at, nearest_inside
-
-
-class Storeys(NamedTuple):
-    """The floor that each trial stands on, known at one point under it."""
-
-    anchor: Floats  # (n, 3)
-    slope: Floats  # (n, 2)
-    number: Ints  # how many floors are below the anchor
-    covered: Flags  # higher storeys pass overhead; if false, they count as ground
+from ..surfaces.piercing import GRAZE_HANDICAP, gradients
+from ..tolerances import WALL_GRADIENT
+from .footings import Footings
+from .props import Site, rows_of
+from .sheets import find_keys, ground_around, keys_of
+from .soundings import Chooser
 
 
 class Ground:
-    def __init__(self, surface: Geometry, storeys: Storeys) -> None:
-        self.surface, self._storeys = surface, storeys
-        # Trials with no other storey near them skip the costly sorting of layers.
-        self.mixed: Flags = np.full(len(storeys.number), surface.layered)
-        self._left_out: Ints = np.empty(0, np.intp)
+    """The triangles that count within each prop's box.
 
-    def _side(self, trial: Ints, points: Floats) -> Ints:
-        """1 for points (3, n) well above the storey's level and plane, -1 well below, else 0."""
-        storeys = self._storeys
-        step = points.T - storeys.anchor[trial]
-        expected = (step[:, :2] * storeys.slope[trial]).sum(1)
-        above = (step[:, 2] > np.maximum(expected, 0) + HEADROOM) & storeys.covered[trial]
-        return above.astype(np.intp) - (step[:, 2] < np.minimum(expected, 0) - HEADROOM)
+    `prop` (n,), sorted, `corners` [coordinate, corner, n] and `slopes` (2, n) list them. `unbroken`
+    (props,) says that they are one sheet that covers the box, and `plain` that nothing was left
+    out, because there is one layer and no wall.
+    """
 
-    def _keys(self, trial: Ints, triangle: Ints) -> Ints:
-        return trial.astype(np.int64) * self.surface.slots + triangle
+    def __init__(
+        self,
+        site: Site,
+        footings: Footings,
+        box: tuple[Floats, Floats],
+        choose: Chooser,
+        as_floor: bool,
+    ) -> None:
+        """`box` is two corners (2, props). `as_floor` is as in `ground_around`."""
+        self.geometry = geometry = site.geometry
+        self._site = site
+        self.prop, triangle = geometry.box_pairs(*box)
+        self.corners = geometry.corners(triangle)
+        self.slopes = gradients(self.corners)
+        self.unbroken: Flags = geometry.one_sheet_in(*box, self.prop, triangle)
+        self.plain: Flags = self.unbroken | (not geometry.layered)
+        self.plain[self.prop[(self.slopes**2).sum(0) > WALL_GRADIENT**2]] = False
+        self.unbroken &= self.plain
+        self._keys: Ints = np.empty(0, np.int64)
+        if self.plain.all():
+            return
 
-    def heights(self, trial: Ints, x: Floats, y: Floats) -> Floats:
-        if not self.mixed.any():
-            return self.surface.heights(x, y)
-        mixed = self.mixed[trial]
+        rows = np.flatnonzero(~self.plain)
+        some = rows_of(footings, rows)
+        own_box = box[0][:, rows], box[1][:, rows]
+        counting = ground_around(site, some, choose(site, some), own_box, as_floor)
+        self._keys = keys_of(site, rows[counting.prop], counting.triangle)
+        kept = np.flatnonzero(self._counts(self.prop, triangle))
+        self.prop = self.prop[kept]
+        self.corners = self.corners.take(kept, 2)
+        self.slopes = self.slopes.take(kept, 1)
+
+    def _counts(self, prop: Ints, triangle: Ints) -> Flags:
+        return self.plain[prop] | (find_keys(self._keys, keys_of(self._site, prop, triangle)) >= 0)
+
+    def heights(self, prop: Ints, x: Floats, y: Floats) -> Floats:
+        """At points (n,) within the boxes of the given props. NaN where no ground counts."""
+        if self.plain.all():
+            return self.geometry.heights(x, y)
+        found = self.geometry.crossings(x, y)
+        found = found.take(self._counts(prop[found.point], found.triangle))
+        top = group_argmax(found.point, found.z - GRAZE_HANDICAP * found.gap)
         heights = np.full(len(x), np.nan)
-        heights[~mixed] = self.surface.heights(x[~mixed], y[~mixed])
-        rest = np.flatnonzero(mixed)
-        layers = layers_at(self.surface, x[rest], y[rest])
-        point = rest[layers.point]
-        side = self._side(trial[point], np.array([x[point], y[point], layers.z]))
-        own = np.flatnonzero(side * (layers.storey - self._storeys.number[trial[point]]) <= 0)
-        top = own[group_argmax(point[own], -own.astype(float))]
-        heights[point[top]] = layers.z[top]
+        heights[found.point[top]] = found.z[top]
         return heights
 
-    def survey(self, low: Floats, high: Floats) -> tuple[Ints, Floats]:
-        """(trial, corners) of the triangles in each trial's box (2, n), less other storeys'."""
-        trial, triangle = self.surface.box_pairs(low, high)
-        corners = self.surface.corners(triangle)
-        if not self.surface.layered:
-            return trial, corners
-        points = nearest_inside(corners, *self._storeys.anchor[trial, :2].T)
-        side = self._side(trial, points)
-        doubtful = np.flatnonzero(side)
-        layers = layers_at(self.surface, *points[:2, doubtful])
-        beneath = layers.is_floor & (layers.z < points[2, doubtful[layers.point]] - HEADROOM / 2)
-        number = np.bincount(layers.point[beneath], minlength=len(doubtful))
-        foreign = doubtful[side[doubtful] * (number - self._storeys.number[trial[doubtful]]) > 0]
-        self.mixed = np.bincount(trial[foreign], minlength=low.shape[1]) > 0
-        self._left_out = np.sort(self._keys(trial[foreign], triangle[foreign]))
-        return np.delete(trial, foreign), np.delete(corners, foreign, 2)
-
-    def pairs(self, trial: Ints, low: Floats, high: Floats) -> tuple[Ints, Floats]:
-        """(box, corners) of the surveyed triangles in smaller boxes, which belong to `trial`."""
-        box, triangle = self.surface.box_pairs(low, high)
-        if len(self._left_out):
-            keys = self._keys(trial[box], triangle)
-            kept = self._left_out.take(np.searchsorted(self._left_out, keys), mode="clip") != keys
-            box, triangle = box[kept], triangle[kept]
-        return box, self.surface.corners(triangle)
+    def pairs(self, prop: Ints, low: Floats, high: Floats) -> tuple[Ints, Floats]:
+        """(box, corners) of the triangles in smaller boxes (2, n), which belong to `prop` (n,)."""
+        box, triangle = self.geometry.box_pairs(low, high)
+        if not self.plain.all():
+            kept = self._counts(prop[box], triangle)
+            box = box[kept]
+            triangle = triangle[kept]
+        return box, self.geometry.corners(triangle)

@@ -8,11 +8,13 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.matrices import apply, cofactors, inverses
-from .props import Props
+from .props import Props, rows_of
 from .settings import ORIGIN
 from .shapes import UP_AXES, Shapes
 
 UP = UP_AXES[0]
+_TIE = 1e-5
+_FAR_OUTSIDE = 0.25  # of its size, for an origin
 
 
 def unit(vectors: Floats) -> Floats:
@@ -33,7 +35,18 @@ def facing(props: Props, toward: Floats) -> Floats:
     It is measured where turning is rigid, so that a new heading never changes the answer.
     """
     ends = unit(_end_normals(props.linear) @ props.frame)
-    return apply(ends, _in_frame(props, toward)) - 1e-5 * np.arange(len(UP_AXES))
+    return apply(ends, _in_frame(props, toward)) - _TIE * np.arange(len(UP_AXES))
+
+
+def nearest_ends(props: Props) -> Ints:
+    """Which of `UP_AXES` is nearest to vertical on each prop."""
+    up = np.zeros(len(props.shape), np.intp)
+    # A prop that only turns about its own Z axis, as most do, needs no more thought.
+    is_level = (props.linear[:, 2, 2] > 0) & ~props.linear[:, 2, :2].any(1)
+    rows = np.flatnonzero(~is_level | props.frame[:, 2, :2].any(1))
+    if len(rows):
+        up[rows] = facing(rows_of(props, rows), UP).argmax(1)
+    return up
 
 
 def _rotations(axis_times_sine: Floats, cosine: Floats, bend: Floats) -> Floats:
@@ -86,15 +99,22 @@ def tilt_turns(props: Props, slope: Floats) -> Floats:
     return _swing(_in_frame(props, UP), _in_frame(props, target))
 
 
-def turned(props: Props, shapes: Shapes, turn: Floats) -> tuple[Floats, Floats]:
-    """`linear` and `origin` after a turn.
+def turned(props: Props, shapes: Shapes, turn: Floats) -> Props:
+    """The props after a `turn` (n, 3, 3) in their frames.
 
     A prop turns about its origin, unless that is far outside it and would swing it off its spot.
     """
-    linear = props.frame @ turn @ inverses(props.frame) @ props.linear
-    pivot = np.zeros_like(props.origin)
-    solid = np.flatnonzero(props.rule["contact"] != ORIGIN)
-    low, high = shapes.low[props.shape[solid]], shapes.high[props.shape[solid]]
-    outside = np.maximum(low, -high).max(1) > 0.25 * (high - low).max(1)
+    rows = np.flatnonzero((turn != np.eye(3)).any((1, 2)))
+    if not len(rows):
+        return props
+    some = rows_of(props, rows)
+    pivot = np.zeros_like(some.origin)
+    solid = np.flatnonzero(some.rule["contact"] != ORIGIN)
+    low = shapes.low[some.shape[solid]]
+    high = shapes.high[some.shape[solid]]
+    outside = np.maximum(low, -high).max(1) > _FAR_OUTSIDE * (high - low).max(1)
     pivot[solid] = (low + high) / 2 * outside[:, None]
-    return linear, props.origin + apply(props.linear - linear, pivot)
+    after = props._replace(linear=props.linear.copy(), origin=props.origin.copy())
+    after.linear[rows] = some.frame @ turn[rows] @ inverses(some.frame) @ some.linear
+    after.origin[rows] += apply(some.linear - after.linear[rows], pivot)
+    return after

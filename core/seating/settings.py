@@ -55,6 +55,17 @@ class Settings:
         low=0,
         high=1,
     )
+    align_axis: str = _option(
+        Use.SNAP | Use.SLIDE | Use.RULE,
+        "Align Axis",
+        "Which way Align may tilt a prop",
+        "choice",
+        "both",
+        choices=(
+            Choice("both", "Both", "Toward the ground, whichever way that slopes"),
+            Choice("length", "Length", "Only along its length, as a fence or a wall is built"),
+        ),
+    )
     max_tilt: float | None = _option(
         Use.SEATING,
         "Max Tilt",
@@ -81,6 +92,62 @@ class Settings:
     )
     stack: bool = _option(
         Use.SEATING, "Stack", "Let props land on each other, lowest first", "flag", False
+    )
+    grouping: str = _option(
+        Use.SEATING,
+        "Grouping",
+        "What counts as one prop",
+        "choice",
+        "hierarchy",
+        choices=(
+            Choice("hierarchy", "Hierarchy", "An object with all its children"),
+            Choice("children", "Children", "Each thing under a grouping empty"),
+            Choice("together", "Together", "All the objects, as one piece"),
+            Choice("islands", "Islands", "Each separate building of a joined mesh"),
+            Choice("instances", "Instances", "Each instance of a scatter"),
+        ),
+    )
+    max_move: float | None = _option(
+        Use.SNAP | Use.RULE,
+        "Max Move",
+        "Leave a prop whose seat is further away than this",
+        "length",
+        None,
+        low=0,
+        example=(2,),
+    )
+    max_slope: float | None = _option(
+        Use.SNAP | Use.CHECK | Use.RULE,
+        "Max Slope",
+        "Name the props that stand on steeper ground",
+        "degrees",
+        None,
+        low=0,
+        high=90,
+        example=(35,),
+    )
+    max_gap: float | None = _option(
+        Use.SNAP | Use.CHECK | Use.RULE,
+        "Max Gap",
+        "Name the props that have more daylight under their base",
+        "length",
+        None,
+        low=0,
+        example=(0.25,),
+    )
+    ignore: bool = _option(
+        Use.RULE, "Ignore", "Keep it out of snapping, checking and every report", "flag", False
+    )
+    scatter: str | None = _option(
+        Use.RULE,
+        "Scatter",
+        "Whether the instances that Geometry Nodes put on a terrain are part of it",
+        "choice",
+        None,
+        choices=(
+            Choice("ignore", "Ignore", "Grass and trees on the terrain are no ground"),
+            Choice("ground", "Ground", "Props stand on the instances, and exports hold them"),
+        ),
     )
     shift_keyframes: bool = _option(
         Use.SNAP | Use.SLIDE,
@@ -130,6 +197,7 @@ EXPORTED_PROP_OPTIONS = tuple(
 
 REST, SINK, ORIGIN = map(OPTIONS["contact"].values.index, ("rest", "sink", "origin"))
 AUTO, TOP, BOTTOM = map(OPTIONS["layer"].values.index, ("auto", "top", "bottom"))
+ALONG_LENGTH = OPTIONS["align_axis"].values.index("length")
 
 # One row for each prop, and a field for each option that a rule can set. A choice is its position,
 # an angle is in radians, and a limit that is off is infinite.
@@ -139,10 +207,10 @@ _RULE_ROW = np.dtype([(each.name, _COLUMN_TYPES.get(each.kind, float)) for each 
 
 
 def _as_number(option: Option, value: Value) -> float:
+    if option.kind == "choice":
+        return -1 if value is None else option.values.index(value)
     if value is None:
         return np.inf
-    if option.kind == "choice":
-        return option.values.index(value)
     return float(np.radians(value) if option.kind == "degrees" else value)
 
 

@@ -1,33 +1,25 @@
 """Props' geometry in their own space. Props that look alike share one shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints
-from ..numeric.islands import islands
+from ..numeric.chunks import CHUNK, weighted_slices
 from ..numeric.matrices import apply
-from ..numeric.ragged import stable_order
+from ..numeric.ragged import expand, group_max, stable_order
+from ..tolerances import BASE_HEIGHT, BASE_SHARE, FOOT_HEIGHT, FOOT_SHARE
+from .lower_parts import Shape, base_of, foot_of, footing_of
 
 # A prop stands on one of six ends. These are its own up directions, the usual one first.
 UP_AXES = np.array([[0, 0, 1], [0, 1, 0], [1, 0, 0], [0, 0, -1], [0, -1, 0], [-1, 0, 0]], float)
 
-# The base lies within this share of the prop's height from its lowest point, and this distance.
-_BASE_SHARE, _BASE_DISTANCE = 0.1, 0.35
-# Its very bottom will do, if that spans this much of it: so a plinth, but not a doorstep.
-_ENOUGH_SPAN = 0.6
-_BOTTOM_SHARE = 0.03  # of the prop's height or width, whichever is less
-_NEARLY_LEVEL = 0.996  # cosine of 5 degrees
-# The ground's plane is taken under this lowest share of the prop: a trunk, but most of a rock.
-_FOOTING_BAND = 0.1
-_STEEPEST_UNDERSIDE = 0.5  # cosine of 60 degrees
+# Props whose heights are within this many steps to a doubling share a foot and a base.
+_SIZE_STEPS = 4
+_MOST_SIZE_STEPS = 256
 
-
-class Shape(NamedTuple):
-    vertices: Floats  # (n, 3), with n above zero
-    triangles: Ints  # (m, 3); one that repeats a vertex is an edge or a point
+Cutter = Callable[[Shape, Floats, float], Shape]
 
 
 class Shapes:
@@ -42,17 +34,18 @@ class Shapes:
         starts = self.vertex_start[:-1]
         self.low = np.minimum.reduceat(points, starts) if shapes else points
         self.high = np.maximum.reduceat(points, starts) if shapes else points
-        self._bases: dict[tuple[int, ...], Shape] = {}
+        self._parts: dict[tuple[Cutter, int, int, int], Shape] = {}
+        self._last_cut: dict[Cutter, tuple[list[tuple[int, ...]], Shapes]] = {}
         self._footings: dict[tuple[int, ...], Floats] = {}
 
     @cached_property
     def corners(self) -> Ints:
         """(3, all triangles), as numbers into `points`."""
-        pieces = [
+        numbered = [
             shape.triangles + start
             for shape, start in zip(self.items, self.vertex_start.tolist(), strict=False)
         ]
-        return np.ascontiguousarray(np.concatenate(pieces).T, np.intp)
+        return np.ascontiguousarray(np.concatenate(numbered).T, np.intp)
 
     @cached_property
     def triangles_around(self) -> tuple[Ints, Ints]:
@@ -77,89 +70,64 @@ class Shapes:
         half = apply(abs(linear), (self.high[shape] - self.low[shape]) / 2)
         return centre - half, centre + half
 
-    def bases(self, shape: Ints, up: Ints, linear: Floats) -> tuple["Shapes", Ints]:
-        """The undersides of shapes that stand on an end, and which one each prop has."""
-        height = np.linalg.norm(apply(linear, (self.high - self.low)[shape] * UP_AXES[up]), axis=1)
-        # In steps, so that props of about the same size share one.
-        smaller = np.ceil(np.log2(np.maximum(_BASE_SHARE * height / _BASE_DISTANCE, 1)) * 4)
-        keys, index = _distinct(shape, up, smaller.astype(np.intp))
-        for key in keys:
-            if key not in self._bases:
-                share = _BASE_SHARE / 2 ** (key[2] / 4)
-                self._bases[key] = _base(self.items[key[0]], UP_AXES[key[1]], share)
-        return Shapes([self._bases[key] for key in keys]), index
+    def bottoms(self, shape: Ints, linear: Floats) -> Floats:
+        """(n,): how far each turned shape's lowest point is above its origin; 0 with no shape."""
+        bottoms = np.zeros(len(shape))
+        solid = np.flatnonzero(shape >= 0)
+        # For one that only turns about Z, the box tells.
+        bottoms[solid] = self.boxes(shape[solid], linear[solid])[0][:, 2]
+        tilted = solid[linear[solid, 2, :2].any(1)]
+        counts = np.diff(self.vertex_start)[shape[tilted]]
+        for batch in weighted_slices(counts, CHUNK):
+            rows = tilted[batch]
+            owner, vertex = expand(self.vertex_start[shape[rows]], counts[batch])
+            depths = -(self.points[:, vertex] * linear[rows, 2].T[:, owner]).sum(0)
+            bottoms[rows] = -group_max(owner, depths, len(rows))
+        return bottoms
+
+    def heights(self, shape: Ints, up: Ints, linear: Floats) -> Floats:
+        """(n,): each prop's length in the world along its own `up`, a number into `UP_AXES`."""
+        return np.linalg.norm(apply(linear, (self.high - self.low)[shape] * UP_AXES[up]), axis=1)
+
+    def feet(self, shape: Ints, up: Ints, metres_tall: Floats) -> tuple["Shapes", Ints]:
+        """The feet of props that stand on an end, and which one each prop has."""
+        return self._cut(foot_of, shape, up, FOOT_SHARE, metres_tall / FOOT_HEIGHT)
+
+    def bases(self, shape: Ints, up: Ints, metres_tall: Floats) -> tuple["Shapes", Ints]:
+        """As `feet`, for their bases."""
+        return self._cut(base_of, shape, up, BASE_SHARE, metres_tall / BASE_HEIGHT)
+
+    def _cut(
+        self, cutter: Cutter, shape: Ints, up: Ints, share: float, tallness: Floats
+    ) -> tuple["Shapes", Ints]:
+        """`share` of the height, made smaller where that would be over 1 / `tallness` of it."""
+        steps = np.log2(np.maximum(share * tallness, 1)) * _SIZE_STEPS
+        # Rounded first, so that a change of units or a turn does not tip it to the next step.
+        smaller = np.minimum(np.ceil(steps.round(3)), _MOST_SIZE_STEPS - 1).astype(np.intp)
+        keys, index = self._distinct(shape, up, smaller)
+        if self._last_cut.get(cutter, (None,))[0] != keys:
+            parts = []
+            for number, end, step in keys:
+                if (cutter, number, end, step) not in self._parts:
+                    part = cutter(
+                        self.items[number], UP_AXES[end], share / 2 ** (step / _SIZE_STEPS)
+                    )
+                    self._parts[cutter, number, end, step] = part
+                parts.append(self._parts[cutter, number, end, step])
+            self._last_cut[cutter] = keys, Shapes(parts)
+        return self._last_cut[cutter][1], index
 
     def footings(self, shape: Ints, up: Ints) -> Floats:
         """(n, 3, 3): the centre of the rectangle that each prop stands on, and its half sides."""
-        keys, index = _distinct(shape, up)
+        keys, index = self._distinct(shape, up, np.zeros_like(up))
         for key in keys:
             if key not in self._footings:
-                self._footings[key] = _footing(self.items[key[0]].vertices, UP_AXES[key[1]])
+                self._footings[key] = footing_of(self.items[key[0]], UP_AXES[key[1]])
         return np.array([self._footings[key] for key in keys]).reshape(-1, 3, 3)[index]
 
-
-def _distinct(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
-    rows, index = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
-    return list(map(tuple, rows.tolist())), index.ravel()
-
-
-def _footing(vertices: Floats, up: Floats) -> Floats:
-    height = vertices @ up
-    height = height - height.min()
-    lowest = vertices[height <= _FOOTING_BAND * height.max()]
-    low, high = lowest.min(0), lowest.max(0)
-    centre = np.where(up == 0, (low + high) / 2, np.where(up > 0, low, high))
-    # A spike or a rail has no width down there, and a plane needs some.
-    half = np.maximum(high - low, 0.05 * np.ptp(vertices, axis=0)[up == 0].max()) / 2
-    return np.array([centre, *np.diag(half)[up == 0]])
-
-
-def _base(shape: Shape, up: Floats, share: float) -> Shape:
-    height = shape.vertices @ up
-    floor, tall = height.min(), np.ptp(height)
-    widest = _underside(shape, up, share * tall)
-    points = widest.vertices[np.argsort(widest.vertices @ up)]
-    across = points[:, up == 0]
-    spans = np.maximum.accumulate(across) - np.minimum.accumulate(across)
-    needed = points[(spans >= _ENOUGH_SPAN * spans[-1]).all(1).argmax()] @ up - floor
-    band = 2 * needed + _BOTTOM_SHARE * min(tall, np.ptp(shape.vertices, axis=0)[up == 0].max())
-    # A patch that reaches into the band counts whole, so a ragged trunk keeps its high side.
-    _, welded = np.unique(widest.vertices, axis=0, return_inverse=True)
-    patch = islands(len(widest.vertices), welded.ravel()[widest.triangles])[welded.ravel()]
-    reaching = np.isin(patch, patch[widest.vertices @ up - floor <= band])
-    return _part_of(widest.vertices, widest.triangles[reaching[widest.triangles[:, 0]]])
-
-
-def _part_of(vertices: Floats, triangles: Ints) -> Shape:
-    used, renumbered = np.unique(triangles, return_inverse=True)
-    return Shape(vertices[used], renumbered.reshape(-1, 3))
-
-
-def _underside(shape: Shape, up: Floats, band: float) -> Shape:
-    """The faces that look down near the bottom, open rims there, and the very lowest parts."""
-    vertices, triangles = shape
-    height = vertices @ up
-    height = height - height.min()
-    level = height <= 1e-3 * band + 1e-6 * abs(vertices).max()
-    low = level | (height <= band)
-    p0, p1, p2 = vertices[triangles.T]
-    normal = np.cross(p1 - p0, p2 - p0)
-    rise = normal @ up
-    # The enclosed volume is positive when the faces point outward.
-    downward = -rise if rise @ height[triangles].sum(1) >= 0 else rise
-    area, within = np.linalg.norm(normal, axis=1), low[triangles]
-    faces = level[triangles].all(1) | (within.all(1) & (downward > _STEEPEST_UNDERSIDE * area))
-    faces |= within.any(1) & (downward > _NEARLY_LEVEL * area)
-    edges = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
-    # A mesh split along its seams, as glTF stores it, is welded to tell its real rims.
-    _, first, place = np.unique(vertices[low], axis=0, return_index=True, return_inverse=True)
-    welded = np.arange(len(vertices))
-    welded[low] = np.flatnonzero(low)[first][place.ravel()]
-    edges, uses = np.unique(np.sort(welded[edges[low[edges].all(1)]]), axis=0, return_counts=True)
-    rims = edges[(uses == 1) | level[edges].all(1)]
-    loose = np.concatenate([rims[:, [0, 1, 1]], np.flatnonzero(level).repeat(3).reshape(-1, 3)])
-    covered = np.zeros(len(vertices), bool)
-    covered[welded[triangles[faces]]] = True
-    # The faces already bring their own edges and corners.
-    loose = loose[~covered[welded[loose]].all(1)]
-    return _part_of(vertices, np.concatenate([triangles[faces], loose]))
+    def _distinct(self, shape: Ints, up: Ints, step: Ints) -> tuple[list[tuple[int, ...]], Ints]:
+        """The different (shape, up, step), and which each prop has."""
+        packed = (shape.astype(np.int64) * len(UP_AXES) + up) * _MOST_SIZE_STEPS + step
+        _, first, index = np.unique(packed, return_index=True, return_inverse=True)
+        rows = np.column_stack([shape[first], up[first], step[first]])
+        return list(map(tuple, rows.tolist())), index

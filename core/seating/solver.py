@@ -2,94 +2,78 @@
 
 import numpy as np
 
-from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.chunks import CHUNK, even_slices, in_parallel, weighted_slices
-from ..surfaces.geometry import Geometry
-from .contact import ContactSearch, triangles_within
-from .ground import Ground, Storeys
+from ..numeric.arrays import Flags
+from ..numeric.chunks import CHUNK, even_slices
+from ..numeric.matrices import turn_sizes
+from ..tolerances import LEAST_SHIFT, LEAST_TURN, TOUCHING
+from .align import stances_of, standing_ends
+from .floors import choose_floors
+from .gaps import lifts_of
 from .poses import turned
-from .props import Props, Seats, put_rows, rows_of, unseated
-from .settings import ORIGIN, REST, SINK
+from .props import Props, Seats, Site, followed_by, put_rows, rows_of, seated, unseated
 from .shapes import Shapes
-from .stances import standing_ends, try_stances
-from .trials import choose, heights
 
-_BATCH_VERTICES = 1 << 20
-_TRIANGLE_WEIGHT = 24  # a triangle of ground takes about this many vertices' memory
+# A floor is chosen from where a prop is, so from its new place it may belong on another.
+_MOST_STEPS = 6
 
 
-def solve(surface: Geometry, shapes: Shapes, props: Props) -> Seats:
+def solve(site: Site, shapes: Shapes, props: Props) -> Seats:
     seats = unseated(props)
-    if np.isnan(surface.bounds).any():
+    if np.isnan(site.geometry.bounds).any():
         return seats
-    props = props._replace(rule=props.rule.copy())
-    props.rule["contact"][props.shape < 0] = ORIGIN
-    surface.prepare(heights=True, shapes=bool((props.rule["contact"] != ORIGIN).any()))
     with np.errstate(all="ignore"):
-        for piece in even_slices(len(props.shape), CHUNK // 2):
-            rows, found = _solve_some(surface, shapes, rows_of(props, piece))
-            put_rows(seats, rows + piece.start, found)
+        for batch in even_slices(len(props.shape), CHUNK // 2):
+            rows = np.arange(batch.start, batch.stop)
+            put_rows(seats, rows, _settle(site, shapes, rows_of(props, batch)))
     return seats
 
 
-def _solve_some(surface: Geometry, shapes: Shapes, props: Props) -> tuple[Ints, Seats]:
-    """The props that have ground under them, and their seats."""
-    up = standing_ends(surface, shapes, props)
-    (prop, storeys, thickness), turn, _ = try_stances(surface, shapes, props, up)
-    tried = rows_of(props, prop)
-    turn[~tried.may_turn] = np.eye(3)
-    linear, origin = tried.linear.copy(), tried.origin.copy()
-    moved = np.flatnonzero((turn != np.eye(3)).any((1, 2)))
-    linear[moved], origin[moved] = turned(rows_of(tried, moved), shapes, turn[moved])
-
-    posed = tried._replace(linear=linear, origin=origin)
-    repeats = ~storeys.covered & (np.diff(prop, prepend=-1) == 0)
-    lift = _lifts(surface, shapes, posed, up[prop], storeys, repeats)
-    best = choose(prop, lift, thickness, tried.rule["offset"], heights(shapes, posed))
-    shift = origin - tried.origin
-    shift[:, 2] += lift + tried.rule["offset"]
-    return prop[best], rows_of(Seats(shift, turn, linear), best)
+def is_a_move(site: Site, seats: Seats) -> Flags:
+    shifts = abs(np.nan_to_num(seats.shift)).max(1)
+    return (shifts > LEAST_SHIFT * site.metre) | (turn_sizes(seats.turn) > LEAST_TURN)
 
 
-def _lifts(
-    surface: Geometry, shapes: Shapes, props: Props, up: Ints, storeys: Storeys, repeats: Flags
-) -> Floats:
-    """How far each trial must rise to make its kind of contact.
+def _settle(site: Site, shapes: Shapes, props: Props) -> Seats:
+    """Steps each prop on, until it is where a second snap would leave it."""
+    seats = _first_step(site, shapes, props)
+    rows = np.flatnonzero(~seats.plain & is_a_move(site, seats))
+    for _ in range(_MOST_STEPS):
+        if not len(rows):
+            break
+        so_far = rows_of(seats, rows)
+        step = _step(site, shapes, seated(rows_of(props, rows), so_far))
+        put_rows(seats, rows, followed_by(so_far, step))
+        rows = rows[is_a_move(site, step)]
+    seats.restless[rows] = True
+    return seats
 
-    `repeats` are trials from the sky, which differ from the one before only if that one had
-    another storey near it.
+
+def _first_step(site: Site, shapes: Shapes, props: Props) -> Seats:
+    """A prop that is to hang above its floor, and does not yet, looks for it from its own base.
+
+    From its base less the offset, one that stands on a deck would find the ground below.
     """
-    lift = np.where(repeats, np.nan, storeys.anchor[:, 2] - props.origin[:, 2])
-    mixed = np.zeros(len(lift), bool)
-
-    def measure(chosen: Flags, sign: int) -> None:
-        rows = np.flatnonzero(chosen)
-        if len(rows):
-            touching, shape = shapes, props.shape[rows]
-            if sign < 0:
-                touching, shape = shapes.bases(shape, up[rows], props.linear[rows])
-            rows = rows[np.argsort(shape, kind="stable")]
-            some = rows_of(props, rows)._replace(shape=np.sort(shape))
-            lift[rows], mixed[rows] = _search(surface, touching, some, rows_of(storeys, rows), sign)
-
-    measure(props.rule["contact"] == SINK, -1)
-    measure((props.rule["contact"] == REST) & ~repeats, 1)
-    measure(repeats & np.roll(mixed, 1), 1)
-    return lift
+    seats = _step(site, shapes, props)
+    hangs = abs(seats.shift[:, 2]) <= TOUCHING * site.metre
+    rows = np.flatnonzero((props.rule["offset"] > 0) & ~seats.plain & ~hangs)
+    if len(rows):
+        raised = rows_of(props, rows)
+        raised.origin[:, 2] += raised.rule["offset"]
+        step = _step(site, shapes, raised)
+        step.shift[:, 2] += raised.rule["offset"]
+        put_rows(seats, rows, step)
+    return seats
 
 
-def _search(
-    surface: Geometry, shapes: Shapes, props: Props, storeys: Storeys, sign: int
-) -> tuple[Floats, Flags]:
-    def search(piece: slice) -> tuple[Floats, Flags]:
-        some, ground = rows_of(props, piece), Ground(surface, rows_of(storeys, piece))
-        lifts = ContactSearch(ground, shapes, some.shape, some.linear, some.origin, sign).lifts()
-        return lifts, ground.mixed
-
-    _ = shapes.triangles_around, shapes.longest_edge  # built once, before threads share them
-    low, high = (box.T[:2] for box in shapes.boxes(props.shape, props.linear))
-    weights = np.diff(shapes.vertex_start)[props.shape]
-    weights += _TRIANGLE_WEIGHT * triangles_within(surface, low, high)
-    batches = in_parallel(search, list(weighted_slices(weights, _BATCH_VERTICES)))
-    lifts, mixed = map(np.concatenate, zip(*batches, strict=True))
-    return lifts, mixed
+def _step(site: Site, shapes: Shapes, props: Props) -> Seats:
+    """Turn, then choose the floor, then meet it exactly."""
+    up = standing_ends(site, shapes, props)
+    turn = stances_of(site, shapes, props, up).turn
+    posed = turned(props, shapes, turn)
+    lift, plain = lifts_of(site, shapes, posed, up, choose_floors)
+    shift = posed.origin - props.origin
+    shift[:, 2] += lift
+    seats = Seats(shift, turn, posed.linear.copy(), plain, np.zeros(len(up), bool))
+    missed = np.flatnonzero(np.isnan(lift))
+    put_rows(seats, missed, unseated(rows_of(props, missed)))
+    return seats

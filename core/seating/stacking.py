@@ -1,134 +1,161 @@
-"""Seats for props that land on each other, lowest first."""
+"""Seats for props that may stand on each other, lowest first; and their measure."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import TerrainSnapError
-from ..numeric.arrays import Floats, Ints
-from ..numeric.chunks import CHUNK, even_slices, weighted_slices
-from ..numeric.matrices import turn_sizes
+from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import expand, group_argmax, group_max
-from ..surfaces.assembly import PlacedMesh, mesh_of
-from ..surfaces.composite import Composite
-from ..surfaces.geometry import Geometry
-from ..surfaces.index.box_tree import BoxTree
-from .props import Props, Seats, put_rows, rows_of, unseated
-from .settings import ORIGIN
+from ..tolerances import DEFAULT_TOLERANCE
+from .measure import Measures, measure
+from .overlaps import Pairs, bottoms_of, overlapping_pairs, ranked, with_supports, world_boxes
+from .props import Props, Seats, Site, followed_by, put_rows, rows_of, seated, unseated
 from .shapes import Shapes
-from .solver import solve
+from .solver import is_a_move, solve
 
-# Seating can change which prop is the lower, so it is repeated until nothing moves.
+# Seating can change which prop is the lower, so it is repeated until the order holds.
 _MOST_ROUNDS = 12
-_SETTLED = 2e-5
-# Lifted by less than this, a prop only leans on its neighbour, and stands on the terrain alone.
-_LEAST_LIFT = 1e-3
-_RESTING_GAP = 0.05
-MOST_OVERLAPS = 20_000_000
+# In a tall pile, a prop is first tried on only this many of the highest under it.
+_LIKELY_SUPPORTS = 8
 
 
-def solve_stacked(surface: Geometry, shapes: Shapes, props: Props) -> tuple[Seats, Ints]:
-    """The seats, and the props that never came to rest."""
+def seat_all(terrain: Site, shapes: Shapes, props: Props, fixed: Flags) -> Seats:
+    """`fixed` props stay where they are, but others may stand on them."""
     total = unseated(props)
-    total.shift[:] = 0
+    total.shift[fixed] = 0
+    pending = ~fixed
+    props = ranked(shapes, props, terrain.metre)
+    pairs = overlapping_pairs(shapes, props, may_turn=True)
     for _ in range(_MOST_ROUNDS):
-        seats = _one_round(surface, shapes, props)
-        shift = np.nan_to_num(seats.shift)
-        total = Seats(total.shift + shift, seats.turn @ total.turn, seats.linear)
-        change = np.maximum(abs(shift).max(1), turn_sizes(seats.turn))
-        if not (change > _SETTLED).any():
-            break
-        props = props._replace(origin=props.origin + shift, linear=seats.linear)
-    total.shift[np.isnan(seats.shift)] = np.nan
-    return total, np.flatnonzero(change > _SETTLED)
+        pile = _Pile(terrain, shapes, props, pairs, fixed)
+        rows, seats = pile.settle(pending)
+        put_rows(total, rows, followed_by(rows_of(total, rows), seats))
+        if not len(pairs.upper):
+            return total
+        props = ranked(shapes, pile.props, terrain.metre)
+        earlier = pairs
+        pairs = overlapping_pairs(shapes, props, may_turn=True)
+        pending = _with_other_supports(earlier, pairs, len(fixed)) & ~fixed
+        if not pending.any():
+            return total
+    total.restless[rows[is_a_move(terrain, seats)]] = True
+    return total
 
 
-def _one_round(surface: Geometry, shapes: Shapes, props: Props) -> Seats:
-    seats, free = unseated(props), np.flatnonzero(~props.fixed)
-    seats.shift[props.fixed] = 0
-    put_rows(seats, free, solve(surface, shapes, rows_of(props, free)))
-    upper, lower, carrier = _overlaps(shapes, props)
-    first = np.searchsorted(upper, np.arange(len(props.shape) + 1))
-    by_lower = np.argsort(lower, kind="stable")
-    first_above = np.searchsorted(lower[by_lower], np.arange(len(props.shape) + 1))
-    waiting = np.diff(first)
-    wave = np.flatnonzero(waiting == 0)
-    while len(wave):
-        moving = wave[~props.fixed[wave]]
-        supports = np.unique(lower[expand(first[moving], np.diff(first)[moving])[1]])
-        supports = supports[~np.isnan(seats.shift[supports, 2])]
-        if len(supports):
-            parts = [_placed(shapes, props, seats, prop) for prop in supports]
-            ground = Composite([surface, mesh_of(parts)])
-            # A cup goes up with its table, and only then looks for the floor under it.
-            some, carried = rows_of(props, moving), carrier[moving]
-            ride = np.nan_to_num(seats.shift[carried]) * (carried >= 0)[:, None] * (0, 0, 1)
-            stacked = solve(ground, shapes, some._replace(origin=some.origin + ride))
-            stacked.shift[:] += ride
-            alone, on_others = (
-                _bottoms(shapes, some.shape, each.linear, each.shift)
-                for each in (rows_of(seats, moving), stacked)
-            )
-            lifted = np.isnan(alone) | (on_others > alone + _LEAST_LIFT)
-            put_rows(seats, moving[lifted], rows_of(stacked, lifted))
-        freed, counts = np.unique(
-            upper[by_lower[expand(first_above[wave], np.diff(first_above)[wave])[1]]],
-            return_counts=True,
+def measure_all(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
+    """Of some `rows`, against the terrain and all the other props, where they are now."""
+    props = ranked(shapes, props, terrain.metre)
+    upper, lower = overlapping_pairs(shapes, props, may_turn=False)
+    site = with_supports(terrain, shapes, props, np.unique(lower[np.isin(upper, rows)]))
+    return measure(site, shapes, rows_of(props, rows))
+
+
+def _with_other_supports(before: Pairs, after: Pairs, count: int) -> Flags:
+    old, new = [each.upper.astype(np.int64) * count + each.lower for each in (before, after)]
+    changed = np.zeros(count, bool)
+    changed[np.setxor1d(old, new, assume_unique=True) // count] = True
+    return changed
+
+
+class _Pile:
+    """One round. `props` follows the props to their seats."""
+
+    def __init__(
+        self, terrain: Site, shapes: Shapes, props: Props, pairs: Pairs, fixed: Flags
+    ) -> None:
+        self.props = props._replace(origin=props.origin.copy(), linear=props.linear.copy())
+        self._terrain = terrain
+        self._shapes = shapes
+        self._pairs = pairs
+        self._fixed = fixed
+        self._first_pair = np.searchsorted(pairs.upper, np.arange(len(fixed) + 1))
+        self._carrier = self._carriers()
+        self._seats = unseated(props)
+
+    def settle(self, pending: Flags) -> tuple[Ints, Seats]:
+        """Seats the `pending` props, and all over one that moves. Gives those, and their seats."""
+        solved = np.zeros(len(pending), bool)
+        moved = np.zeros(len(pending), bool)
+        for wave in self._waves():
+            owner, lower = self._under(wave)
+            is_due = pending[wave] | (np.bincount(owner, moved[lower], len(wave)) > 0)
+            rows = wave[is_due & ~self._fixed[wave]]
+            if len(rows):
+                seats = self._seat(rows)
+                put_rows(self._seats, rows, seats)
+                put_rows(self.props, rows, seated(rows_of(self.props, rows), seats))
+                solved[rows] = True
+                moved[rows] = is_a_move(self._terrain, seats)
+        rows = np.flatnonzero(solved)
+        return rows, rows_of(self._seats, rows)
+
+    def _waves(self) -> Iterator[Ints]:
+        """Props that wait only for those of earlier waves."""
+        upper, lower = self._pairs
+        by_lower = np.argsort(lower, kind="stable")
+        first_above = np.searchsorted(lower[by_lower], np.arange(len(self._first_pair)))
+        waiting = np.diff(self._first_pair)
+        wave = np.flatnonzero(waiting == 0)
+        while len(wave):
+            yield wave
+            _, above = expand(first_above[wave], first_above[wave + 1] - first_above[wave])
+            freed, counts = np.unique(upper[by_lower[above]], return_counts=True)
+            waiting[freed] -= counts
+            wave = freed[waiting[freed] == 0]
+
+    def _under(self, rows: Ints) -> tuple[Ints, Ints]:
+        """(position in `rows`, a prop that may carry it)"""
+        first = self._first_pair[rows]
+        owner, pair = expand(first, self._first_pair[rows + 1] - first)
+        return owner, self._pairs.lower[pair]
+
+    def _carriers(self) -> Ints:
+        """The prop that each is on or in to begin with, or -1."""
+        upper, lower = self._pairs
+        carrier = np.full(len(self._fixed), -1)
+        if not len(upper):
+            return carrier
+        low, high = world_boxes(self._shapes, self.props)
+        bottoms = bottoms_of(self._shapes, self.props) - self.props.rule["offset"]
+        slack = DEFAULT_TOLERANCE * self._terrain.metre
+        foot = np.column_stack([(low + high)[:, :2] / 2, bottoms])[upper]
+        holds = np.flatnonzero(
+            ((foot >= low[lower] - slack) & (foot <= high[lower] + slack)).all(1)
         )
-        waiting[freed] -= counts
-        wave = freed[waiting[freed] == 0]
-    return seats
+        highest = holds[group_argmax(upper[holds], self.props.rank[lower[holds]].astype(float))]
+        carrier[upper[highest]] = lower[highest]
+        return carrier
+
+    def _seat(self, rows: Ints) -> Seats:
+        some = rows_of(self.props, rows)
+        owner, lower = self._under(rows)
+        if not len(lower):
+            return solve(self._terrain, self._shapes, some)
+        # A cup goes up with its table, and only then looks for the floor under it.
+        carrier = self._carrier[rows]
+        ride = np.nan_to_num(self._seats.shift[carrier, 2]) * (carrier >= 0)
+        some.origin[:, 2] += ride
+
+        tops = world_boxes(self._shapes, rows_of(self.props, lower))[1][:, 2]
+        is_likely = _are_among_highest(owner, tops)
+        seats = self._solve_on(lower[is_likely], some)
+        highest_left_out = group_max(owner[~is_likely], tops[~is_likely], len(rows))
+        bottoms = bottoms_of(self._shapes, seated(some, seats)) - some.rule["offset"]
+        is_clear = (bottoms > highest_left_out) & ~np.isnan(seats.shift[:, 2])
+        again = np.flatnonzero(~is_clear & np.isfinite(highest_left_out))
+        if len(again):
+            all_under = lower[np.isin(owner, again)]
+            put_rows(seats, again, self._solve_on(all_under, rows_of(some, again)))
+        seats.shift[:, 2] += ride
+        return seats
+
+    def _solve_on(self, supports: Ints, props: Props) -> Seats:
+        site = with_supports(self._terrain, self._shapes, self.props, np.unique(supports))
+        return solve(site, self._shapes, props)
 
 
-def _placed(shapes: Shapes, props: Props, seats: Seats, prop: int) -> PlacedMesh:
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = seats.linear[prop], props.origin[prop] + seats.shift[prop]
-    shape = shapes.items[int(props.shape[prop])]
-    return PlacedMesh(shape.vertices, shape.triangles, matrix)
-
-
-def _overlaps(shapes: Shapes, props: Props) -> tuple[Ints, Ints, Ints]:
-    """(upper, lower), sorted by upper, for props that may meet as seen from above.
-
-    Also the prop that each is on or in to begin with, or -1.
-    """
-    solid, carrier = np.flatnonzero(props.shape >= 0), np.full(len(props.shape), -1)
-    if not len(solid):
-        return solid, solid, carrier
-    low, high = props.origin.copy(), props.origin.copy()
-    below, above = shapes.boxes(props.shape[solid], props.linear[solid])
-    by_origin = (props.rule["contact"][solid] == ORIGIN)[:, None]  # which may be outside the shape
-    low[solid] += np.where(by_origin, np.minimum(below, 0), below)
-    high[solid] += np.where(by_origin, np.maximum(above, 0), above)
-    # To the millimetre, so that rounding never decides a tie.
-    bottoms = _bottoms(shapes, props.shape, props.linear, props.origin).round(3)
-    rank = np.argsort(np.argsort(bottoms, kind="stable"))
-    turning = (props.rule["align"] > 0) | ~np.isnan(props.heading)
-    swing = (np.linalg.norm(high - low, axis=1) * turning)[:, None]
-    west, east = (low - swing).T, (high + swing).T
-    tree, pairs, count = BoxTree(west[:, solid], east[:, solid]), [], 0
-    for piece in even_slices(len(rank), max(1, MOST_OVERLAPS // len(rank))):
-        upper, index = tree.overlapping(west[:2, piece], east[:2, piece])
-        count += len(upper)
-        if count > MOST_OVERLAPS:
-            raise TerrainSnapError(
-                f"Over {MOST_OVERLAPS:,} pairs of props overlap; spread them, or turn Stack off."
-            )
-        pair = np.stack([upper + piece.start, solid[index]])
-        pairs.append(pair[:, (rank[pair[1]] < rank[pair[0]]) & props.rule["stack"][pair[0]]])
-    upper, lower = np.concatenate(pairs, axis=1)
-    foot = np.column_stack([(low + high)[:, :2] / 2, bottoms - _RESTING_GAP])[upper]
-    holds = np.flatnonzero((foot <= high[lower]).all(1) & (foot >= low[lower])[:, :2].all(1))
-    nearest = holds[group_argmax(upper[holds], rank[lower[holds]].astype(float))]
-    carrier[upper[nearest]] = lower[nearest]
-    return upper, lower, carrier
-
-
-def _bottoms(shapes: Shapes, shape: Ints, linear: Floats, origin: Floats) -> Floats:
-    bottoms = origin[:, 2].copy()
-    solid = np.flatnonzero(shape >= 0)
-    counts = np.diff(shapes.vertex_start)[shape[solid]]
-    for piece in weighted_slices(counts, CHUNK):
-        rows = solid[piece]
-        owner, vertex = expand(shapes.vertex_start[shape[rows]], counts[piece])
-        depths = -(shapes.points[:, vertex] * linear[rows, 2].T[:, owner]).sum(0)
-        bottoms[rows] -= group_max(owner, depths, len(rows))
-    return bottoms
+def _are_among_highest(owner: Ints, tops: Floats) -> Flags:
+    order = np.lexsort((-tops, owner))
+    place = np.empty(len(order), np.intp)
+    place[order] = np.arange(len(order)) - np.searchsorted(owner, owner)
+    return place < _LIKELY_SUPPORTS

@@ -82,11 +82,23 @@ class Composite(Geometry):
         layers = (member.table(xs, ys, sign) for member in self.members)
         return reduce(np.fmax if sign > 0 else np.fmin, layers)
 
+    def closed(self, triangles: Ints) -> Flags:
+        closed = np.empty(len(triangles), bool)
+        for index, own, numbers in self._shares(triangles, self._starts):
+            closed[own] = self.members[index].closed(numbers)
+        return closed
+
     def unbroken_over(self, low: Floats, high: Floats) -> Flags:
         first, *others = self.members
         unbroken = first.unbroken_over(low, high)
         for other in others if unbroken.any() else ():
             unbroken[other.box_pairs(low, high)[0]] = False
+        return unbroken
+
+    def one_sheet_in(self, low: Floats, high: Floats, box: Ints, triangle: Ints) -> Flags:
+        in_first = triangle < self._starts[1]
+        unbroken = self.members[0].one_sheet_in(low, high, box[in_first], triangle[in_first])
+        unbroken[box[~in_first]] = False
         return unbroken
 
     def box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:

@@ -104,9 +104,17 @@ class Geometry(ABC):
         """A number that the connected triangles within one object share."""
         return np.zeros(len(triangles), int)
 
+    def closed(self, triangles: Ints) -> Flags:
+        """Whether each triangle's island is watertight."""
+        return np.zeros(len(triangles), bool)
+
     def unbroken_over(self, low: Floats, high: Floats) -> Flags:
         """Whether each XY box (2, n) is known to lie over one sheet, with no hole, step or edge."""
         return np.zeros(low.shape[1], bool)
+
+    def one_sheet_in(self, low: Floats, high: Floats, box: Ints, triangle: Ints) -> Flags:
+        """As `unbroken_over`, for a caller who has the `box_pairs`, from which a mesh can tell."""
+        return self.unbroken_over(low, high)
 
     def outermost(self, x: Floats, y: Floats, sign: int = TOP) -> Crossings:
         """The top or the bottom crossing of each point that has one."""

@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.islands import islands
+from ..numeric.ragged import group_max, joined_pairs
 from .geometry import Crossings, Geometry
 from .index.axis import Axis
 from .index.bins import Bins
 from .index.box_tree import BoxTree
+from .piercing import GRAZE_HANDICAP
 from .raster import Drawing, rasterize
+from .topology import Topology, inner_triangles, topology_of
 from .triangles import ONE_OBJECT, SourceObjects, Triangles
 
 
@@ -42,8 +44,12 @@ class MeshGeometry(Geometry):
         return BoxTree(self.triangles.low, self.triangles.high)
 
     @cached_property
-    def _island_of_vertex(self) -> Ints:
-        return islands(len(self.vertices), self.indices)
+    def _topology(self) -> Topology:
+        return topology_of(self.vertices, self.indices, self.triangles.sources)
+
+    @cached_property
+    def _is_inner(self) -> Flags:
+        return inner_triangles(self.indices, self.triangles.area, len(self.vertices))
 
     def prepare(self, heights: bool = False, shapes: bool = False) -> None:
         if heights:
@@ -60,7 +66,22 @@ class MeshGeometry(Geometry):
         return source, anticlockwise != self.triangles.sources.mirrored[source]
 
     def islands(self, triangles: Ints) -> Ints:
-        return self._island_of_vertex[self.indices[triangles, 0]]
+        return self._topology.island[triangles]
+
+    def closed(self, triangles: Ints) -> Flags:
+        if not len(triangles):  # most batches ask for none, and need not weld the mesh
+            return np.zeros(0, bool)
+        return self._topology.closed[triangles]
+
+    def one_sheet_in(self, low: Floats, high: Floats, box: Ints, triangle: Ints) -> Flags:
+        """With no rim in a box, each sheet covers all of it, so one line counts the sheets."""
+        x, y = (low + high) / 2
+        found = self.crossings(x, y)
+        top = group_max(found.point, found.z, len(x))
+        bottom = -group_max(found.point, -found.z, len(x))
+        unbroken = abs(top - bottom) <= GRAZE_HANDICAP * self.tolerance
+        unbroken[box[~self._is_inner[triangle]]] = False
+        return unbroken
 
     def crossings(self, x: Floats, y: Floats) -> Crossings:
         batches = []
@@ -86,11 +107,13 @@ class MeshGeometry(Geometry):
         return super().table(xs, ys, sign)
 
     def box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
-        if not self.slots:
-            return np.empty(0, np.intp), np.empty(0, np.intp)
-        box, triangle = self._tree.overlapping(low - self.tolerance, high + self.tolerance)
-        sloping = self.triangles.area[triangle] != 0
-        return box[sloping], triangle[sloping]
+        low = low - self.tolerance
+        high = high + self.tolerance
+        found = []
+        for box, triangle in self._tree.overlapping_batches(low, high) if self.slots else ():
+            reaches = self.triangles.reach(triangle, box, low, high)
+            found.append((box[reaches], triangle[reaches]))
+        return joined_pairs(found)
 
     def ray_pairs(
         self, origins: Floats, directions: Floats, margin: float

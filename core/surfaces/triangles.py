@@ -1,5 +1,6 @@
 """A mesh's triangles, laid out for the tests that its indexes and its rasteriser share."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..numeric.chunks import CHUNK, even_slices, in_parallel
 from .piercing import EPSILON, Piercings, extent, pierce
 
 _WALL_AREA = 16 * EPSILON  # of its extent squared: a triangle with less is upright
+_SLIVER_SHARE = 0.1  # of its box, where a right triangle fills a half
 
 
 class SourceObjects(NamedTuple):
@@ -62,6 +64,44 @@ class Triangles:
         """[coordinate, corner, triangle] of some."""
         rows = self._rows.take(triangles, 0)
         return np.ascontiguousarray(rows[:, :9].T).reshape(3, 3, len(triangles))
+
+    @cached_property
+    def _strips(self) -> tuple[Flags, Floats]:
+        """Which triangles fill little of their boxes, and the strip (4, triangles) that each is in.
+
+        That is the x and y of a direction across it, and its least and greatest place along that.
+        """
+        size = self.high[:2] - self.low[:2]
+        is_sliver = abs(self.area) < _SLIVER_SHARE * size[0] * size[1]
+        x, y, _ = self.all_corners[:, :, is_sliver]
+        edge_x = x[[1, 2, 0]] - x
+        edge_y = y[[1, 2, 0]] - y
+        longest = np.hypot(edge_x, edge_y).argmax(0), np.arange(x.shape[1])
+        places = y * edge_x[longest] - x * edge_y[longest]
+        strips = np.zeros((4, len(is_sliver) if is_sliver.any() else 0))
+        strips[:, np.flatnonzero(is_sliver)] = (
+            -edge_y[longest],
+            edge_x[longest],
+            places.min(0),
+            places.max(0),
+        )
+        return is_sliver, strips
+
+    def reach(self, triangle: Ints, box: Ints, low: Floats, high: Floats) -> Flags:
+        """Whether each triangle (n,), whose own box meets the XY `box` (n,), may cover any of it.
+
+        A wall covers nothing, and a long diagonal sliver misses most boxes. Corners are (2, boxes).
+        """
+        reaches = self.area.take(triangle) != 0
+        is_sliver, strips = self._strips
+        doubtful = np.flatnonzero(reaches & is_sliver.take(triangle))
+        across_x, across_y, least, greatest = strips.take(triangle.take(doubtful), 1)
+        west, south = low.take(box.take(doubtful), 1)
+        east, north = high.take(box.take(doubtful), 1)
+        middle = across_x * (west + east) + across_y * (south + north)
+        span = abs(across_x) * (east - west) + abs(across_y) * (north - south)
+        reaches[doubtful] = (middle + span >= 2 * least) & (middle - span <= 2 * greatest)
+        return reaches
 
     def pierce(
         self, triangle: Ints, x: Floats, y: Floats, tolerance: float, rounding: float

@@ -5,30 +5,48 @@ the redo history. The props' places follow from the terrain, so they are worked 
 """
 
 from collections import deque
-from typing import Any
+from collections.abc import Callable
 
 import bpy
+from bpy.types import Object, Scene
 
-from ...core.seating.settings import RULE_OPTIONS, Settings
-from ..read.objects import as_objects
-from ..read.props import read_level
+from ...core import TerrainSnapError
+from ...core.seating.settings import RULE_OPTIONS
+from ..read.hierarchy import terrain_and_its_parents
+from ..read.objects import as_terrain
+from ..read.props import Task
 from ..read.terrain import Terrain
-from ..settings.panel import chosen_terrain
-from ..settings.properties import option_values
-from ..settings.rules import ruled_objects
-from ..workflows.snap import snap_level
+from ..settings.panel import chosen_terrain, panel_settings
+from ..settings.rules import Holder, Rulebook
+from ..workflows.dressing import has_seated_instances, snap_with_dressing
+from ..workflows.results import Result
 from .watch import Watch, user_is_busy
 
 _QUIET_TICKS = 2  # a slider being dragged is no modal operator, so only a pause tells its end
 
 
-def _place(obj: Any) -> int:
+def _place(obj: Object) -> int:
     return hash((obj.session_uid, obj.location[:]))
 
 
+def followers(scene: Scene, tiles: list[Object]) -> list[Object]:
+    """The objects that have a rule or seated instances. Of the terrain, only its scatter can."""
+    rulebook = Rulebook()
+    ground = terrain_and_its_parents(tiles)
+
+    def follows(obj: Object) -> bool:
+        if obj in ground:
+            return rulebook.readable_settings_for(obj).grouping == "instances"
+        return rulebook.says_how_to_seat(obj)
+
+    return [obj for obj in scene.objects if follows(obj) or has_seated_instances(obj)]
+
+
 class Follower:
-    def __init__(self, watch: Watch) -> None:
+    def __init__(self, watch: Watch, show: Callable[[Result | TerrainSnapError], None]) -> None:
+        """`show` is told how each run went."""
         self._watch = watch
+        self._show = show
         self.forget()
 
     def forget(self) -> None:
@@ -44,7 +62,7 @@ class Follower:
 
     def tick(self) -> None:
         """Call it regularly; it does next to nothing until an edit has ended."""
-        scene: Any = bpy.context.scene
+        scene = bpy.context.scene
         # An undo that turns Follow Terrain off may take an edit back too, and leave the props.
         following = scene.terrain_snap.follow or (self._undone and self._followed)
         terrain = chosen_terrain(scene) if following else None
@@ -55,10 +73,11 @@ class Follower:
         elif self._edit_has_ended(self._watch.peek(terrain).edits):
             self._catch_up(scene, terrain)
 
-    def _start(self, terrain: Any) -> None:
+    def _start(self, terrain: Holder) -> None:
         self.forget()
         watched = self._watch.refresh(terrain)
-        self._terrain_id, self._followed = terrain.session_uid, watched.snapshot
+        self._terrain_id = terrain.session_uid
+        self._followed = watched.snapshot
         self._edits_seen = self._edits_followed = watched.edits
 
     def _edit_has_ended(self, edits: int) -> bool:
@@ -67,34 +86,36 @@ class Follower:
         pending = edits != self._edits_followed
         return pending and self._quiet_ticks >= _QUIET_TICKS and not user_is_busy()
 
-    def _catch_up(self, scene: Any, terrain: Any) -> None:
+    def _catch_up(self, scene: Scene, terrain: Holder) -> None:
         watched = self._watch.refresh(terrain)
-        undone, self._undone, self._edits_followed = self._undone, False, watched.edits
+        undone = self._undone
+        self._undone = False
+        self._edits_followed = watched.edits
         if watched.snapshot is None:
             return  # the panel says why
-        if watched.snapshot is not self._followed:
-            props = ruled_objects()
-        elif undone:
-            # The moves were recorded with whichever step came next, and are undone with it.
-            left = set().union(*self._left_places)
-            props = [obj for obj in ruled_objects() if _place(obj) in left]
-        else:
+        has_changed = not self._followed or watched.snapshot.geometry is not self._followed.geometry
+        if not (has_changed or undone):
             return
         self._followed = watched.snapshot
+        tiles = as_terrain(terrain)
+        props = followers(scene, tiles)
+        if not has_changed:
+            # The moves were recorded with whichever step came next, and are undone with it.
+            left = set().union(*self._left_places)
+            props = [obj for obj in props if _place(obj) in left or has_seated_instances(obj)]
         if props:
-            self._seat(props, scene.terrain_snap, terrain, watched.snapshot)
+            self._seat(Task(props, tiles, panel_settings(scene, RULE_OPTIONS)))
+            # A run may have changed the terrain itself, which is no edit to follow.
+            self._followed = self._watch.refresh(terrain).snapshot
 
-    def _seat(self, props: list[Any], settings: Any, terrain: Any, snapshot: Terrain) -> None:
-        before = set(map(_place, props))
-        default = Settings.checked(option_values(settings, RULE_OPTIONS))
-        tiles = as_objects(terrain, "terrain")
-        with (
-            self._watch.own_changes(),
-            read_level(props, tiles, default) as level,
-        ):
-            snap_level(level, snapshot.geometry, shift_keyframes=False, dry_run=False)
-        if left := before.difference(map(_place, props)):
+    def _seat(self, task: Task) -> None:
+        before = set(map(_place, task.objects))
+        try:
+            with self._watch.own_changes():
+                self._show(snap_with_dressing(task))
+        except TerrainSnapError as error:
+            self._show(error)
+        if left := before.difference(map(_place, task.objects)):
             self._left_places.append(left)
-        preferences: Any = bpy.context.preferences
-        while len(self._left_places) > preferences.edit.undo_steps:
+        while len(self._left_places) > bpy.context.preferences.edit.undo_steps:
             self._left_places.popleft()

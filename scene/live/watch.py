@@ -7,14 +7,15 @@ because a hidden terrain must be revealed to be read, and Blender forbids that w
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
+from bpy.types import Depsgraph
 
 from ...core import TerrainSnapError
 from ..read.evaluation import update
-from ..read.objects import as_objects
+from ..read.objects import as_terrain
 from ..read.terrain import Terrain, read_terrain
+from ..settings.rules import Holder
 from .probe import ProbedPaint, read_probed_paint
 
 _BRUSH_MODES = {"SCULPT", "VERTEX_PAINT", "WEIGHT_PAINT"}
@@ -37,9 +38,9 @@ class Watched:
 
 def user_is_busy() -> bool:
     """In a stroke, a drag, playback or a render. Other add-ons' permanent modals do not count."""
-    manager: Any = bpy.context.window_manager
-    app: Any = bpy.app
-    return app.is_job_running("RENDER") or any(
+    manager = bpy.context.window_manager
+    is_rendering = bpy.app.is_job_running("RENDER")  # type: ignore[func-returns-value]
+    return is_rendering or any(
         window.screen.is_animation_playing
         or any(running.bl_options & {"BLOCKING", "MACRO"} for running in window.modal_operators)
         for window in manager.windows
@@ -54,7 +55,7 @@ class Watch:
         self._reading = self._writing = False
         self.paint_names: list[str] = []  # on the terrain that was probed last
 
-    def peek(self, terrain: Any) -> Watched:
+    def peek(self, terrain: Holder) -> Watched:
         """The last that was known, at no cost."""
         watched = self._watched.pop(terrain.session_uid, None) or Watched()
         self._watched[terrain.session_uid] = watched
@@ -62,13 +63,13 @@ class Watch:
             del self._watched[next(iter(self._watched))]
         return watched
 
-    def request(self, terrain: Any) -> Watched:
+    def request(self, terrain: Holder) -> Watched:
         """As `peek`; if that is stale, `serve_requests` will read it again."""
         watched = self.peek(terrain)
         watched.wanted = watched.stale
         return watched
 
-    def want_paint(self, terrain: bpy.types.ID, attribute: str) -> None:
+    def want_paint(self, terrain: Holder, attribute: str) -> None:
         """Has the next read bring the probe's paint, with this attribute, if that is not there."""
         watched = self.peek(terrain)
         if watched.stale or not (
@@ -77,7 +78,7 @@ class Watch:
             watched.wanted_attribute = attribute
             watched.stale = True
 
-    def refresh(self, terrain: Any) -> Watched:
+    def refresh(self, terrain: Holder) -> Watched:
         """Up to date, read now if need be. Not for use while drawing."""
         update()  # a script's changes reach the handlers only now
         watched = self.peek(terrain)
@@ -97,10 +98,11 @@ class Watch:
                 self.refresh(block)
         return True
 
-    def _read(self, terrain: Any, watched: Watched) -> None:
-        objects = as_objects(terrain, "terrain")
+    def _read(self, terrain: Holder, watched: Watched) -> None:
+        objects = as_terrain(terrain)
         watched.members = {obj.session_uid for obj in objects}
-        watched.snapshot, watched.problem = None, ""
+        watched.snapshot = None
+        watched.problem = ""
         watched.stale = watched.wanted = False
         attribute = watched.wanted_attribute
         watched.paint = None
@@ -127,7 +129,7 @@ class Watch:
             update()
             self._writing = False
 
-    def note_update(self, depsgraph: Any) -> None:
+    def note_update(self, depsgraph: Depsgraph) -> None:
         if self._reading or not self._watched:
             return
         reshaped, regrouped = set(), False
@@ -148,7 +150,8 @@ class Watch:
                 watched.stale = True
                 watched.edits += not self._writing
 
-    def note_undo(self) -> None:
+    def note_edit(self) -> None:
+        """Any terrain may have changed, as in an undo."""
         for watched in self._watched.values():
             watched.stale = True
             watched.edits += 1

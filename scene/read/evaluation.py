@@ -1,11 +1,12 @@
 """Objects' geometry as Blender evaluates it, whether they are hidden or not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Object
 
 from ...core.numeric.arrays import Floats
 from .hierarchy import rendered_objects
@@ -29,7 +30,7 @@ def update() -> None:
     bpy.context.evaluated_depsgraph_get()
 
 
-def _may_have_instances(obj: Any) -> bool:
+def _may_have_instances(obj: Object) -> bool:
     if obj.instance_type != "NONE" or obj.type in _MESH_MAKERS:
         return True
     modifiers = obj.modifiers
@@ -37,7 +38,7 @@ def _may_have_instances(obj: Any) -> bool:
 
 
 @contextmanager
-def evaluated(objects: Sequence[Any]) -> Iterator[None]:
+def evaluated(objects: Sequence[Object]) -> Iterator[None]:
     """Have Blender evaluate the objects for the length of the block, then hide them as before.
 
     It skips excluded and disabled objects, which leaves their modifiers off and matrices stale.
@@ -58,17 +59,17 @@ def evaluated(objects: Sequence[Any]) -> Iterator[None]:
         yield
 
 
-def _enable(blocks: Sequence[Any], undo: ExitStack) -> None:
+def _enable(blocks: Sequence[Object | Collection], undo: ExitStack) -> None:
     for block in blocks:
         if block.hide_viewport:
             block.hide_viewport = False
             undo.callback(setattr, block, "hide_viewport", True)
 
 
-def _reveal(hidden: Sequence[Any], undo: ExitStack) -> None:
+def _reveal(hidden: Sequence[Object], undo: ExitStack) -> None:
     """In bulk, since Blender scans the whole scene for each object that is shown by itself."""
-    context: Any = bpy.context
-    stage: Any = bpy.data.collections.new("Terrain Snap")
+    context = bpy.context
+    stage = bpy.data.collections.new("Terrain Snap")
     undo.callback(bpy.data.collections.remove, stage)
     for obj in hidden:
         stage.objects.link(obj)
@@ -90,27 +91,28 @@ def _reveal(hidden: Sequence[Any], undo: ExitStack) -> None:
         undo.callback(obj.hide_set, True)
 
 
-def _set_disabled(collection: Any, values: list[bool]) -> None:
+def _set_disabled(collection: Collection, values: list[bool]) -> None:
     collection.objects.foreach_set("hide_viewport", values)
     for obj in collection.objects:
         obj.update_tag(refresh={"OBJECT"})
 
 
-def shown_meshes(objects: Sequence[Any], reader: MeshReader) -> list[list[ShownMesh]]:
-    """The meshes of each object, with its instances. Call it inside `evaluated`."""
+def shown_meshes(
+    objects: Sequence[Object], reader: MeshReader, bare: Container[Object] = ()
+) -> list[list[ShownMesh]]:
+    """Each object's meshes, with its instances unless it is `bare`. Call it inside `evaluated`."""
     graph = bpy.context.evaluated_depsgraph_get()
-    pieces: list[list[ShownMesh]] = []
-    instancers: dict[int, tuple[Any, set[Any]]] = {}
-    helpers: dict[Any, set[Any]] = {None: set()}
+    shown: list[list[ShownMesh]] = []
+    instancers: dict[int, tuple[list[ShownMesh], set[Object]]] = {}
+    helpers: dict[Collection | None, set[Object]] = {None: set()}
     for obj in objects:
         mesh = reader.read(obj.evaluated_get(graph)) if obj.type == "MESH" else None
-        pieces.append([] if mesh is None else [ShownMesh(mesh, None)])
-        if _may_have_instances(obj):
-            source: Any = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+        shown.append([] if mesh is None else [ShownMesh(mesh, None)])
+        if _may_have_instances(obj) and obj not in bare:
+            source = obj.instance_collection if obj.instance_type == "COLLECTION" else None
             if source not in helpers:
                 helpers[source] = set(source.all_objects) - rendered_objects(source)
-            instancers[obj.session_uid] = pieces[-1], helpers[source]
-    instance: Any
+            instancers[obj.session_uid] = shown[-1], helpers[source]
     for instance in graph.object_instances if instancers else ():
         if instance.is_instance and instance.object.type == "MESH":
             own, unrendered = instancers.get(instance.parent.original.session_uid, (None, set()))
@@ -118,7 +120,7 @@ def shown_meshes(objects: Sequence[Any], reader: MeshReader) -> list[list[ShownM
                 is_helper = bool(unrendered) and instance.instance_object.original in unrendered
                 matrix = np.array(instance.matrix_world, np.float64)
                 own.append(ShownMesh(mesh, matrix, bool(instance.particle_system), is_helper))
-    for obj, own in zip(objects, pieces, strict=True):
+    for obj, own in zip(objects, shown, strict=True):
         if not own and obj.type == "CURVE" and (mesh := reader.read_wire(obj.evaluated_get(graph))):
             own.append(ShownMesh(mesh, None))
-    return pieces
+    return shown

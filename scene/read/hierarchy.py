@@ -1,16 +1,17 @@
 """Which of the given objects are props of their own, and which move with another."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
-from typing import Any
 
 import bpy
+from bpy.types import Collection, Object
 
 
-def rendered_objects(collection: Any) -> set[Any]:
+def rendered_objects(collection: Collection) -> set[Object]:
     """Those in it that neither they nor the collections on the way to them keep out of renders."""
-    found, pending = set(), [collection]
+    found: set[Object] = set()
+    pending = [collection]
     while pending:
         each = pending.pop()
         found |= {obj for obj in each.objects if not obj.hide_render}
@@ -18,41 +19,56 @@ def rendered_objects(collection: Any) -> set[Any]:
     return found
 
 
+def is_grouping_empty(obj: Object) -> bool:
+    return obj.type == "EMPTY" and not obj.is_instancer
+
+
 class Hierarchy:
     """Blender's own `children` scans the whole file on each call, so this scans it once."""
 
     def __init__(self) -> None:
-        self._children: dict[Any, list[Any]] = defaultdict(list)
+        self._children: dict[Object, list[Object]] = defaultdict(list)
         for obj in bpy.data.objects:  # props may be in another scene
-            if obj.parent:
+            if obj.parent and obj.users:
                 self._children[obj.parent].append(obj)
 
-    def descendants(self, root: Any, stop_at: set[Any] | None = None) -> Iterator[Any]:
-        pending = list(self._children.get(root, ()))
+    def children(self, obj: Object) -> list[Object]:
+        return self._children.get(obj, [])
+
+    def descendants(self, root: Object, stop_at: Container[Object] = ()) -> Iterator[Object]:
+        pending = list(self.children(root))
         while pending:
             obj = pending.pop()
             yield obj
-            if stop_at is None or obj not in stop_at:
-                pending += self._children.get(obj, ())
+            if obj not in stop_at:
+                pending += self.children(obj)
 
     @cached_property
-    def rendered(self) -> set[Any]:
-        scene: Any = bpy.context.scene
-        return rendered_objects(scene.collection)
+    def _rendered(self) -> set[Object]:
+        return set().union(*(rendered_objects(scene.collection) for scene in bpy.data.scenes))
 
-    def is_parent(self, obj: Any) -> bool:
-        return obj in self._children
+    def family(self, root: Object) -> list[Object]:
+        """The objects that make up a prop's shape.
 
-    def topmost(self, objects: list[Any], unmovable: set[Any]) -> list[Any]:
-        """The objects with no ancestor among them. An unmovable one carries nothing along."""
+        Those that never render, such as Boolean cutters and collision shapes, are no part of one
+        that does.
+        """
+        if root not in self._children:
+            return [root]
+        members = [root, *self.descendants(root)]
+        rendered = [obj for obj in members if obj in self._rendered]
+        return members if all(map(is_grouping_empty, rendered)) else rendered
+
+    def topmost(self, objects: list[Object], staying: set[Object]) -> list[Object]:
+        """The objects with no ancestor among them. One that is `staying` carries nothing along."""
         if not self._children:
             return objects
-        given = set(objects) - unmovable
+        given = set(objects) - staying
         carried = {child for obj in given for child in self.descendants(obj, stop_at=given)}
         return [obj for obj in objects if obj not in carried]
 
 
-def terrain_and_its_parents(terrain: list[Any]) -> dict[Any, str]:
+def terrain_and_its_parents(terrain: list[Object]) -> dict[Object, str]:
     """The objects whose move would move the terrain, each with that reason."""
     reasons = dict.fromkeys(terrain, "it is the terrain")
     for obj in terrain:

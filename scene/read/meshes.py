@@ -1,17 +1,26 @@
 """Bulk reads and writes of Blender data. The dtypes matter: any other takes a slow path."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import bpy
 import numpy as np
+from bpy.types import Mesh, Object
+from numpy.typing import NDArray
 
 from ...core.numeric.arrays import Floats, Ints
 from ...core.numeric.chunks import even_slices, in_parallel
 
+_SAMPLED_VERTICES = 4096  # to find the meshes that may be equal
+_MANY = 100
+_BULK_SPEEDUP = 30
 
-def read_array(collection: Any, name: str, dtype: type, width: int = 1) -> Any:
-    values: Any = np.empty(len(collection) * width, dtype)
+
+def read_array(
+    collection: bpy.types.bpy_prop_collection, name: str, dtype: type, width: int = 1
+) -> NDArray:
+    values: NDArray = np.empty(len(collection) * width, dtype)
     collection.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
 
@@ -27,14 +36,8 @@ class MeshArrays:
 
     def face_of(self, triangle: int) -> int:
         """A face of n corners has n - 2 triangles, and they follow the faces' order."""
-        low, high = 0, len(self.face_starts)
-        while high - low > 1:
-            middle = (low + high) // 2
-            if self.face_starts[middle] - 2 * middle <= triangle:
-                low = middle
-            else:
-                high = middle
-        return low
+        faces = range(len(self.face_starts))
+        return bisect_right(faces, triangle, key=lambda face: self.face_starts[face] - 2 * face) - 1
 
 
 class MeshReader:
@@ -47,11 +50,13 @@ class MeshReader:
             self._lookalikes(mesh.vertices).append(mesh)
 
     def _lookalikes(self, vertices: Floats) -> list[MeshArrays]:
-        return self._by_sample.setdefault(vertices[:: 1 + len(vertices) // 4096].tobytes(), [])
+        return self._by_sample.setdefault(
+            vertices[:: 1 + len(vertices) // _SAMPLED_VERTICES].tobytes(), []
+        )
 
-    def read(self, evaluated: Any) -> MeshArrays | None:
+    def read(self, evaluated: Object) -> MeshArrays | None:
         """The mesh of an evaluated object, or None if it has no vertices."""
-        mesh = evaluated.data
+        mesh = cast(Mesh, evaluated.data)
         address = mesh.as_pointer()
         if address in self._by_address:
             return self._by_address[address]
@@ -65,7 +70,7 @@ class MeshReader:
                 evaluated.to_mesh_clear()
         return self._by_address[address]
 
-    def read_wire(self, evaluated: Any) -> MeshArrays | None:
+    def read_wire(self, evaluated: Object) -> MeshArrays | None:
         """The edges of a curve that has no thickness, and so no mesh of its own."""
         try:
             mesh = evaluated.to_mesh()
@@ -73,7 +78,7 @@ class MeshReader:
         finally:
             evaluated.to_mesh_clear()
 
-    def read_mesh(self, mesh: Any) -> MeshArrays:
+    def read_mesh(self, mesh: Mesh) -> MeshArrays:
         vertices = read_array(mesh.attributes["position"].data, "vector", np.float32, 3)
         if not mesh.polygons:
             edges = read_array(mesh.edges, "vertices", np.int32, 2)
@@ -101,7 +106,7 @@ class MeshReader:
 
 def new_mesh(name: str, vertices: Floats, faces: Ints) -> bpy.types.Mesh:
     """A mesh from vertices (n, 3) and faces (m, k) that all have k corners."""
-    mesh: Any = bpy.data.meshes.new(name)
+    mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(vertices))
     mesh.loops.add(faces.size)
     mesh.polygons.add(len(faces))
@@ -115,10 +120,11 @@ def new_mesh(name: str, vertices: Floats, faces: Ints) -> bpy.types.Mesh:
 class ObjectFields:
     """Reads a property of many objects at once."""
 
-    def __init__(self, objects: list[Any]) -> None:
-        self._objects, self._rows = objects, None
+    def __init__(self, objects: list[Object]) -> None:
+        self._objects = objects
+        self._rows: Ints | None = None
         # One read of every object in the file beats a loop over all but a few of them.
-        if len(objects) >= 100 and len(objects) * 30 >= len(bpy.data.objects):
+        if len(objects) >= _MANY and len(objects) * _BULK_SPEEDUP >= len(bpy.data.objects):
             identities = read_array(bpy.data.objects, "session_uid", np.int32)
             order = np.argsort(identities)
             wanted = [obj.session_uid for obj in objects]

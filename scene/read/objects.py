@@ -1,26 +1,31 @@
 """What callers pass as objects: an object, a collection, or any iterable of those."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import cast
 
-import bpy
+from bpy.types import ID, Collection, Object
 
 from ...core import TerrainSnapError
+from .hierarchy import Hierarchy, is_grouping_empty
 
-Objects = bpy.types.Object | bpy.types.Collection | Iterable[Any]
+Objects = Object | Collection | Iterable[Object | Collection]
 
 
-def as_objects(given: Objects, role: str) -> list[bpy.types.Object]:
+def as_list(given: Objects) -> list[Object | Collection]:
+    """The entries as they were given, not yet checked."""
+    if isinstance(given, ID | str) or not isinstance(given, Iterable):
+        return [cast(Object, given)]
+    return list(given)
+
+
+def as_objects(given: Objects, role: str) -> list[Object]:
     """Each object once, in order. `role` names the argument in an error."""
-    found: dict[int, bpy.types.Object] = {}
-    single = isinstance(given, bpy.types.ID | str) or not isinstance(given, Iterable)
-    entries: Any = [given] if single else given
+    found: dict[int, Object] = {}
     try:
-        for entry in entries:
-            if isinstance(entry, bpy.types.Object):
-                original: Any = entry.original
-                found[original.session_uid] = original
-            elif isinstance(entry, bpy.types.Collection):
+        for entry in as_list(given):
+            if isinstance(entry, Object):
+                found[entry.original.session_uid] = entry.original
+            elif isinstance(entry, Collection):
                 found.update((obj.session_uid, obj) for obj in entry.all_objects)
             else:
                 raise TerrainSnapError(
@@ -33,3 +38,17 @@ def as_objects(given: Objects, role: str) -> list[bpy.types.Object]:
             "look it up again."
         ) from None
     return list(found.values())
+
+
+def as_terrain(given: Objects) -> list[Object]:
+    """As `as_objects`. An empty that is given by itself stands for all that hangs from it.
+
+    It is not in the result, so asking again changes nothing.
+    """
+    entries = as_list(given)
+    objects = as_objects(entries, "terrain")
+    empties = [each for each in entries if isinstance(each, Object) and is_grouping_empty(each)]
+    if empties:
+        hierarchy = Hierarchy()
+        objects += [obj for empty in empties for obj in hierarchy.descendants(empty.original)]
+    return [obj for obj in dict.fromkeys(objects) if not is_grouping_empty(obj)] or objects

@@ -1,157 +1,190 @@
-"""Reading: the props, their rules and their shapes, as arrays for the solver."""
+"""The source of props: all that a workflow needs to know of a scene, as rows for the solver."""
 
-import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...core import TerrainSnapError
-from ...core.numeric.arrays import Flags, Floats
-from ...core.numeric.matrices import determinants
-from ...core.seating.props import Props, Seats, put_rows, rows_of, unseated
-from ...core.seating.settings import ORIGIN, Settings, as_rules
+from ...core.numeric.arrays import Flags, Ints
+from ...core.seating.props import SCENERY_RANK, SUPPORT_RANK, Props, Site, joined_rows, rows_of
+from ...core.seating.settings import ORIGIN, Settings
 from ...core.seating.shapes import Shapes
-from ...core.seating.solver import solve
-from ...core.seating.stacking import solve_stacked
 from ...core.surfaces.geometry import Geometry
-from ..settings.rules import rule_finder
-from ..write.transforms import parent_frames
-from .evaluation import evaluated
+from ..settings.panel import metres_per_unit
+from ..settings.rules import Rulebook
+from .evaluation import evaluated, update
+from .grouping import Adjust, Grouper
 from .hierarchy import Hierarchy, terrain_and_its_parents
-from .meshes import ObjectFields
-from .shapes import read_shapes
+from .instances import read_instance_matrices
+from .object_rows import ObjectRows
+from .objects import Objects, as_list, as_objects, as_terrain
+from .row_reader import RowReader
+from .rows import Rows, random_headings, unusable_transforms
+from .scatter import has_nodes, has_particles
+from .shapes import NO_SHAPE
+from .terrain import Terrain, read_ground, read_terrain
 
 MOST_PROPS = 1_000_000
-_RESTLESS = "it and its neighbours keep changing places in the stack; move them apart"
+
+
+@dataclass(frozen=True)
+class Task:
+    """Which props to work on, on what, and how. Every entry point makes one."""
+
+    objects: list[Object]
+    terrain: list[Object] | None  # None for every other visible mesh
+    settings: Settings
+    supports: list[Object] = field(default_factory=list)
+    on_scenery: bool = False  # whether props that stack may land on any visible mesh
+    roaming: bool = False  # whether they will be moved about, so that far things matter too
+    every_shape: bool = False  # also those that their contact has no use for
+    finds_scatters: bool = False  # whether to take them by instance where no rule says how
+    adjust: Adjust = lambda _obj, settings: settings  # has the last word, after an object's rules
+
+    @staticmethod
+    def checked(
+        objects: Objects,
+        terrain: Objects | None,
+        settings: Settings,
+        supports: Objects | None = None,
+        on_scenery: bool = False,
+    ) -> "Task":
+        """A prop that is among the supports only as a member of their collection is a prop."""
+        props = as_objects(objects, "objects")
+        tiles = None if terrain is None else as_terrain(terrain)
+        entries = [] if supports is None else as_list(supports)
+        fixed = as_objects(entries, "supports")
+        movable = set(props).difference(entries) if fixed else set()
+        return Task(
+            props, tiles, settings, [obj for obj in fixed if obj not in movable], on_scenery
+        )
 
 
 @dataclass
-class Level:
-    """One row for each prop: an object, with all that hangs from it."""
+class PropSet:
+    """The rows of all the sources, end to end, and after them the things that only carry."""
 
-    objects: list[Any]
-    families: list[list[Any]]  # the objects that make up each shape
-    rules: list[Settings]
+    objects: ObjectRows  # the first source
+    sources: list[Rows]
     props: Props
     shapes: Shapes
-    inexact: Flags  # its place went through several float32 matrices
+    terrain: Terrain
+    metre: float  # in Blender units
     skipped: dict[int, str]  # rows that cannot even be measured, and why
-    stack: bool
 
-    def seats(self, surface: Geometry, props: Props | None = None) -> Seats:
-        """For the props as they were read, or for a changed copy of them."""
-        props = self.props if props is None else props
-        if not (self.skipped or self.stack):
-            return solve(surface, self.shapes, props)
-        seats = unseated(props)
-        while True:
-            rows = np.delete(np.arange(len(self.objects)), list(self.skipped))
-            if self.stack:
-                found, restless = solve_stacked(surface, self.shapes, rows_of(props, rows))
-                if len(restless):
-                    self.skipped |= dict.fromkeys(rows[restless].tolist(), _RESTLESS)
-                    continue
-            else:
-                found = solve(surface, self.shapes, rows_of(props, rows))
-            put_rows(seats, rows, found)
-            return seats
+    @cached_property
+    def first_rows(self) -> list[int]:
+        """Where each source starts, and where the last ends."""
+        return np.cumsum([0] + [len(each.names) for each in self.sources]).tolist()
+
+    @property
+    def count(self) -> int:
+        """Of the props proper."""
+        return self.first_rows[-1]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for each in self.sources for name in each.names]
+
+    @cached_property
+    def inexact(self) -> Flags:
+        return np.concatenate([each.inexact for each in self.sources])
+
+    @property
+    def usable(self) -> Ints:
+        """The props proper that can be measured."""
+        return np.delete(np.arange(self.count), list(self.skipped))
+
+    def site(self, geometry: Geometry | None = None) -> Site:
+        """On the terrain, or on other ground in its place, such as an engine's."""
+        return Site(geometry or self.terrain.geometry, self.metre)
 
 
 @contextmanager
-def read_level(
-    objects: list[Any],
-    terrain: list[Any],
-    default: Settings,
-) -> Iterator[Level]:
+def read_props(task: Task) -> Iterator[PropSet]:
     """Hidden props are evaluated for the length of the block, so that moves can be verified."""
-    if len(objects) > MOST_PROPS:
-        raise TerrainSnapError(
-            f"That is {len(objects):,} objects, over the limit of {MOST_PROPS:,}; take fewer."
+    _refuse_too_many(len(task.objects))
+    update()
+    hierarchy = Hierarchy()
+    rulebook = Rulebook(task.settings)
+    unmovable = dict.fromkeys(task.supports, "it is given as a support; leave it out of those")
+    unmovable |= terrain_and_its_parents(task.terrain or [])
+    adjust = _finding_scatters(task, rulebook) if task.finds_scatters else task.adjust
+    groups = Grouper(hierarchy, rulebook, adjust, unmovable).group(task.objects)
+    # Before the props are revealed, and so that a faulty terrain is refused at once.
+    terrain = None if task.terrain is None else read_terrain(task.terrain, set(groups.containers))
+    metre = 1 / metres_per_unit(bpy.context.scene)
+    with ExitStack() as hide_again:
+        reader = RowReader(hierarchy, rulebook, metre, unmovable)
+        sources = reader.read_sources(
+            groups, hide_again, needs_every_shape=task.every_shape or terrain is None
         )
-    hierarchy, unmovable = Hierarchy(), terrain_and_its_parents(terrain)
-    roots = hierarchy.topmost(objects, set(unmovable))
-    skipped = {row: unmovable[obj] for row, obj in enumerate(roots) if obj in unmovable}
-    rules = _settle_rules(roots, default, skipped)
-    table = as_rules(rules)
-    stack = bool(table["stack"].any())
-    heading_seed = default.seed if default.random_heading else None
-    needs_shape = (table["contact"] != ORIGIN) | (table["align"] > 0) | stack
-    needs_shape[list(skipped)] = False
-    families = [
-        _family(root, hierarchy) if needed else []
-        for root, needed in zip(roots, needs_shape.tolist(), strict=True)
+        props, skipped = _joined(sources, task.settings)
+        _refuse_too_many(len(props.shape))
+        moving = reader.moving(groups)
+        if terrain is None:
+            terrain = read_ground(reader.around(props, moving | set(task.supports), task.roaming))
+        supports = [
+            obj for root in task.supports for obj in reader.family(root) if obj not in moving
+        ]
+        carriers = [reader.read_carriers(supports, SUPPORT_RANK, hide_again)] if supports else []
+        if task.on_scenery and task.terrain is not None and props.rule["stack"].any():
+            stacking = rows_of(props, props.rule["stack"])
+            scenery = reader.around(stacking, {*moving, *supports, *task.terrain}, task.roaming)
+            carriers.append(reader.read_carriers(scenery, SCENERY_RANK, hide_again))
+        props = joined_rows(props, *carriers)
+        objects = sources[0]
+        assert isinstance(objects, ObjectRows)
+        yield PropSet(
+            objects, sources, props, Shapes(reader.library.shapes), terrain, metre, skipped
+        )
+
+
+def _finding_scatters(task: Task, rulebook: Rulebook) -> Adjust:
+    candidates = [
+        obj for obj in task.objects if obj.modifiers and not rulebook.setter_of(obj, "grouping")
     ]
-    with evaluated(roots + [child for family in families for child in family[1:]]):
-        matrices, frames = ObjectFields(roots).world_matrices(), parent_frames(roots)
-        shapes, index, assembled, faults = read_shapes(families, matrices)
-        inexact = assembled | (frames != np.eye(3)).any((1, 2))
-        skipped = (
-            _missing_shapes(families) | faults | _unusable_transforms(matrices, frames) | skipped
+    with evaluated(candidates):
+        scatters = {
+            obj
+            for obj in candidates
+            if has_particles(obj) or (has_nodes(obj) and len(read_instance_matrices(obj)) > 1)
+        }
+    bare_terrain = set(candidates).intersection(task.terrain or ()) - scatters
+
+    def adjust(obj: Object, settings: Settings) -> Settings:
+        grouping = "instances" if obj in scatters else settings.grouping
+        return replace(settings, grouping=grouping, ignore=obj in bare_terrain)
+
+    return lambda obj, settings: adjust(obj, settings) if obj.modifiers else settings
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > MOST_PROPS:
+        raise TerrainSnapError(
+            f"That is {count:,} props, over the limit of {MOST_PROPS:,}; take fewer."
         )
-        frames[list(skipped)] = np.eye(3)
-        props = Props(
-            shape=index,
-            linear=matrices[:, :3, :3].copy(),
-            origin=matrices[:, :3, 3].copy(),
-            frame=frames,
-            rule=table,
-            heading=_headings(roots, heading_seed),
-            may_turn=np.ones(len(roots), bool),
-            fixed=np.zeros(len(roots), bool),
-        )
-        yield Level(roots, families, rules, props, shapes, inexact, skipped, stack)
 
 
-def _settle_rules(roots: list[Any], default: Settings, skipped: dict[int, str]) -> list[Settings]:
-    find, rules = rule_finder(default), []
-    for row, obj in enumerate(roots):
-        try:
-            rules.append(find(obj))
-        except TerrainSnapError as error:
-            skipped.setdefault(row, "t" + str(error)[1:-1])
-            rules.append(default)
-    return rules
-
-
-def _family(root: bpy.types.Object, hierarchy: Hierarchy) -> list[Any]:
-    """Children that never render, such as Boolean cutters, are no part of a shape that does."""
-    if not hierarchy.is_parent(root):
-        return [root]
-    children, rendered = hierarchy.descendants(root), hierarchy.rendered
-    return [root, *(obj for obj in children if obj in rendered or root not in rendered)]
-
-
-def _missing_shapes(families: list[list[Any]]) -> dict[int, str]:
-    """A missing library leaves empty stand-ins, which would pass for props with no geometry."""
-    if not bpy.data.libraries:
-        return {}
-    return {
-        row: f'its shape is missing from the library "{block.library.filepath}"; restore that'
-        for row, family in enumerate(families)
-        for obj in family
-        for block in (obj, obj.data, obj.instance_collection)
-        if block and block.is_missing
-    }
-
-
-def _unusable_transforms(matrices: Floats, frames: Floats) -> dict[int, str]:
-    finite = np.isfinite(matrices).all((1, 2)) & np.isfinite(frames).all((1, 2))
-    flattened = abs(determinants(np.nan_to_num(frames))) < 1e-30
-    return dict.fromkeys(
-        np.flatnonzero(flattened).tolist(), "it or its parent has a scale of zero; give that a size"
-    ) | dict.fromkeys(np.flatnonzero(~finite).tolist(), "its transform is not a number")
-
-
-def _headings(objects: list[Any], seed: int | None) -> Floats:
-    """From the name, so that a prop's heading depends neither on the others nor on its last one."""
-    if seed is None:
-        return np.full(len(objects), np.nan)
-    draws = b"".join(
-        hashlib.blake2s(f"{seed}:{obj.name}".encode(errors="replace"), digest_size=4).digest()
-        for obj in objects
-    )
-    return np.frombuffer(draws, "<u4") * (2 * np.pi / 2**32)
+def _joined(sources: list[Rows], settings: Settings) -> tuple[Props, dict[int, str]]:
+    """Rows that cannot be measured are made harmless, so that no step need step round them."""
+    props = joined_rows(*(each.props for each in sources))
+    skipped = unusable_transforms(props)
+    first = 0
+    for source in sources:
+        skipped |= {first + row: reason for row, reason in source.skipped.items()}
+        first += len(source.names)
+    if settings.random_heading:
+        names = [name for source in sources for name in source.names]
+        props.heading[:] = random_headings(names, settings.seed)
+    rows = list(skipped)
+    props.shape[rows] = NO_SHAPE
+    props.frame[rows] = np.eye(3)
+    props.rule["stack"][rows] = False
+    props.rule["contact"][props.shape < 0] = ORIGIN
+    return props, skipped

@@ -1,92 +1,109 @@
 """Each prop's shape: its own geometry, its instances' and its children's, in its own space."""
 
-from typing import Any, NamedTuple
+from collections.abc import Hashable
 
 import numpy as np
+from bpy.types import Object
 
-from ...core.numeric.arrays import Flags, Floats, Ints
-from ...core.seating.shapes import Shape, Shapes
+from ...core.numeric.arrays import Floats
+from ...core.seating.lower_parts import Shape
 from ...core.surfaces.assembly import PlacedMesh, joined
 from .evaluation import ShownMesh, shown_meshes
-from .meshes import MeshReader, ObjectFields
+from .meshes import MeshArrays, MeshReader, ObjectFields
 
 MOST_VERTICES = 20_000_000
+NO_SHAPE = -1
+# Copies of an assembly differ by float32 noise. Within these, they share a shape.
+_SAME_PLACE = 2e-4
+_SAME_TURN = 2**-17
+
+Found = int | str  # a shape's number, or why the prop has none that can be used
 
 
-class PropShapes(NamedTuple):
-    shapes: Shapes
-    numbers: Ints  # -1 for no geometry
-    assembled: Flags  # from several float32 matrices, so less exact
-    faults: dict[int, str]
-
-
-def read_shapes(families: list[list[Any]], matrices: Floats) -> PropShapes:
-    """A family is a prop and the children that count; it is empty if no shape is needed."""
-    members = [obj for family in families for obj in family]
-    pieces = iter(shown_meshes(members, MeshReader()))
-    children = [obj for family in families for obj in family[1:]]
-    child_matrices = iter(ObjectFields(children).world_matrices())
-    library = _Library()
-    index, assembled, faults = [], np.zeros(len(families), bool), {}
-    for row, family in enumerate(families):
-        own = next(pieces) if family else []
-        for _ in family[1:]:
-            matrix = next(child_matrices)
-            own += [
-                each._replace(matrix=matrix) if each.matrix is None else each
-                for each in next(pieces)
-            ]
-        if len(own) > 1 or (own and own[0].matrix is not None):
-            assembled[row] = True
-            found = library.assembly(own, matrices[row])
-        else:
-            found = library.single(own[0]) if own else -1
-        if isinstance(found, str):
-            faults[row], found = found, -1
-        index.append(found)
-    return PropShapes(Shapes(library.shapes), np.array(index, np.intp), assembled, faults)
-
-
-class _Library:
-    """Gives equal props one shape. Its answers are a shape's number, or why there is none."""
+class ShapeLibrary:
+    """Gives equal props one shape. Use it inside `evaluated`."""
 
     def __init__(self) -> None:
         self.shapes: list[Shape] = []
-        self._known: dict[Any, int | str] = {}
+        self.reader = MeshReader()
+        self._known: dict[Hashable, Found] = {}
 
-    def single(self, piece: ShownMesh) -> int | str:
-        if piece.mesh not in self._known:
-            self._known[piece.mesh] = self._add([piece], np.eye(4)[None])
-        return self._known[piece.mesh]
+    def of_families(
+        self, roots: list[Object], families: list[list[Object]], matrices: Floats
+    ) -> tuple[list[Found], list[bool]]:
+        """For each root at its matrix (n, 4, 4): the shape of its family, which may be empty.
 
-    def assembly(self, pieces: list[ShownMesh], root: Floats) -> int | str:
+        Also whether that was assembled from several float32 matrices, and so is less exact.
+        """
+        members = [obj for family in families for obj in family]
+        shown = iter(shown_meshes(members, self.reader))
+        others = [
+            obj
+            for root, family in zip(roots, families, strict=True)
+            for obj in family
+            if obj != root
+        ]
+        other_matrices = iter(ObjectFields(others).world_matrices())
+        found: list[Found] = []
+        assembled = []
+        for row, (root, family) in enumerate(zip(roots, families, strict=True)):
+            meshes: list[ShownMesh] = []
+            for obj in family:
+                meshes += next(shown) if obj == root else _at(next(shown), next(other_matrices))
+            assembled.append(len(meshes) > 1 or bool(meshes and meshes[0].matrix is not None))
+            if assembled[-1]:
+                found.append(self.assembly(meshes, matrices[row]))
+            else:
+                found.append(self.single(meshes[0].mesh) if meshes else NO_SHAPE)
+        return found, assembled
+
+    def single(self, mesh: MeshArrays) -> Found:
+        if mesh not in self._known:
+            self._known[mesh] = self._add([mesh], np.eye(4)[None])
+        return self._known[mesh]
+
+    def assembly(self, shown: list[ShownMesh], root: Floats) -> Found:
+        """In the space of `root` (4, 4)."""
+        if not shown:
+            return NO_SHAPE
         # Helpers, wires and loose points count only in a prop that has nothing else.
-        pieces = [piece for piece in pieces if len(piece.mesh.face_starts)] or pieces
-        pieces = [piece for piece in pieces if not piece.is_helper] or pieces
-        placed = np.array([root if piece.matrix is None else piece.matrix for piece in pieces])
+        shown = [each for each in shown if len(each.mesh.face_starts)] or shown
+        shown = [each for each in shown if not each.is_helper] or shown
+        placed = np.array([each.matrix for each in _at(shown, root)])
         if not (np.isfinite(placed).all() and np.isfinite(root).all()):
             return "its transform is not a number"
+        linear = root[:3, :3]
+        inverse = np.linalg.inv(linear) if np.linalg.det(linear) else np.linalg.pinv(linear)
         placed[:, :3, 3] -= root[:3, 3]
-        invert: Any = np.linalg.inv if np.linalg.det(root[:3, :3]) else np.linalg.pinv
-        placed[:, :3] = invert(root[:3, :3]) @ placed[:, :3]
-        # Copies differ by float32 noise, which grows in their own space as they are scaled down.
-        step = 2.0 ** np.floor(np.log2(2e-4 / max(abs(root[:3, :3]).max(), 1e-30)))
-        rounded = np.round(placed[:, :3] / [2**-17, 2**-17, 2**-17, step]) + 0.0
-        key = (*(piece.mesh for piece in pieces), step, rounded.tobytes())
+        placed[:, :3] = inverse @ placed[:, :3]
+        # The noise grows in a prop's own space as it is scaled down.
+        scale = max(abs(linear).max(), np.finfo(np.float32).tiny)
+        step = 2.0 ** np.floor(np.log2(_SAME_PLACE / scale))
+        rounded = np.round(placed[:, :3] / [_SAME_TURN, _SAME_TURN, _SAME_TURN, step]) + 0.0
+        meshes = [each.mesh for each in shown]
+        key = (*meshes, step, rounded.tobytes())
         if key not in self._known:
-            self._known[key] = self._add(pieces, placed)
+            self._known[key] = self._add(meshes, placed)
         return self._known[key]
 
-    def _add(self, pieces: list[ShownMesh], matrices: Floats) -> int | str:
-        count = sum(len(piece.mesh.vertices) for piece in pieces)
+    def add(self, shape: Shape) -> int:
+        self.shapes.append(shape)
+        return len(self.shapes) - 1
+
+    def _add(self, meshes: list[MeshArrays], matrices: Floats) -> Found:
+        count = sum(len(mesh.vertices) for mesh in meshes)
         if count > MOST_VERTICES:
             return f"it has {count:,} vertices, over {MOST_VERTICES:,}; use origin contact"
-        if not all(np.isfinite(piece.mesh.vertices).all() for piece in pieces):
+        if not all(np.isfinite(mesh.vertices).all() for mesh in meshes):
             return "one of its vertices is not a number"
         windings = np.where(np.linalg.det(matrices) < 0, -1, 1)
-        parts = [
-            PlacedMesh(piece.mesh.vertices, piece.mesh.triangles[:, ::winding], matrix)
-            for piece, matrix, winding in zip(pieces, matrices, windings, strict=True)
+        placed = [
+            PlacedMesh(mesh.vertices, mesh.triangles[:, ::winding], matrix)
+            for mesh, matrix, winding in zip(meshes, matrices, windings, strict=True)
         ]
-        self.shapes.append(Shape(*joined(parts)))
-        return len(self.shapes) - 1
+        return self.add(Shape(*joined(placed)))
+
+
+def _at(shown: list[ShownMesh], matrix: Floats) -> list[ShownMesh]:
+    """An object's own mesh is at its `matrix`; instances know their own."""
+    return [each._replace(matrix=matrix) if each.matrix is None else each for each in shown]

@@ -1,44 +1,75 @@
 """The panel's settings, stored with each scene as `scene.terrain_snap`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import cast
 
 import bpy
+from bpy.types import Context, Object, PropertyGroup, Scene
 
 from ...core import TerrainSnapError
-from ...core.seating.settings import OPTIONS
-from .properties import props, with_options
+from ...core.options import Option
+from ...core.seating.settings import OPTIONS, Settings, Use, options_for
+from ...core.tolerances import DEFAULT_TOLERANCE
+from .properties import make_property, option_values, props, with_options
 from .registration import attached, registered
+from .rules import Holder, RuleError, read_rule, readable_rule, write_rule
 
 FORMAT_VERSION = 1
 NO_TERRAIN = "No terrain is set; pick one in the sidebar's Terrain tab"
 
 
-def _stamp(settings: Any, _context: Any) -> None:
+def _stamp(settings: PropertyGroup, _context: Context) -> None:
     """Blender saves only properties that were set, so the version is set along with any other."""
     settings.version = max(settings.version, FORMAT_VERSION)
 
 
-def _object_chosen(settings: Any, context: Any) -> None:
-    _stamp(settings, context)
-    if settings.terrain_object:
-        settings.terrain_kind = "OBJECT"
+def ignore_scatter_if_unset(terrain: Holder) -> None:
+    """What a user means who picks a terrain by hand. A linked one keeps its warning."""
+    if terrain.is_editable and "scatter" not in readable_rule(terrain):
+        with suppress(RuleError):  # the Rules panel says what is wrong with it
+            write_rule(terrain, read_rule(terrain) | {"scatter": "ignore"})
 
 
-def _collection_chosen(settings: Any, context: Any) -> None:
-    _stamp(settings, context)
-    if settings.terrain_collection:
-        settings.terrain_kind = "COLLECTION"
+def _when_chosen(kind: str) -> Callable[[PropertyGroup, Context], None]:
+    def chosen(settings: PropertyGroup, context: Context) -> None:
+        _stamp(settings, context)
+        terrain = getattr(settings, f"terrain_{kind.lower()}")
+        if not terrain:
+            return
+        settings.terrain_kind = kind
+        # Blender calls this for a script's assignment too, but then from that script's frame.
+        if inspect.currentframe().f_back is None:
+            ignore_scatter_if_unset(terrain)
+
+    return chosen
 
 
-def can_be_terrain(obj: Any) -> bool:
-    return obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "META"} or obj.is_instancer
+def _tolerance(settings: PropertyGroup) -> float:
+    """Until it is set, it is the same length in any unit."""
+    return float(
+        settings.get(
+            "tolerance", DEFAULT_TOLERANCE / metres_per_unit(cast(Scene, settings.id_data))
+        )
+    )
 
 
-@with_options(OPTIONS.values(), update=_stamp, options=set())
+def _set_tolerance(settings: PropertyGroup, value: float) -> None:
+    settings["tolerance"] = value
+
+
+def can_be_terrain(obj: Object) -> bool:
+    """An empty can, for the meshes under it."""
+    return obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "META", "EMPTY"} or obj.is_instancer
+
+
+@with_options(options_for(Use.SNAP | Use.CHECK), update=_stamp, options=set())
 class TerrainSnapSettings(bpy.types.PropertyGroup):
     version: bpy.props.IntProperty(options={"HIDDEN"})
+    tolerance: make_property(
+        OPTIONS["tolerance"], get=_tolerance, set=_set_tolerance, update=_stamp, options=set()
+    )
     terrain_kind: bpy.props.EnumProperty(
         name="Terrain Type",
         description="Whether the ground is one object or several",
@@ -54,13 +85,13 @@ class TerrainSnapSettings(bpy.types.PropertyGroup):
         description="The object that props stand on",
         type=bpy.types.Object,
         poll=lambda _settings, obj: can_be_terrain(obj),
-        update=_object_chosen,
+        update=_when_chosen("OBJECT"),
     )
     terrain_collection: bpy.props.PointerProperty(
         name="Terrain",
         description="The collection whose objects props stand on",
         type=bpy.types.Collection,
-        update=_collection_chosen,
+        update=_when_chosen("COLLECTION"),
     )
     follow: bpy.props.BoolProperty(
         name="Follow Terrain",
@@ -70,7 +101,7 @@ class TerrainSnapSettings(bpy.types.PropertyGroup):
     )
 
 
-def chosen_terrain(scene: Any) -> Any:
+def chosen_terrain(scene: Scene) -> Holder | None:
     """The object or collection picked in the panel, or None. Light enough for `draw` and `poll`."""
     settings = scene.terrain_snap
     if settings.terrain_kind == "COLLECTION":
@@ -80,12 +111,20 @@ def chosen_terrain(scene: Any) -> Any:
     return obj if obj and obj.users_collection else None
 
 
-def metres_per_unit(scene: Any) -> float:
+def panel_settings(scene: Scene, options: Iterable[Option]) -> Settings:
+    """From those of the options that the panel has."""
+    panel = scene.terrain_snap
+    return Settings.checked(
+        option_values(panel, [each for each in options if hasattr(panel, each.name)])
+    )
+
+
+def metres_per_unit(scene: Scene) -> float:
     units = scene.unit_settings
     return 1.0 if units.system == "NONE" else units.scale_length
 
 
-def require_terrain(scene: Any) -> Any:
+def require_terrain(scene: Scene) -> Holder:
     terrain = chosen_terrain(scene)
     if terrain is None:
         raise TerrainSnapError(f"{NO_TERRAIN}.")

@@ -117,3 +117,9 @@ def option_values(holder: OptionHolder, options: Iterable[Option]) -> dict[str, 
         if is_given(holder, option)
     }
     return {name: value for name, value in values.items() if value is not None}
+
+
+def copy_options(source: OptionHolder, target: OptionHolder, options: Iterable[Option]) -> None:
+    for option in options:
+        for name in [option.name, switch_name(option)] if option.example else [option.name]:
+            setattr(target, name, getattr(source, name))

@@ -21,7 +21,7 @@ def registered(blender_class: type) -> Iterator[None]:
             # Blender leaks these classes, and its wheel crashes at exit if they still lead to `bpy`
             # through some globals. Python clears the globals only of modules that are alive then.
             ours = [module for name, module in sys.modules.items() if name.startswith(PACKAGE)]
-            blender_class.kept_modules = ours  # type: ignore[attr-defined]
+            blender_class.kept_modules = ours
         bpy.utils.unregister_class(blender_class)
 
 

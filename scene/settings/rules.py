@@ -3,29 +3,47 @@
 A rule is a plain custom property, so it is saved and read with or without the add-on.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import bpy
+from bpy.types import Collection, Object
 
 from ...core import TerrainSnapError
-from ...core.options import Option
-from ...core.seating.settings import OPTIONS, RULE_OPTIONS, Settings
+from ...core.options import Option, Value
+from ...core.seating.settings import DEFAULTS, OPTIONS, RULE_OPTIONS, Settings
 
 PROPERTY = "terrain_snap_rule"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+Holder = Object | Collection
+Fields = dict[str, Value]
 
 # A pin keeps the contact that it was measured with, and leaves the rule's own offset for Unpin.
-PIN_HEIGHT = Option("pin_height", "Pinned Height", "Height above the ground", "length", 0.0)
+PIN_FIELDS = ("pin_height", "pin_contact")
 _FIELDS = {option.name: option for option in RULE_OPTIONS} | {
-    "pin_height": PIN_HEIGHT,
+    "pin_height": Option("pin_height", "Pinned Height", "Height above the ground", "length", 0.0),
     "pin_contact": OPTIONS["contact"],
 }
-PIN_FIELDS = ("pin_height", "pin_contact")
+# A rule with only these is stored as version 1, which the first release can read too. Version 2
+# has more fields and no other difference.
+_FIRST_FIELDS = {"contact", "align", "max_tilt", "offset", "layer", *PIN_FIELDS}
 
 
-def read_rule(holder: Any) -> dict[str, Any]:
+class RuleError(TerrainSnapError):
+    """`reason` says the same as a report would."""
+
+    def __init__(self, holder: Holder, fault: str) -> None:
+        super().__init__(f'The rule on "{holder.name}" is {fault}.')
+        self.reason = f'the rule on "{holder.name}" is {fault}'
+
+
+def holds_rule(holder: Holder) -> bool:
+    return PROPERTY in holder  # type: ignore[operator]  # the stubs mistype custom properties
+
+
+def read_rule(holder: Holder) -> Fields:
     """The fields that this object or collection sets itself."""
     stored = holder.get(PROPERTY)
     if stored is None:
@@ -33,29 +51,35 @@ def read_rule(holder: Any) -> dict[str, Any]:
     fields = stored.to_dict() if hasattr(stored, "to_dict") else {}
     version = fields.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
-        raise TerrainSnapError(
-            f'The rule on "{holder.name}" is from a newer Terrain Snap; update the add-on.'
-        )
-    try:
-        if version != FORMAT_VERSION:
-            raise TerrainSnapError("It has no version.")
-        return {name: _FIELDS[name].checked(fields[name]) for name in _FIELDS if name in fields}
-    except TerrainSnapError as error:
-        cause = str(error).rstrip(".")
-        raise TerrainSnapError(
-            f'The rule on "{holder.name}" is damaged ({cause}); remove it and set it again.'
-        ) from None
+        raise RuleError(holder, "from a newer Terrain Snap; update the add-on")
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise RuleError(holder, "damaged (it has no version); remove it and set it again")
+    checked = {}
+    for name in (name for name in _FIELDS if name in fields):
+        try:
+            checked[name] = _FIELDS[name].checked(fields[name])
+        except TerrainSnapError:
+            fault = f"damaged (its {name} is {fields[name]!r:.40}); remove it and set it again"
+            raise RuleError(holder, fault) from None
+    return checked
 
 
-def check_holder(holder: Any) -> None:
-    if not isinstance(holder, bpy.types.Object | bpy.types.Collection):
+def readable_rule(holder: Holder) -> Fields:
+    """For drawing and for sorting objects out. A workflow names the rule that cannot be read."""
+    with suppress(RuleError):
+        return read_rule(holder)
+    return {}
+
+
+def check_holder(holder: object) -> None:
+    if not isinstance(holder, Holder):
         raise TerrainSnapError(
             f"Expected an object or a collection to hold a rule, got {holder!r}."
         )
 
 
-def write_rule(holder: Any, fields: dict[str, Any]) -> None:
-    """Replace the holder's rule; no fields is no rule."""
+def write_rule(holder: Holder, fields: Fields) -> None:
+    """Replace the holder's rule; no fields is no rule. None leaves a field out."""
     if not holder.is_editable:
         raise TerrainSnapError(
             f'"{holder.name}" is linked from a library; put the rule on a local collection.'
@@ -65,61 +89,83 @@ def write_rule(holder: Any, fields: dict[str, Any]) -> None:
         known = ", ".join(option.name for option in RULE_OPTIONS)
         raise TerrainSnapError(f'A rule has no "{unknown[0]}"; it can set {known}.')
     checked = {name: _FIELDS[name].checked(value) for name, value in fields.items()}
-    if checked.get("max_tilt", 0) is None:
+    if checked.get("max_tilt", 0) is None:  # no limit, whatever a collection says
         checked["max_tilt"] = float(OPTIONS["max_tilt"].high)
+    checked = {name: value for name, value in checked.items() if value is not None}
     if checked:
-        holder[PROPERTY] = {"version": FORMAT_VERSION, **checked}
-    elif PROPERTY in holder:
+        version = 1 if checked.keys() <= _FIRST_FIELDS else FORMAT_VERSION
+        holder[PROPERTY] = {"version": version, **checked}
+    elif holds_rule(holder):
         del holder[PROPERTY]
 
 
-def ruling_collections() -> dict[Any, list[Any]]:
+def ruling_collections() -> dict[Object, tuple[Collection, ...]]:
     """For each object, the collections with a rule that hold it, nearest first, then by name."""
-    scene: Any = bpy.context.scene
-    found: dict[Any, dict[Any, int]] = {}
-    for ruler in (scene.collection, *bpy.data.collections):
-        generation, depth = {ruler} if PROPERTY in ruler else set(), 0
+    depths: dict[Object, dict[Collection, int]] = defaultdict(dict)
+    for ruler in (bpy.context.scene.collection, *bpy.data.collections):
+        generation = {ruler} if holds_rule(ruler) else set()
+        depth = 0
         while generation:
             for collection in generation:
                 for obj in collection.objects:
-                    found.setdefault(obj, {}).setdefault(ruler, depth)
-            generation, depth = {child for each in generation for child in each.children}, depth + 1
-    return {
-        obj: [
-            each
-            for _, _, each in sorted((far, each.name_full, each) for each, far in rulers.items())
-        ]
-        for obj, rulers in found.items()
-    }
+                    depths[obj].setdefault(ruler, depth)
+            generation = {child for each in generation for child in each.children}
+            depth += 1
+    return {obj: _nearest_first(rulers) for obj, rulers in depths.items()}
 
 
-def ruled_objects() -> list[Any]:
-    """The scene's objects that have a rule, of their own or from a collection."""
-    scene: Any = bpy.context.scene
-    inherited = ruling_collections()
-    return [obj for obj in scene.objects if obj in inherited or PROPERTY in obj]
+def _nearest_first(depths: dict[Collection, int]) -> tuple[Collection, ...]:
+    return tuple(sorted(depths, key=lambda each: (depths[each], each.name_full)))
 
 
-def rule_finder(default: Settings) -> Callable[[Any], Settings]:
-    """Settles each option from the object's rule, else its nearest collection's, else `default`."""
-    rulers = ruling_collections()
-    inherited: dict[tuple[Any, ...], Settings] = {(): default}
+class Rulebook:
+    """Settles each option from an object's rule, else its nearest collection's, else `default`."""
 
-    def settle(rule: Settings, holder: Any) -> Settings:
-        fields = read_rule(holder)
-        height, contact = (fields.pop(name, None) for name in PIN_FIELDS)
-        rule = replace(rule, **fields)
-        if height is not None:
-            return replace(rule, offset=height, contact=contact or rule.contact, stack=False)
-        return rule
+    def __init__(self, default: Settings = DEFAULTS) -> None:
+        self._rulers = ruling_collections()
+        self._inherited: dict[tuple[Collection, ...], Settings] = {(): default}
 
-    def find(obj: Any) -> Settings:
-        chain = tuple(rulers.get(obj, ())) if rulers else ()
-        if chain not in inherited:
-            rule = default
+    def settings_for(self, obj: Object) -> Settings:
+        chain = self._rulers.get(obj, ()) if self._rulers else ()
+        if chain not in self._inherited:
+            settings = self._inherited[()]
             for collection in reversed(chain):
-                rule = settle(rule, collection)
-            inherited[chain] = rule
-        return settle(inherited[chain], obj) if PROPERTY in obj else inherited[chain]
+                settings = _laid_over(settings, collection)
+            self._inherited[chain] = settings
+        settings = self._inherited[chain]
+        return _laid_over(settings, obj) if holds_rule(obj) else settings
 
-    return find
+    def readable_settings_for(self, obj: Object) -> Settings:
+        """As `readable_rule`."""
+        try:
+            return self.settings_for(obj)
+        except RuleError:
+            return self._inherited[()]
+
+    def ignores(self, obj: Object) -> bool:
+        return self.has_rule(obj) and self.readable_settings_for(obj).ignore
+
+    def has_rule(self, obj: Object) -> bool:
+        return holds_rule(obj) or obj in self._rulers
+
+    def says_how_to_seat(self, obj: Object) -> bool:
+        """A rule that is only about a terrain's scatter does not make a prop of anything."""
+        holders: tuple[Holder, ...] = (obj, *self._rulers.get(obj, ()))
+        return any(
+            holds_rule(each) and readable_rule(each).keys() != {"scatter"} for each in holders
+        )
+
+    def setter_of(self, obj: Object, name: str) -> Holder | None:
+        """The holder whose rule decides an option for this object; None if the call does."""
+        holders: tuple[Holder, ...] = (obj, *self._rulers.get(obj, ()))
+        return next((each for each in holders if name in readable_rule(each)), None)
+
+
+def _laid_over(settings: Settings, holder: Holder) -> Settings:
+    fields = read_rule(holder)
+    height, contact = (fields.pop(name, None) for name in PIN_FIELDS)
+    settings = replace(settings, **fields)
+    if height is None:
+        return settings
+    # A pin is a height above the terrain, whatever the prop stands on.
+    return replace(settings, offset=height, contact=contact or settings.contact, stack=False)

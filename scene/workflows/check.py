@@ -1,91 +1,53 @@
-"""Measuring props as they stand: Check, and Pin."""
-
-import math
-from collections.abc import Callable
-from typing import Any
+"""Check: props as they stand, by a measure that never asks the solver."""
 
 import numpy as np
 
-from ...core import TerrainSnapError
-from ...core.numeric.arrays import Floats
-from ...core.report import Item, Report
+from ...core.seating.props import rows_of
+from ...core.seating.stacking import measure_all
 from ...core.surfaces.geometry import Geometry
-from ..read.props import Level
-from ..settings.rules import PIN_FIELDS, read_rule, write_rule
-from .snap import NO_GROUND, least_shifts, moves_for, positions
-
-Verdict = tuple[str, str, float | None]  # status, reason, distance
+from ..read.props import Task, read_props
+from .results import NO_GROUND, Result, Verdicts, past_limits
+from .rounding import least_shifts
 
 
-def _gaps(level: Level, surface: Geometry) -> Floats:
-    """How far above its seat each prop is, turned as it is now."""
-    as_turned = level.props._replace(may_turn=np.zeros_like(level.props.may_turn))
-    gaps = -level.seats(surface, as_turned).shift[:, 2]
-    if level.stack and level.props.rule["align"].any():
-        # Whether a prop is on its neighbour can depend on the tilt that it would get there.
-        seats = level.seats(surface)
-        stays = ~np.isnan(seats.shift[:, 2])
-        stays[moves_for(level, seats).rows] = False
-        gaps[stays] = 0
-    return gaps
+def check_props(task: Task) -> Result:
+    with read_props(task) as found:
+        rows = found.usable
+        measures = measure_all(found.site(), found.shapes, found.props, rows)
+        verdicts = Verdicts(found, "ok")
+    proper = rows_of(found.props, slice(found.count))
+    gap = measures.gap
+    verdicts.distance[rows] = abs(gap)
+
+    steep, gaping = past_limits(rows_of(proper, rows), measures)
+    daylight = measures.daylight[gaping].tolist()
+    verdicts.set(
+        rows[gaping], "gap", [f"it has a gap of {each:.3f} under its base" for each in daylight]
+    )
+    degrees = np.degrees(measures.slope[steep]).tolist()
+    verdicts.set(
+        rows[steep], "steep", [f"the ground under it slopes by {each:.1f}°" for each in degrees]
+    )
+
+    rounding = least_shifts(found, proper, proper.rule["align"] > 0)[rows]
+    allowed = np.maximum(task.settings.tolerance, rounding)
+    for status, side, is_wrong in (
+        ("floating", "above", gap > allowed),
+        ("buried", "below", gap < -allowed),
+    ):
+        reasons = [f"it is {each:.3f} {side} its seat" for each in abs(gap[is_wrong]).tolist()]
+        verdicts.set(rows[is_wrong], status, reasons)
+    verdicts.set(rows[np.isnan(gap)], "missed", NO_GROUND)
+    verdicts.skip(found.skipped)
+    return verdicts.result("check", found.props, [])
 
 
-def _judge(level: Level, surface: Geometry, verdict: Callable[[int, float], Verdict]) -> list[Item]:
-    """`verdict` gets a prop's row, and how far above its seat it is."""
-    gaps = _gaps(level, surface).tolist()
-    items = []
-    for row, place in enumerate(positions(level.props.origin)):
-        if row in level.skipped:
-            status, reason, distance = "skipped", level.skipped[row], None
-        elif math.isnan(gaps[row]):
-            status, reason, distance = "missed", NO_GROUND, None
-        else:
-            status, reason, distance = verdict(row, gaps[row])
-        items.append(Item(level.objects[row].name, status, reason, place, place, distance))
-    return items
-
-
-def check_level(level: Level, surface: Geometry, tolerance: float) -> Report:
-    slack = least_shifts(level, level.props.rule["align"] > 0).tolist()
-
-    def verdict(row: int, gap: float) -> Verdict:
-        if abs(gap) <= max(tolerance, slack[row]):
-            return "ok", "", abs(gap)
-        status, side = ("floating", "above") if gap > 0 else ("buried", "below")
-        return status, f"it is {abs(gap):.3f} {side} its seat", abs(gap)
-
-    return Report("check", _judge(level, surface, verdict))
-
-
-def pin_level(level: Level, surface: Geometry) -> Report:
-    pins: dict[int, float] = {}
-
-    def verdict(row: int, gap: float) -> Verdict:
-        if not level.objects[row].is_editable:
-            return "skipped", "it is linked from a library, and cannot keep a pin", None
-        pins[row] = gap + level.rules[row].offset
-        return "pinned", "", pins[row]
-
-    report = Report("pin", _judge(level, surface, verdict))
-    for row, height in pins.items():
-        obj, pin = (
-            level.objects[row],
-            {"pin_height": height, "pin_contact": level.rules[row].contact},
+def lifts_on(task: Task, grounds: list[Geometry]) -> list[list[tuple[str, float]]]:
+    """On each ground in the terrain's place: each prop's name, and how far it is below its seat."""
+    with read_props(task) as found:
+        rows = found.usable
+        names = [found.names[row] for row in rows]
+        gaps = (
+            measure_all(found.site(each), found.shapes, found.props, rows).gap for each in grounds
         )
-        write_rule(obj, read_rule(obj) | pin)
-    return report
-
-
-def unpin_objects(objects: list[Any]) -> Report:
-    items = []
-    for obj in objects:
-        status, reason = "unchanged", ""
-        try:
-            fields = read_rule(obj)
-            if any(name in fields for name in PIN_FIELDS):
-                write_rule(obj, {name: fields[name] for name in fields if name not in PIN_FIELDS})
-                status = "unpinned"
-        except TerrainSnapError as error:
-            status, reason = "skipped", str(error)
-        items.append(Item(obj.name, status, reason, None, None, None))
-    return Report("unpin", items)
+        return [list(zip(names, (-each).tolist(), strict=True)) for each in gaps]

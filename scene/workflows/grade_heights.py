@@ -13,10 +13,11 @@ from ...core.shaping.sole import Sole
 from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import update
 from ..read.meshes import ObjectFields
+from ..read.object_rows import parent_frames
 from ..read.things import Thing, read_thing
 from ..write.modifier import ModifierEdits, bypassed, why_no_modifier
 from ..write.modifier_shapes import raise_instances, raise_points
-from ..write.transforms import Mover, parent_frames, why_held
+from ..write.transforms import Mover, why_held
 from .grade_beds import road_sheet
 
 _LEAST_MOVE = 2e-3  # less is the solver's own noise, so a second run moves nothing

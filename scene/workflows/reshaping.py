@@ -1,23 +1,23 @@
 """Props whose shape depends on their place, as with Shrinkwrap or a texture in world space."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object
 
 from ...core.numeric.arrays import Ints
-from ...core.seating.props import rows_of
+from ...core.seating.lower_parts import Shape
+from ...core.seating.measure import measure
+from ...core.seating.props import Props, rows_of
 from ...core.seating.settings import ORIGIN
-from ...core.seating.shapes import Shape
-from ...core.seating.solver import solve
-from ...core.surfaces.geometry import Geometry
-from ..read.meshes import ObjectFields
-from ..read.props import Level
-from ..read.shapes import read_shapes
+from ...core.seating.shapes import Shapes
+from ...core.tolerances import TOUCHING
+from ..read.props import PropSet
+from ..read.rows import matrices_of, shape_numbers
+from ..read.shapes import ShapeLibrary
 
-_NOTICEABLE = 2e-3
+_SAME_SHAPE = 1e-5  # of its size
 
 
-def _may_change(family: list[Any]) -> bool:
+def _may_change(family: list[Object]) -> bool:
     return any(obj.modifiers or obj.type == "META" for obj in family) or any(
         child.constraints for child in family[1:]
     )
@@ -25,31 +25,34 @@ def _may_change(family: list[Any]) -> bool:
 
 def _same(first: Shape, second: Shape) -> bool:
     return first.vertices.shape == second.vertices.shape and bool(
-        abs(first.vertices - second.vertices).max() <= 1e-5 * abs(first.vertices).max()
+        abs(first.vertices - second.vertices).max() <= _SAME_SHAPE * abs(first.vertices).max()
     )
 
 
-def unseated_by_own_change(level: Level, surface: Geometry, moved: Ints) -> Ints:
-    """Of the rows that have just moved, those whose new shape needs another seat."""
-    touching = moved[
-        (level.props.rule["contact"][moved] != ORIGIN) & (level.props.shape[moved] >= 0)
-    ]
-    rows = np.array([row for row in touching.tolist() if _may_change(level.families[row])], np.intp)
+def unseated_by_own_change(found: PropSet, props: Props, moved: Ints) -> Ints:
+    """Of the rows that have just moved to `props`, those whose new shape needs another seat."""
+    source = found.objects
+    touching = moved[(moved < len(source.owners)) & (props.rule["contact"][moved] != ORIGIN)]
+    rows = np.array(
+        [row for row in touching.tolist() if _may_change(source.families[row])], np.intp
+    )
     if not len(rows):
         return rows
-    matrices = ObjectFields([level.objects[row] for row in rows]).world_matrices()
-    now = read_shapes([level.families[row] for row in rows], matrices)
-    pairs = list(zip(level.props.shape[rows].tolist(), now.numbers.tolist(), strict=True))
+    before = rows_of(props, rows)
+    library = ShapeLibrary()
+    roots = [source.owners[row] for row in rows]
+    families = [source.families[row] for row in rows]
+    numbers, _ = shape_numbers(library.of_families(roots, families, matrices_of(before))[0])
+    pairs = list(zip(before.shape.tolist(), numbers.tolist(), strict=True))
     same = {
-        (old, new): new >= 0 and _same(level.shapes.items[old], now.shapes.items[new])
+        (old, new): new < 0 or _same(found.shapes.items[old], library.shapes[new])
         for old, new in set(pairs)
     }
     changed = np.flatnonzero([not same[pair] for pair in pairs])
-    props = rows_of(level.props, rows[changed])._replace(
-        linear=matrices[changed, :3, :3],
-        origin=matrices[changed, :3, 3],
-        may_turn=np.zeros(len(changed), bool),
-    )
-    before = solve(surface, level.shapes, props).shift[:, 2]
-    after = solve(surface, now.shapes, props._replace(shape=now.numbers[changed])).shift[:, 2]
-    return rows[changed[~np.isclose(before, after, 0, _NOTICEABLE, equal_nan=True)]]
+    before = rows_of(before, changed)
+    old_gaps = measure(found.site(), found.shapes, before).gap
+    new_gaps = measure(
+        found.site(), Shapes(library.shapes), before._replace(shape=numbers[changed])
+    ).gap
+    is_alike = np.isclose(old_gaps, new_gaps, 0, TOUCHING * found.metre, equal_nan=True)
+    return np.union1d(rows[changed[~is_alike]], rows[numbers < 0])

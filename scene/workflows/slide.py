@@ -1,116 +1,144 @@
 """Sliding: props that are read once, and then seated at one place after another."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
+from bpy.types import Object
 from numpy.typing import ArrayLike
 
 from ...core import TerrainSnapError
-from ...core.numeric.arrays import Flags, Floats
+from ...core.numeric.arrays import Floats
 from ...core.numeric.matrices import identities, inverses, turn_sizes
-from ...core.report import Item, Report
-from ...core.seating.props import Seats, rows_of
+from ...core.seating.overlaps import bottoms_of, placed_meshes, world_boxes
+from ...core.seating.props import Seats, rows_of, seated, unseated
 from ...core.seating.settings import ORIGIN, Settings
-from ...core.surfaces.geometry import Geometry
+from ...core.seating.stacking import seat_all
+from ...core.surfaces.assembly import mesh_of
+from ...core.surfaces.piercing import reciprocal, slab_interval
+from ...core.surfaces.surface import Surface
 from ..read.evaluation import update
 from ..read.meshes import ObjectFields
-from ..read.props import read_level
-from ..write.transforms import Mover, why_held
-from .snap import NO_GROUND, Moves, positions
+from ..read.props import Task, read_props
+from ..write.transforms import why_held
+from ..write.writers import Moves, ObjectWriter
+from .planning import failing_the_measure
+from .results import NO_GROUND, Result, Verdicts
+from .rounding import are_astray
 
 _LEAST_TURN = 1e-6
-_ARRIVED = 2e-3
+_ANY_SHIFT = (1.0, 2.0, 3.0)
+
+
+def as_whole_objects(_obj: Object, settings: Settings) -> Settings:
+    """For work that takes hold of objects, and not of the props inside them."""
+    is_inner = settings.grouping in ("islands", "instances")
+    return replace(settings, grouping="hierarchy") if is_inner else settings
 
 
 class Slide:
     """The props keep their spacing about `centre`, as seen from above."""
 
-    def __init__(
-        self,
-        objects: list[Any],
-        terrain: list[Any],
-        surface: Geometry,
-        settings: Settings,
-    ) -> None:
-        with read_level(objects, terrain, settings) as level:
-            self._level, self._surface = level, surface
-            self._mover = Mover(level.objects, level.props.frame, settings.shift_keyframes)
-        props, count = level.props, len(level.objects)
-        anywhere = Moves(
-            np.arange(count),
-            np.tile([1.0, 2.0, 3.0], (count, 1)),
-            identities(count),
-            np.zeros(count, bool),
-        )
-        level.skipped = self._mover.obstacles(*anywhere) | level.skipped
-        self._rows = np.delete(anywhere.rows, list(level.skipped))
+    def __init__(self, task: Task) -> None:
+        with read_props(replace(task, roaming=True, adjust=as_whole_objects)) as found:
+            self._found = found
+            self._writer = ObjectWriter(found.objects, found.props, task.settings.shift_keyframes)
+            self._verdicts = Verdicts(found, "moved")
+        rows = found.usable
+        anywhere = Moves(rows, np.tile(_ANY_SHIFT, (len(rows), 1)), identities(len(rows)), rows < 0)
+        self._skipped = self._writer.obstacles(anywhere) | found.skipped
+        self._rows = np.setdiff1d(rows, list(self._skipped))
+        if not found.count:
+            raise TerrainSnapError("All the selected props are ignored; untick Ignore in a rule.")
         if not len(self._rows):
-            row, reason = next(iter(level.skipped.items()))
-            raise TerrainSnapError(f'"{level.objects[row].name}" cannot slide: {reason}.')
+            row, reason = next(iter(self._skipped.items()))
+            raise TerrainSnapError(f'"{found.names[row]}" cannot slide: {reason}.')
+        self._start = rows_of(found.props, self._rows)
         # The rotation in each parent's frame, without its scale.
-        left, _, right = np.linalg.svd(props.frame)
+        left, _, right = np.linalg.svd(self._start.frame)
         self._axes = left @ right
         self._feet = self._foot_heights()
-        self.centre = np.append(props.origin[self._rows, :2].mean(0), self._feet[self._rows].mean())
-        self._targets = props.origin.copy()
-        self._missed: Flags = np.zeros(count, bool)
+        self.centre = np.append(self._start.origin[:, :2].mean(0), self._feet.mean())
+        self._now = found.props
+        self._seats: Seats = unseated(found.props)
         self._held: dict[int, str] = {}
 
     def _foot_heights(self) -> Floats:
         """The height of the ground that each prop would be seated on as it stands."""
-        props = self._level.props
-        feet = props.origin[:, 2] - props.rule["offset"]
-        solid = np.flatnonzero((props.shape >= 0) & (props.rule["contact"] != ORIGIN))
-        feet[solid] += self._level.shapes.boxes(props.shape[solid], props.linear[solid])[0][:, 2]
+        props = self._start
+        touching = props._replace(shape=np.where(props.rule["contact"] == ORIGIN, -1, props.shape))
+        feet = bottoms_of(self._found.shapes, touching) - props.rule["offset"]
         # A pile keeps its order.
-        return np.full_like(feet, feet[self._rows].min()) if self._level.stack else feet
+        return np.full_like(feet, feet.min()) if props.rule["stack"].any() else feet
+
+    def point_along(self, origin: Floats, direction: Floats) -> Floats | None:
+        """Where a ray first meets anything that the props may stand on."""
+        found = self._found
+        carriers = np.arange(found.count, len(found.props.shape))
+        low, high = world_boxes(found.shapes, rows_of(found.props, carriers))
+        enter, leave = slab_interval(low.T, high.T, origin[:, None], reciprocal(direction)[:, None])
+        crossed = carriers[(enter <= leave) & (found.props.shape[carriers] >= 0)]
+        surfaces = [found.terrain.surface]
+        if len(crossed):
+            surfaces.append(Surface(mesh_of(placed_meshes(found.shapes, found.props, crossed))))
+        hits = [each for surface in surfaces if (each := surface.raycast(origin, direction)).hit]
+        return min(hits, key=lambda each: float(each.dist)).position if hits else None
 
     def move_to(self, centre: ArrayLike, angle: float) -> None:
         """Turned by `angle` about world Z. The centre's height chooses among layers of ground."""
-        props, target = self._level.props, np.asarray(centre, float)
+        target = np.asarray(centre, float)
         if not (np.isfinite(target).all() and np.isfinite(angle)):
             raise TerrainSnapError("Expected a finite location and angle to slide to.")
-        cosine, sine = np.cos(angle), np.sin(angle)
+        found = self._found
+        start = self._start
+        rows = self._rows
+        cosine = np.cos(angle)
+        sine = np.sin(angle)
         spin = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
         turn = self._axes.transpose(0, 2, 1) @ spin @ self._axes
-        origin = (props.origin - self.centre) @ spin.T + target
-        origin[:, 2] = props.origin[:, 2] - self._feet + target[2]
-        linear = props.frame @ turn @ inverses(props.frame) @ props.linear
-        seats = self._level.seats(self._surface, props._replace(origin=origin, linear=linear))
-        self._missed = np.isnan(seats.shift[:, 2])
-        self._targets = origin + np.nan_to_num(seats.shift)
-        self._write(Seats(self._targets - props.origin, seats.turn @ turn, seats.linear))
+        props = found.props._replace(
+            origin=found.props.origin.copy(), linear=found.props.linear.copy()
+        )
+        props.origin[rows] = (start.origin - self.centre) @ spin.T + target
+        props.origin[rows, 2] = start.origin[:, 2] - self._feet + target[2]
+        props.linear[rows] = start.frame @ turn @ inverses(start.frame) @ start.linear
 
-    def _write(self, seats: Seats) -> None:
-        shift, turn, _ = rows_of(seats, self._rows)
-        moves = Moves(self._rows, shift, turn, turn_sizes(turn) > _LEAST_TURN)
-        self._held = self._mover.obstacles(*moves)
-        held = np.isin(self._rows, list(self._held))
-        self._mover.restore(self._rows[held])
-        self._mover.move(*rows_of(moves, ~held))
+        fixed = np.ones(len(props.shape), bool)
+        fixed[rows] = False
+        self._seats = seat_all(found.site(), found.shapes, props, fixed)
+        self._now = seated(props, self._seats)
+        turn = self._seats.turn[rows] @ turn
+        self._write(
+            Moves(rows, self._now.origin[rows] - start.origin, turn, turn_sizes(turn) > _LEAST_TURN)
+        )
+
+    def _write(self, moves: Moves) -> None:
+        self._held = self._writer.obstacles(moves)
+        held = np.isin(moves.rows, list(self._held))
+        self._writer.take_back(moves.rows[held])
+        self._writer.write(rows_of(moves, ~held))
 
     def restore(self) -> None:
-        self._mover.restore()
+        self._writer.take_back()
         update()
 
-    def finish(self) -> Report:
-        """Puts back the props that did not arrive, and tells what became of each."""
-        level, before = self._level, self._level.props.origin
+    def finish(self) -> Result:
+        """Puts back the props that did not arrive or do not stand, and reports on each."""
+        found = self._found
+        rows = self._rows
         update()
-        actual = ObjectFields(level.objects).world_matrices()[:, :3, 3]
-        allowed = _ARRIVED + 1e-6 * abs(self._targets).max(1)
-        astray = np.flatnonzero(~(abs(actual - self._targets).max(1) <= allowed))
-        self._mover.restore(astray)
+        actual = ObjectFields(found.objects.owners).world_matrices()[rows]
+        astray = rows[are_astray(self._start.origin, rows_of(self._now, rows), actual, found.metre)]
+        back = failing_the_measure(found, found.site(), self._now, self._seats, rows)
+        back |= {row: why_held(found.objects.owners[row]) for row in astray.tolist()}
+        back |= self._held
+        self._writer.take_back(np.array(list(back), np.intp))
         update()
-        skipped = {row: why_held(level.objects[row]) for row in astray.tolist()}
-        skipped |= self._held | level.skipped
-        after = self._targets.copy()
-        after[list(skipped)] = before[list(skipped)]
-        distances = np.linalg.norm(np.nan_to_num(after - before), axis=1).tolist()
-        items = []
-        for row, places in enumerate(zip(positions(before), positions(after), strict=True)):
-            status, reason = ("missed", NO_GROUND) if self._missed[row] else ("moved", "")
-            if row in skipped:
-                status, reason = "skipped", skipped[row]
-            items.append(Item(level.objects[row].name, status, reason, *places, distances[row]))
-        return Report("slide", items)
+        after = self._now._replace(origin=self._now.origin.copy(), linear=self._now.linear.copy())
+        after.origin[list(back)] = found.props.origin[list(back)]
+        after.linear[list(back)] = found.props.linear[list(back)]
+        shifts = (after.origin - found.props.origin)[: found.count]
+        verdicts = self._verdicts
+        verdicts.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
+        verdicts.set(rows[np.isnan(self._seats.shift[rows, 2])], "missed", NO_GROUND)
+        verdicts.skip(back | self._skipped)
+        return verdicts.result("slide", after, [])

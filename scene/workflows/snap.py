@@ -1,159 +1,159 @@
 """Snapping: read the scene once, solve, write once, and verify."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from ...core.numeric.arrays import Flags, Floats, Ints
-from ...core.numeric.matrices import turn_sizes
-from ...core.report import Item, Report
-from ...core.seating.props import Seats, rows_of
-from ...core.seating.settings import ORIGIN, Settings
-from ...core.surfaces.geometry import Geometry
+from ...core.numeric.arrays import Flags, Ints
+from ...core.report import some_names
+from ...core.seating.props import Props, rows_of
+from ...core.seating.stacking import measure_all
+from ...core.seating.storeys import changed_floor
+from ...core.tolerances import OTHER_FLOOR
 from ..read.evaluation import update
 from ..read.meshes import ObjectFields
-from ..read.props import Level, read_level
-from ..write.transforms import Mover, why_held
+from ..read.object_rows import reread_places
+from ..read.props import PropSet, Task, read_props
+from ..write.modifier import ModifierEdits
+from ..write.transforms import why_held
+from ..write.writers import PropWriter
+from .planning import make_plan, without
 from .reshaping import unseated_by_own_change
+from .results import NO_GROUND, Result, Verdicts, past_limits
+from .rounding import are_astray
 
-NO_GROUND = "there is no ground under it; move it over the terrain"
 _CHANGES_SHAPE = "its shape changes as it moves; apply what deforms it, or use origin contact"
 
-# Smaller changes are rounding, and are not made: that is why a second snap changes nothing.
-_LEAST_SHIFT, _LEAST_INEXACT_SHIFT, _LEAST_TURN = 4e-5, 5e-4, 1e-4
-# Against a cliff, the rounding of a rotation is magnified in the height of the contact.
-_LEAST_TURNED_SHIFT = 2e-3
-_ARRIVED, _MOST_ROUNDING = 1e-3, 3e-3
 
-
-class Moves(NamedTuple):
-    """The arguments of `Mover.move`."""
-
-    rows: Ints
-    shifts: Floats
-    turns: Floats
-    turning: Flags
-
-
-def _float32_step(values: Floats) -> Floats:
-    return np.spacing(abs(np.nan_to_num(values)).astype(np.float32))
-
-
-def _sideways_rounding(steps: Floats) -> Floats:
-    """Through matrices, the rounding of X and Y reaches Z; far out, it must not hide real gaps."""
-    return 8 * steps[:, 2] + np.minimum(8 * steps[:, :2].max(1), _MOST_ROUNDING)
-
-
-def least_shifts(level: Level, turned: Flags) -> Floats:
-    """How exactly float32 can set each prop's height."""
-    steps = _float32_step(level.props.origin)
-    exact = np.maximum(_LEAST_SHIFT, steps[:, 2])
-    touching = (level.props.rule["contact"] != ORIGIN) & (level.props.shape >= 0)
-    least = np.where(turned & touching, _LEAST_TURNED_SHIFT, _LEAST_INEXACT_SHIFT)
-    return np.where(turned | level.inexact, least + _sideways_rounding(steps), exact)
-
-
-def moves_for(level: Level, seats: Seats) -> Moves:
-    """The moves that are worth making."""
-    props = level.props
-    angle = turn_sizes(seats.turn)
-    least = least_shifts(level, angle > 0)
-    solid = np.flatnonzero((angle > 0) & (props.shape >= 0))
-    low, high = level.shapes.boxes(props.shape[solid], props.linear[solid])
-    least[solid] += 2 * np.minimum(angle[solid], _LEAST_TURN) * np.maximum(-low, high).max(1)
-    # A prop moves sideways only as part of a turn.
-    size, turning = abs(seats.shift[:, 2]), angle > _LEAST_TURN
-    rows = np.flatnonzero(~np.isnan(size) & (turning | (size > least)))
-    return Moves(rows, seats.shift[rows], seats.turn[rows], turning[rows])
-
-
-def snap_level(level: Level, surface: Geometry, shift_keyframes: bool, dry_run: bool) -> Report:
-    mover = Mover(level.objects, level.props.frame, shift_keyframes)
-    held: dict[int, str] = {}
-    try:
+def snap_props(task: Task, dry_run: bool = False) -> Result:
+    """After an error, every object is as it was."""
+    with read_props(task) as found, ModifierEdits() as edits:
+        verdicts = Verdicts(found, "unchanged")
+        held: dict[int, str] = {}
         while True:
-            seats = level.seats(surface)
-            moves = moves_for(level, seats)
-            stuck = mover.obstacles(*moves)
-            moves = rows_of(moves, ~np.isin(moves.rows, [*stuck, *held]))
-            if not (dry_run or (stuck and level.stack)):
-                stuck |= _write(level, mover, moves, seats)
-                unseated = unseated_by_own_change(level, surface, moves.rows)
-                mover.restore(unseated)
-                stuck = dict.fromkeys(unseated.tolist(), _CHANGES_SHAPE) | stuck
-            held |= stuck
-            if not (stuck and level.stack):
+            attempt = _Attempt(found, edits, task.settings.shift_keyframes, dry_run)
+            try:
+                is_sound = attempt.run(np.setdiff1d(found.usable, list(held)))
+                held |= attempt.held
+                if is_sound:
+                    return _result(found, attempt, verdicts, held, dry_run)
+            except BaseException:
+                attempt.take_back()
+                raise
+            attempt.take_back()
+
+
+class _Attempt:
+    """One try at seating. It is not sound if props that were relied on turn out to stay."""
+
+    def __init__(
+        self, found: PropSet, edits: ModifierEdits, shift_keyframes: bool, dry_run: bool
+    ) -> None:
+        self._found = found
+        self._edits = edits
+        self._shift_keyframes = shift_keyframes
+        self._dry_run = dry_run
+        self._writers: list[PropWriter] = []
+        self.props = found.props  # where they are by now
+        self.held: dict[int, str] = {}
+        self.moved, self.missed, self.plain = np.zeros((3, found.count), bool)
+
+    def run(self, free: Ints) -> bool:
+        """A prop that another one's move drags along is seated again, from where that left it."""
+        found = self._found
+        stacks = found.props.rule["stack"].any()
+        astray = free[:0]
+        pending = free
+        while True:
+            start = self.props
+            self._seat(pending)
+            if self.held and stacks:
+                return False
+            if self._dry_run or not self.moved.any():
+                return True
+            free = np.setdiff1d(free, list(self.held))
+            earlier = astray
+            astray = self._astray(start, free[free < len(found.objects.owners)])
+            if not len(astray):
                 break
-            # Others were seated on props that turn out to stay where they are.
-            mover.restore()
-            level.props.fixed[list(stuck)] = True
-        return Report("snap", _items(level, seats, moves, level.skipped | held), dry_run)
-    except BaseException:
-        mover.restore()
-        raise
-    finally:
+            if np.array_equal(astray, earlier) or len(self._writers) > len(free):
+                self.held |= {row: why_held(found.objects.owners[row]) for row in astray.tolist()}
+                return False
+            self.moved[astray] = True
+            reread_places(found.objects.owners, astray, self.props)
+            pending = free if stacks else astray
+        reshaped = unseated_by_own_change(found, self.props, np.flatnonzero(self.moved))
+        self.held |= dict.fromkeys(reshaped.tolist(), _CHANGES_SHAPE)
+        return not len(reshaped)
+
+    def _seat(self, rows: Ints) -> None:
+        found = self._found
+        plan = make_plan(found, found.site(), self.props, rows)
+        writer = PropWriter(found, self.props, self._edits, self._shift_keyframes)
+        plan = without(plan, self.props, writer.obstacles(plan.moves))
+        self.held |= plan.refused
+        if not (self._dry_run or (self.held and found.props.rule["stack"].any())):
+            self._writers.append(writer)
+            writer.write(plan.moves)
+            update()
+        self.props = plan.after._replace(frame=plan.after.frame.copy())
+        self.moved[plan.moves.rows] = True
+        self.missed[rows] = plan.missed[rows]
+        self.plain[rows] = plan.seats.plain[rows]
+
+    def _astray(self, start: Props, rows: Ints) -> Ints:
+        """Of some objects, those that are not where the plan has them."""
+        actual = ObjectFields(self._found.objects.owners).world_matrices()[rows]
+        wanted = rows_of(self.props, rows)
+        return rows[are_astray(start.origin[rows], wanted, actual, self._found.metre)]
+
+    def take_back(self) -> None:
+        for writer in reversed(self._writers):
+            writer.take_back()
         update()
 
 
-def _write(level: Level, mover: Mover, moves: Moves, seats: Seats) -> dict[int, str]:
-    """Makes the moves, and puts back and explains those that did not arrive."""
-    rows = moves.rows
-    fields = ObjectFields([level.objects[row] for row in rows.tolist()])
-    origin, linear = level.props.origin[rows] + moves.shifts, seats.linear[rows]
-    steps = _float32_step(np.maximum(abs(origin), abs(moves.shifts)))
-    allowed = _ARRIVED + np.column_stack([*[8 * steps.max(1)] * 2, _sideways_rounding(steps)])
-    pose_matters = moves.turning | (level.props.rule["contact"][rows] != ORIGIN)
-    # The second attempt is for a prop that hangs on another by a constraint, and moved with it.
-    for _ in range(2):
-        mover.move(*moves)
-        update()
-        actual = fields.world_matrices()
-        error = origin - actual[:, :3, 3]
-        twisted = abs(linear - actual[:, :3, :3]).max((1, 2)) > _ARRIVED * abs(linear).max((1, 2))
-        astray = ~(abs(error) <= allowed).all(1) | (twisted & pose_matters)
-        if not astray.any():
-            return {}
-        moves = moves._replace(shifts=moves.shifts + np.nan_to_num(error) * astray[:, None])
-    mover.restore(rows[astray])
-    return {row: why_held(level.objects[row]) for row in rows[astray].tolist()}
+def _result(
+    found: PropSet, attempt: _Attempt, verdicts: Verdicts, held: dict[int, str], dry_run: bool
+) -> Result:
+    proper = slice(found.count)
+    shifts = attempt.props.origin[proper] - found.props.origin[proper]
+    verdicts.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
+    verdicts.set(attempt.moved, "moved")
+    verdicts.set(attempt.missed, "missed", NO_GROUND)
+    verdicts.skip(held | found.skipped)
+    stands = ~attempt.missed
+    stands[[*held, *found.skipped]] = False
+    went_far = stands & (abs(shifts[:, 2]) > OTHER_FLOOR * found.metre)
+    warnings = _floor_warnings(found, attempt.props, np.flatnonzero(went_far & ~attempt.plain))
+    warnings += _limit_warnings(found, attempt.props, stands)
+    return verdicts.result("snap", attempt.props, warnings, dry_run)
 
 
-def positions(origins: Floats) -> list[Any]:
-    """As lists for a report; None for one that JSON cannot hold."""
-    listed = origins.tolist()
-    for row in np.flatnonzero(~np.isfinite(origins).all(1)):
-        listed[row] = None
-    return listed
+def _named(found: PropSet, rows: Ints, what: str) -> list[str]:
+    if not len(rows):
+        return []
+    count = "1 prop" if len(rows) == 1 else f"{len(rows):,} props"
+    return [f"{count} {what}: {some_names([found.names[row] for row in rows])}."]
 
 
-def _items(level: Level, seats: Seats, moves: Moves, skipped: dict[int, str]) -> list[Item]:
-    moved = np.setdiff1d(moves.rows, np.array(list(skipped), np.intp), assume_unique=True)
-    shift = np.zeros_like(seats.shift)
-    shift[moved] = seats.shift[moved]
-    status, reason = np.full(len(shift), "unchanged", object), np.full(len(shift), "", object)
-    missed = np.isnan(seats.shift[:, 2])
-    status[missed], reason[missed], status[moved] = "missed", NO_GROUND, "moved"
-    status[list(skipped)], reason[list(skipped)] = "skipped", list(skipped.values())
-    return list(
-        map(
-            Item,
-            [obj.name for obj in level.objects],
-            status.tolist(),
-            reason.tolist(),
-            positions(level.props.origin),
-            positions(level.props.origin + shift),
-            np.linalg.norm(shift, axis=1).tolist(),
-        )
+def _floor_warnings(found: PropSet, after: Props, rows: Ints) -> list[str]:
+    if not len(rows):
+        return []
+    changed = changed_floor(
+        found.site(), found.shapes, rows_of(found.props, rows), rows_of(after, rows)
     )
+    return _named(found, rows[changed], "changed floor")
 
 
-def seat_heights(
-    objects: list[Any], surface: Geometry, terrain: list[Any], settings: Settings
-) -> list[tuple[str, float]]:
-    """Each prop's name, and how far it must rise to be seated as turned; NaN with no ground."""
-    with read_level(objects, terrain, settings) as level:
-        level.props.may_turn[:] = False
-        lifts = level.seats(surface).shift[:, 2].tolist()
+def _limit_warnings(found: PropSet, after: Props, stands: Flags) -> list[str]:
+    rules = after.rule[: found.count]
+    rows = np.flatnonzero(
+        stands & (np.isfinite(rules["max_slope"]) | np.isfinite(rules["max_gap"]))
+    )
+    if not len(rows):
+        return []
+    measures = measure_all(found.site(), found.shapes, after, rows)
+    steep, gaping = past_limits(rows_of(after, rows), measures)
     return [
-        (obj.name, lifts[row]) for row, obj in enumerate(level.objects) if row not in level.skipped
+        *_named(found, rows[steep], "on ground steeper than max_slope"),
+        *_named(found, rows[gaping], "with a gap under the base wider than max_gap"),
     ]

@@ -16,10 +16,11 @@ from ...core.tables.result import ExportReport, judge_props
 from ...core.tables.steps import Progress, Steps, run_steps, stage
 from ..read.objects import Objects, as_objects
 from ..read.paint import require_paint
+from ..read.props import Task
 from ..read.terrain import Terrain, read_terrain
 from ..settings.map_frames import terrain_frame
 from ..settings.panel import metres_per_unit
-from .snap import seat_heights
+from .check import lifts_on
 from .table_import import resolved
 
 
@@ -58,8 +59,8 @@ class SceneExport:
     def _try_props(self, ground: EngineGround) -> Steps[TriedProps]:
         grid = yield from stage(ground.as_grid(), 0, 0.5)
         props = as_objects(self._props, "objects")
-        in_blender = seat_heights(props, self._terrain.geometry, self._tiles, self._settings)
-        in_engine = seat_heights(props, grid, self._tiles, self._settings)
+        task = Task(props, self._tiles, self._settings)
+        in_blender, in_engine = lifts_on(task, [self._terrain.geometry, grid])
         report, warnings = judge_props(in_blender, in_engine, self._request.tolerance)
         return TriedProps(report, warnings, None)
 

@@ -1,10 +1,10 @@
 """The curves and drivers that hold an object's transform."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Action, AnimData, FCurve, NlaStrip, Object
 
 from ..read.meshes import read_array
 
@@ -12,7 +12,7 @@ Channel = tuple[str, int]  # a property and an index in it
 _KEY_PARTS = ("co", "handle_left", "handle_right")
 
 
-def _curves(action: Any, owner: Any) -> list[Any]:
+def _curves(action: Action | None, owner: AnimData | NlaStrip) -> list[FCurve]:
     """From Blender 4.4 an action has a slot for each user."""
     if action is None:
         return []
@@ -23,19 +23,19 @@ def _curves(action: Any, owner: Any) -> list[Any]:
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
-def _on(curves: Iterable[Any], channels: Iterable[Channel]) -> list[Any]:
+def _on(curves: Iterable[FCurve], channels: Iterable[Channel]) -> list[FCurve]:
     wanted = set(channels)
     return [
         each for each in curves if (each.data_path, each.array_index) in wanted and not each.mute
     ]
 
 
-def keyed_curves(obj: Any, channels: Iterable[Channel]) -> list[Any]:
+def keyed_curves(obj: Object, channels: Iterable[Channel]) -> list[FCurve]:
     data = obj.animation_data
     return _on(_curves(data.action, data), channels) if data else []
 
 
-def why_animated(obj: Any, channels: list[Channel], may_shift: bool) -> str:
+def why_animated(obj: Object, channels: list[Channel], may_shift: bool) -> str:
     """Why animation would undo a change to these channels; empty if it would not."""
     data = obj.animation_data
     driven = _on(data.drivers, channels)
@@ -58,8 +58,8 @@ def why_animated(obj: Any, channels: list[Channel], may_shift: bool) -> str:
     return ""
 
 
-def _is_shared(data: Any) -> bool:
-    slot: Any = getattr(data, "action_slot", None)
+def _is_shared(data: AnimData) -> bool:
+    slot = getattr(data, "action_slot", None)
     if hasattr(slot, "users"):
         return len(slot.users()) > 1
     return bool(data.action.users - data.action.use_fake_user > 1)
@@ -69,7 +69,7 @@ class ShiftedCurve:
     """A curve that can be moved up and down as a whole, and back to the last bit."""
 
     def __init__(self, curve: bpy.types.FCurve) -> None:
-        self._curve: Any = curve
+        self._curve = curve
         self._keys = [read_array(curve.keyframe_points, part, np.float32, 2) for part in _KEY_PARTS]
 
     def shift(self, amount: float) -> None:

@@ -4,45 +4,25 @@ Assigning `matrix_world` would rewrite negative scales and Euler angles, and is 
 Child Of, so only `location` and the rotation in use are written, and only where they change.
 """
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import Object
 from mathutils import Euler, Matrix, Quaternion
 
 from ...core.numeric.arrays import Flags, Floats, Ints
-from ...core.numeric.matrices import apply, identities, inverses
+from ...core.numeric.matrices import apply, inverses
 from ..read.meshes import ObjectFields
+from ..read.object_rows import active_constraints
 from .keyframes import Channel, ShiftedCurve, keyed_curves, why_animated
 
 # These set the location outright. Whether any other constraint interferes shows after the move.
 _PLACING_CONSTRAINTS = {"COPY_LOCATION", "COPY_TRANSFORMS"}
+_LEAK = 1e-6
+_ROUNDING = 5e-7  # of a float32 angle
 _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
 
-def active_constraints(obj: Any) -> list[Any]:
-    return [each for each in obj.constraints if each.enabled and each.influence and each.is_valid]
-
-
-def parent_frames(objects: list[Any]) -> Floats:
-    """(n, 3, 3): from the space that each object's location and rotation act in, to the world."""
-    frames = identities(len(objects))
-    for row, obj in enumerate(objects):
-        if obj.parent or obj.constraints:
-            adopted = any(each.type == "CHILD_OF" for each in active_constraints(obj))
-            if adopted or (
-                obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE")
-            ):
-                basis = np.array(obj.matrix_basis)[:3, :3]
-                frames[row] = np.array(obj.matrix_world)[:3, :3] @ np.linalg.pinv(
-                    np.nan_to_num(basis)
-                )
-            elif obj.parent:
-                frames[row] = (obj.parent.matrix_world @ obj.matrix_parent_inverse).to_3x3()
-    return frames
-
-
-def _turned_rotation(obj: Any, present: tuple[float, ...], turn: Floats) -> list[float]:
+def _turned_rotation(obj: Object, present: tuple[float, ...], turn: Floats) -> list[float]:
     """The rotation channel's values after a turn in the parent's frame."""
     mode, change = obj.rotation_mode, Matrix(turn.tolist()).to_quaternion()
     if mode == "AXIS_ANGLE":
@@ -51,7 +31,8 @@ def _turned_rotation(obj: Any, present: tuple[float, ...], turn: Floats) -> list
     if mode == "QUATERNION":
         delta = obj.delta_rotation_quaternion.normalized()
         return list((delta.inverted() @ change @ delta @ Quaternion(present))[:])
-    delta, before = Euler(obj.delta_rotation_euler, mode).to_quaternion(), Euler(present, mode)
+    delta = Euler(obj.delta_rotation_euler[:], mode).to_quaternion()
+    before = Euler(present, mode)
     return list(
         (delta.inverted() @ change @ delta @ before.to_quaternion()).to_euler(mode, before)[:]
     )
@@ -60,8 +41,9 @@ def _turned_rotation(obj: Any, present: tuple[float, ...], turn: Floats) -> list
 class Mover:
     """Moves objects from where they stood when it was made, and can put them back exactly."""
 
-    def __init__(self, objects: list[Any], frames: Floats, shift_keyframes: bool) -> None:
-        self._objects, self._shift_keyframes = objects, shift_keyframes
+    def __init__(self, objects: list[Object], frames: Floats, shift_keyframes: bool) -> None:
+        self._objects = objects
+        self._shift_keyframes = shift_keyframes
         self._unframes = inverses(frames)
         self._start = ObjectFields(objects).vectors("location")
         self._written = self._start.copy()
@@ -72,7 +54,7 @@ class Mover:
     def _locations(self, rows: Ints, shifts: Floats) -> Floats:
         steps = apply(self._unframes[rows], shifts)
         # A parent turned in float32 leaks a little of a vertical step into the other channels.
-        steps[abs(steps) < 1e-6 * abs(steps).max(1, keepdims=True, initial=0)] = 0
+        steps[abs(steps) < _LEAK * abs(steps).max(1, keepdims=True, initial=0)] = 0
         return (self._start[rows] + steps).astype(np.float32)
 
     def _rotation(self, row: int, turn: Floats) -> tuple[str, dict[int, float]]:
@@ -83,7 +65,9 @@ class Mover:
             self._rotations[row] = path, tuple(getattr(obj, path))
         path, present = self._rotations[row]
         values = _turned_rotation(obj, present, turn)
-        return path, {k: value for k, value in enumerate(values) if abs(value - present[k]) > 5e-7}
+        return path, {
+            k: value for k, value in enumerate(values) if abs(value - present[k]) > _ROUNDING
+        }
 
     def obstacles(
         self, rows: Ints, shifts: Floats, turns: Floats, turning: Flags
@@ -143,7 +127,7 @@ class Mover:
                     self._curves[row, axis].shift(value - self._start[row, axis])
 
 
-def _obstacle(obj: Any, channels: list[Channel], may_shift: bool) -> str:
+def _obstacle(obj: Object, channels: list[Channel], may_shift: bool) -> str:
     if not obj.is_editable:
         return "it is linked from a library; make it local, or make a library override"
     if obj.override_library and obj.override_library.is_system_override:
@@ -171,7 +155,7 @@ def _is_locked(obj: bpy.types.Object, path: str, index: int) -> bool:
     return obj.lock_rotation[index - 1] if index else obj.lock_rotations_4d and obj.lock_rotation_w
 
 
-def why_held(obj: Any) -> str:
+def why_held(obj: Object) -> str:
     """The likely cause, for an object that does not go where its channels send it."""
     names = ", ".join(f'"{each.name}"' for each in active_constraints(obj))
     if names:

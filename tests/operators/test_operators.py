@@ -76,14 +76,14 @@ def test_each_disabled_operator_says_why():
             operator()
 
     select(box())
-    for operator in (ops.snap, ops.slide, ops.pin, ops.check):
+    for operator in (ops.pin, ops.check):
         assert_disabled(operator, "No terrain is set")
     assert_disabled(ops.unpin, "is pinned")
     assert_disabled(ops.copy_rule, "has no rule")
     assert_disabled(ops.fix_findings, "run Check")
     assert_disabled(ops.show_finding, "run Check")
     assert_disabled(ops.copy_reading, "No reading is kept")
-    select(link("Empty"))
+    select(link("Camera", bpy.data.cameras.new("Camera")))
     assert_disabled(ops.set_terrain, "has no surface")
     assert_disabled(ops.keep_reading, "No terrain is set")
     select(grid_object())
@@ -94,7 +94,7 @@ def test_each_disabled_operator_says_why():
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.ops.object.delete()
     select(bpy.data.objects["Box"])
-    assert_disabled(ops.snap, "No terrain is set")
+    assert_disabled(ops.check, "No terrain is set")
 
 
 def test_a_bad_terrain_is_one_sentence_and_moves_nothing():

@@ -9,8 +9,7 @@ from gui.interface import gap, picked_terrain, select
 
 from support.scenes import box, new_collection
 from terrain_snap import api
-from terrain_snap.core.seating.settings import Settings
-from terrain_snap.scene.settings.rules import rule_finder
+from terrain_snap.scene.settings.rules import Rulebook
 from terrain_snap.ui.wording import length_text
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -51,7 +50,7 @@ def test_the_value_shown_is_the_one_that_snap_uses(seed):
     props = [box(collection=draw.choice(collections[:6])) for _ in range(20)]
     for prop in props:
         draw.choice(collections[6:]).objects.link(prop)
-    used = rule_finder(Settings())
+    used = Rulebook().settings_for
     assert [prop.terrain_snap_offset for prop in props] == [used(prop).offset for prop in props]
 
 

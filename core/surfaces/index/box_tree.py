@@ -6,6 +6,7 @@ import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.chunks import CHUNK
+from ...numeric.ragged import joined_pairs
 from ..piercing import reciprocal, slab_interval
 
 _BRANCHES = 4
@@ -71,6 +72,10 @@ class BoxTree:
         return self._search(origins.shape[1], touches)
 
     def overlapping(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
+        """All of `overlapping_batches` at once."""
+        return joined_pairs(self.overlapping_batches(low, high))
+
+    def overlapping_batches(self, low: Floats, high: Floats) -> Iterator[tuple[Ints, Ints]]:
         """(query, box), sorted by query, for boxes that meet the queries (2, n) seen from above."""
 
         def touches(query: Ints, boxes: Floats, node: Ints) -> Flags:
@@ -78,11 +83,7 @@ class BoxTree:
             near &= boxes[3:5].take(node, 1) >= low.take(query, 1)
             return near[0] & near[1]
 
-        nothing = np.empty(0, np.intp), np.empty(0, np.intp)
-        query, box = map(
-            np.concatenate, zip(nothing, *self._search(low.shape[1], touches), strict=True)
-        )
-        return query, box
+        return self._search(low.shape[1], touches)
 
 
 def _curve_order(low: Floats, high: Floats) -> Ints:

@@ -211,7 +211,7 @@ def test_an_error_after_the_write_leaves_every_object_as_it_was(monkeypatch):
         assert [channels(prop) for prop in props] != before
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(snapping, "_items", fail)
+    monkeypatch.setattr(snapping, "_result", fail)
     api.set_rule(props[-1], align=0)
     with pytest.raises(KeyboardInterrupt):
         api.snap(props, terrain, align=1, shift_keyframes=True)

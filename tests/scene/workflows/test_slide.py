@@ -9,7 +9,7 @@ from mathutils import Matrix
 from support.scenes import box, grid_object, link, new_collection
 from terrain_snap import api
 from terrain_snap.core.seating.settings import Settings
-from terrain_snap.core.surfaces.surface import geometry_of
+from terrain_snap.scene.read.props import Task
 from terrain_snap.scene.workflows.slide import Slide
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -88,7 +88,7 @@ def test_restoring_is_exact_after_any_number_of_steps():
         prop.rotation_euler, prop.scale = random.uniform(-7, 7, 3), random.uniform(0.5, 2, 3)
     names = [prop.name for prop in props]
     start = channels(*names)
-    slide = Slide(props, [terrain], geometry_of(api.surface(terrain)), Settings(align=1))
+    slide = Slide(Task(props, [terrain], Settings(align=1)))
     for step in random.uniform(-9, 9, (8, 4)):
         slide.move_to(step[:3], step[3])
         assert all(now != then for now, then in zip(channels(*names), start, strict=True))

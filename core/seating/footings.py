@@ -1,0 +1,82 @@
+"""Where props meet the ground, as they are posed in the world."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints
+from ..tolerances import (
+    COVER_SHARE,
+    LEAST_COVER,
+    MARKER_HEIGHT,
+    MOST_COVER,
+    SMALL_STEP,
+    SMALL_STEP_SHARE,
+    SUNK_DEPTH,
+    SUNK_SHARE,
+    TOUCHING,
+)
+from .props import Props, Site
+from .settings import BOTTOM, ORIGIN, TOP
+from .shapes import Shapes
+
+
+class Footings(NamedTuple):
+    """One row for each prop. For one that is seated by its origin, the footing is that point."""
+
+    centre: Floats  # (n, 3), less the prop's offset; above or below all ground if `layer` says so
+    sides: Floats  # (n, 2, 3): from the centre to the middles of two sides
+    reach: Floats  # how deep it may be sunk in a floor and still belong there
+    cover: Floats  # a top that is less far above a floor covers it
+    small_step: Floats
+    contact: Ints
+    rank: Ints
+
+    def points(self, pattern: Floats) -> Floats:
+        """(n, k, 3) for a `pattern` (k, 2) that runs from -1 to 1 across the footing."""
+        first, second = self.sides.transpose(1, 0, 2)[:, :, None]
+        return self.centre[:, None] + pattern[:, :1] * first + pattern[:, 1:] * second
+
+    def locate(self, prop: Ints, x: Floats, y: Floats) -> Floats:
+        """How far out points are, seen from above: 0 in the centre and 1 on the rim."""
+        (ax, ay), (bx, by) = self.sides[prop, :, :2].transpose(1, 2, 0)
+        east = x - self.centre[prop, 0]
+        north = y - self.centre[prop, 1]
+        along_first = east * by - north * bx
+        along_second = north * ax - east * ay
+        return np.maximum(abs(along_first), abs(along_second)) / abs(ax * by - ay * bx)
+
+
+def rectangles(shapes: Shapes, props: Props, up: Ints) -> Floats:
+    """(n, 3, 3): the centre of each shape's footing in the world, and its two half sides."""
+    placed = np.zeros((len(up), 3, 3))
+    solid = np.flatnonzero(props.shape >= 0)
+    own = shapes.footings(props.shape[solid], up[solid])
+    placed[solid] = own @ props.linear[solid].transpose(0, 2, 1)
+    placed[:, 0] += props.origin
+    return placed
+
+
+def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:
+    contact = props.rule["contact"]
+    touching = props._replace(shape=np.where(contact == ORIGIN, -1, props.shape))
+    placed = rectangles(shapes, touching, up)
+    centre = placed[:, 0]
+    centre[:, 2] -= props.rule["offset"]
+    lowest, highest = site.geometry.bounds[:, 2]
+    beyond = highest - lowest + site.metre + abs(placed[:, 1:, 2]).sum(1)
+    centre[:, 2] = np.where(props.rule["layer"] == TOP, highest + beyond, centre[:, 2])
+    centre[:, 2] = np.where(props.rule["layer"] == BOTTOM, lowest - beyond, centre[:, 2])
+
+    height = np.full(len(up), MARKER_HEIGHT * site.metre)
+    solid = np.flatnonzero(touching.shape >= 0)
+    height[solid] = shapes.heights(props.shape[solid], up[solid], props.linear[solid])
+    reach = np.maximum(SUNK_DEPTH * site.metre, SUNK_SHARE * height)
+    cover = np.clip(COVER_SHARE * height, LEAST_COVER * site.metre, MOST_COVER * site.metre)
+    length = 2 * np.linalg.norm(placed[:, 1:], axis=2).max(1)
+    small_step = np.minimum(SMALL_STEP_SHARE * length, SMALL_STEP * site.metre)
+    # Levels are built to round numbers, which rounding must not put on either side of a limit.
+    slack = TOUCHING * site.metre
+    return Footings(
+        centre, placed[:, 1:], reach + slack, cover - slack, small_step, contact, props.rank
+    )

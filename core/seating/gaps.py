@@ -1,0 +1,159 @@
+"""How far props are from the floors that were picked for them, and how those floors slope."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.chunks import in_parallel, weighted_slices
+from .contact import ContactSearch, triangles_within
+from .footings import Footings, footings_of, rectangles
+from .ground import Ground
+from .props import Props, Site, rows_of
+from .settings import ORIGIN, REST, SINK
+from .shapes import Shapes
+from .soundings import Chooser, square_pattern
+
+_BATCH_VERTICES = 1 << 20
+_TRIANGLE_WEIGHT = 24  # a triangle of ground takes about this many vertices' memory
+_FIT_SIDE = 9  # samples along each side of a footing
+_FIT_PATTERN = square_pattern(_FIT_SIDE, 1 - 1 / _FIT_SIDE)
+_IN_A_LINE = 1e-9  # samples that are spread less than this across their length give no plane
+
+
+class Lifts(NamedTuple):
+    lift: Floats  # how far up the prop must go to make its contact, with its offset; or NaN
+    plain: Flags  # as in `Ground`
+
+
+def lifts_of(site: Site, shapes: Shapes, props: Props, up: Ints, choose: Chooser) -> Lifts:
+    """For props as they are posed, each on its end `up`, against the floors that `choose` picks."""
+    lift = np.full(len(up), np.nan)
+    plain = np.zeros(len(up), bool)
+    for contact in np.unique(props.rule["contact"]):
+        rows = np.flatnonzero(props.rule["contact"] == contact)
+        some = rows_of(props, rows) if len(rows) < len(up) else props
+        if contact == ORIGIN:
+            lift[rows], plain[rows] = _origin_lifts(site, shapes, some, choose)
+        else:
+            lift[rows], plain[rows] = _shape_lifts(
+                site, shapes, some, up[rows], choose, contact, as_floor=contact == SINK
+            )
+    return Lifts(lift + props.rule["offset"], plain)
+
+
+def daylight_of(site: Site, shapes: Shapes, props: Props, up: Ints, choose: Chooser) -> Floats:
+    """The widest gap under each base, beyond a brink too."""
+    return -_shape_lifts(site, shapes, props, up, choose, SINK, as_floor=False).lift
+
+
+def _origin_lifts(site: Site, shapes: Shapes, props: Props, choose: Chooser) -> Lifts:
+    x, y, z = props.origin.T
+    if not site.geometry.layered:
+        return Lifts(site.geometry.heights(x, y) - z, np.ones(len(z), bool))
+    lines = np.bincount(site.geometry.crossings(x, y).point, minlength=len(z))
+    plain = (lines <= 1) & (len(site.ranks) == 0)
+    footings = footings_of(site, shapes, props, np.zeros(len(z), np.intp))
+    return Lifts(choose(site, footings).position[:, 2] - z, plain)
+
+
+def _shape_lifts(
+    site: Site,
+    shapes: Shapes,
+    props: Props,
+    up: Ints,
+    choose: Chooser,
+    contact: int,
+    as_floor: bool,
+) -> Lifts:
+    """At rest the foot is to be nowhere under the ground; sunk, the base nowhere above it."""
+    metres_tall = shapes.heights(props.shape, up, props.linear) / site.metre
+    cut = shapes.feet if contact == REST else shapes.bases
+    parts, part = cut(props.shape, up, metres_tall)
+    order = np.argsort(part, kind="stable")
+    footings = rows_of(footings_of(site, shapes, props, up), order)
+    props = rows_of(props._replace(shape=part), order)
+    low, high = ((corner + props.origin).T[:2] for corner in parts.boxes(props.shape, props.linear))
+    # The footing is in the box too, so that the anchor is.
+    half = abs(footings.sides[..., :2]).sum(1).T
+    box = (
+        np.minimum(low, footings.centre.T[:2] - half),
+        np.maximum(high, footings.centre.T[:2] + half),
+    )
+    lift = np.empty(len(order))
+    plain = np.empty(len(order), bool)
+
+    def search(batch: slice, ground: Ground) -> None:
+        some = rows_of(props, batch)
+        sign = 1 if contact == REST else -1
+        lift[order[batch]] = ContactSearch(ground, parts, some, sign).lifts()
+        plain[order[batch]] = ground.plain
+
+    _ = parts.triangles_around, parts.longest_edge  # built once, before threads share them
+    vertices = np.diff(parts.vertex_start)[props.shape]
+    _on_ground(site, footings, box, choose, as_floor, vertices, search)
+    return Lifts(lift, plain)
+
+
+def _on_ground(
+    site: Site,
+    footings: Footings,
+    box: tuple[Floats, Floats],
+    choose: Chooser,
+    as_floor: bool,
+    points: Ints | int,
+    work: Callable[[slice, Ground], None],
+) -> None:
+    """Does the `work` in batches of bounded memory, for props that each try so many `points`."""
+
+    def with_ground(batch: slice) -> None:
+        own_box = box[0][:, batch], box[1][:, batch]
+        work(batch, Ground(site, rows_of(footings, batch), own_box, choose, as_floor))
+
+    site.geometry.prepare(heights=True, shapes=True)
+    weights = points + _TRIANGLE_WEIGHT * triangles_within(site.geometry, *box)
+    in_parallel(with_ground, list(weighted_slices(weights, _BATCH_VERTICES)))
+
+
+def slopes_under(site: Site, footings: Footings, rectangle: Floats, choose: Chooser) -> Floats:
+    """(n, 2): the gradient of the least-squares plane through the ground in each rectangle.
+
+    `rectangle` (n, 3, 3) is a centre and two half sides. Where too little ground gives no plane,
+    it is the slope at the anchor, and NaN with no ground at all.
+    """
+    centre = rectangle[:, 0, :2]
+    half = abs(rectangle[:, 1:, :2]).sum(1)
+    anchor = footings.centre[:, :2]  # an origin may lie outside the footing
+    box = np.minimum(centre - half, anchor).T, np.maximum(centre + half, anchor).T
+    slopes = np.empty((len(centre), 2))
+
+    def fit(batch: slice, ground: Ground) -> None:
+        offsets = _FIT_PATTERN @ rectangle[batch, 1:, :2]
+        x, y = (offsets + centre[batch, None]).reshape(-1, 2).T
+        prop = np.arange(len(offsets)).repeat(len(_FIT_PATTERN))
+        slopes[batch] = _fitted(offsets, ground.heights(prop, x, y).reshape(len(offsets), -1))
+
+    _on_ground(site, footings, box, choose, True, _TRIANGLE_WEIGHT * len(_FIT_PATTERN), fit)
+    no_plane = np.flatnonzero(np.isnan(slopes[:, 0]))
+    if len(no_plane):
+        slopes[no_plane] = choose(site, rows_of(footings, no_plane)).slope
+    return slopes
+
+
+def ground_slopes(site: Site, shapes: Shapes, props: Props, up: Ints, choose: Chooser) -> Floats:
+    """As `slopes_under`, for props as they are posed."""
+    footings = footings_of(site, shapes, props, up)
+    return slopes_under(site, footings, rectangles(shapes, props, up), choose)
+
+
+def _fitted(offsets: Floats, z: Floats) -> Floats:
+    """Gradients (n, 2) through heights `z` (n, k) at `offsets` (n, k, 2). NaN does not count."""
+    found = ~np.isnan(z)[..., None]
+    samples = np.dstack([offsets, np.nan_to_num(z)]) * found
+    mean = samples.sum(1, keepdims=True) / np.maximum(found.sum(1, keepdims=True), 1)
+    samples = (samples - mean) * found
+    (xx, xy, xz), (_, yy, yz) = np.einsum("nsi,nsj->ijn", samples[..., :2], samples)
+    spread = xx * yy - xy * xy
+    spread[~(spread > _IN_A_LINE * (xx + yy) ** 2)] = np.nan
+    return (np.array([xz * yy - yz * xy, yz * xx - xz * xy]) / spread).T

@@ -1,0 +1,138 @@
+"""Vertical lines through props' footings, and the floors that they meet. Facts, and no verdict."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints
+from ..numeric.ragged import group_argmax
+from ..tolerances import BULK_SHARE, END_SHARE, WALL_GRADIENT, WALL_OVER_FLOOR
+from .footings import Footings
+from .layers import Floors, floors_at
+from .nearest import nearest_points
+from .props import Site, rows_of
+from .settings import ORIGIN, SINK
+
+_INSET = 1e-4  # of a triangle, so that a line beside its edge still meets it
+
+
+def square_pattern(count: int, half_side: float) -> Floats:
+    """(count², 2) points, in rows, where a footing runs from -1 to 1."""
+    steps = np.linspace(-half_side, half_side, count)
+    return np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+
+
+CENTRE = np.zeros((1, 2))
+ENDS = END_SHARE * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])  # in opposite pairs
+GAUGE = square_pattern(3, BULK_SHARE)  # where the steepness of a floor is taken
+
+
+class Anchors(NamedTuple):
+    """A point on the floor that each prop is to be held against. NaN where it has none."""
+
+    position: Floats  # (n, 3)
+    slope: Floats  # (n, 2)
+    wall_gradient: Floats  # (n,): ground that is steeper is a wall to this prop
+
+
+Chooser = Callable[[Site, Footings], Anchors]
+
+
+class Soundings:
+    """Line k of prop i is the point i * len(pattern) + k of `floors`.
+
+    `rise` (floors,) is how far the prop must go up to stand on each floor, were that a plane.
+    A floor that another one covers, so that the prop would be cut through its foot, is left out.
+    """
+
+    def __init__(self, site: Site, footings: Footings, pattern: Floats) -> None:
+        self._shape = len(footings.centre), len(pattern)
+        self._points = footings.points(pattern).reshape(-1, 3)
+        floors = self._floors(site, footings)
+        lost = np.setdiff1d(np.arange(self._shape[0]), floors.point // len(pattern))
+        if self._move_onto_ground(site, footings, lost):
+            floors = self._floors(site, footings)
+
+        is_covered = np.zeros(len(floors.z), bool)
+        room = floors.z[:-1] - floors.z[1:]
+        cover = footings.cover[floors.point[1:] // len(pattern)]
+        is_covered[1:] = (np.diff(floors.point) == 0) & floors.faces_up[:-1] & (room < cover)
+        self.floors = rows_of(floors, ~is_covered)
+        self.prop = self.floors.point // len(pattern)
+        self.base = self._points[self.floors.point, 2]  # (floors,): the footing's z on the line
+        self.rise = self._rises(footings)
+
+    def _floors(self, site: Site, footings: Footings) -> Floors:
+        x, y, _ = self._points.T
+        return floors_at(site, x, y, footings.rank.repeat(self._shape[1]))
+
+    def _move_onto_ground(self, site: Site, footings: Footings, lost: Ints) -> bool:
+        """Over a hole or past the edge, all lines go to the nearest ground under the footing."""
+        lost = lost[footings.contact[lost] != ORIGIN]
+        if not len(lost):
+            return False
+        centre = footings.centre[lost, :2].T
+        # Twice the footing, since a rock is wider than what it stands on.
+        half = 2 * abs(footings.sides[lost, :, :2]).sum(1).T
+        box, triangle = site.geometry.box_pairs(centre - half, centre + half)
+        usable = site.rank_of(triangle) < footings.rank[lost[box]]
+        box = box[usable]
+        corners = site.geometry.corners(triangle[usable])
+        points = nearest_points(corners, centre[:, box], half[:, box])
+        points += _INSET * (corners.mean(1) - points)
+        nearest = group_argmax(box, -np.hypot(*(points[:2] - centre[:, box])))
+        lines = self._points.reshape(*self._shape, 3)
+        lines[lost[box[nearest]], :, :2] = points[:2, nearest].T[:, None]
+        return len(nearest) > 0
+
+    def _rises(self, footings: Footings) -> Floats:
+        """On a slope, a prop rests on its uphill rim and sinks to its downhill one.
+
+        So the rise is somewhere from the gap on the line to the gap at that rim. Real ground is no
+        plane, and the prop gets the benefit of the doubt: the value nearest to zero.
+        """
+        floors = self.floors
+        centre = footings.centre[self.prop]
+        sides = footings.sides[self.prop]
+        on_line = floors.z - self.base
+        to_centre = centre[:, :2] - self._points[floors.point, :2]
+        at_centre = floors.z + (floors.slope * to_centre).sum(1) - centre[:, 2]
+        lean = abs((floors.slope[:, None] * sides[..., :2]).sum(2) - sides[..., 2]).sum(1)
+        at_rim = at_centre + np.where(footings.contact[self.prop] == SINK, -lean, lean)
+        return np.clip(0, np.minimum(on_line, at_rim), np.maximum(on_line, at_rim))
+
+    def by_line(self, chosen: Ints) -> Ints:
+        """(props, lines): one floor for some of the lines, as a table with -1 for the others."""
+        table = np.full(self._shape[0] * self._shape[1], -1)
+        table[self.floors.point[chosen]] = chosen
+        return table.reshape(self._shape)
+
+    def steepness(self, floor: Ints) -> Floats:
+        return pick(np.hypot(*self.floors.slope.T), floor)
+
+    def wall_gradients(self, floor: Ints) -> Floats:
+        """(props,), from the floors (props, lines) on the lines of `GAUGE`, or those that exist."""
+        typical = np.take_along_axis(floor, middle(self.steepness(floor))[:, None], 1)[:, 0]
+        return WALL_GRADIENT + WALL_OVER_FLOOR * np.nan_to_num(self.steepness(typical))
+
+    def anchors(self, floor: Ints, wall_gradient: Floats) -> Anchors:
+        """On one floor (props,) for each prop."""
+        floors = self.floors
+        places = np.column_stack([self._points[floors.point, :2], floors.z])
+        return Anchors(pick(places, floor), pick(floors.slope, floor), wall_gradient)
+
+
+def pick(values: Floats, floor: Ints) -> Floats:
+    """`values[floor]`, with NaN for -1."""
+    return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[floor]
+
+
+def middle(values: Floats, share: float = 0.5) -> Ints:
+    """For each row (n, k), the column whose value has `share` of the others below it.
+
+    NaN does not count, and an even split goes to the lower value.
+    """
+    others = np.maximum(np.count_nonzero(~np.isnan(values), axis=1) - 1, 0)
+    place = (others * share).astype(np.intp)
+    return np.take_along_axis(np.argsort(values, axis=1), place[:, None], 1)[:, 0]

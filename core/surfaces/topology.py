@@ -1,0 +1,61 @@
+"""How a mesh's triangles hang together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.islands import islands
+from .triangles import SourceObjects
+
+_LABEL_BITS = 32  # few enough that sums of labels are exact in float64
+
+
+class Topology(NamedTuple):
+    """Both are (triangles,)."""
+
+    island: Ints  # a number that connected triangles share
+    closed: Flags  # whether that island is watertight
+
+
+def welded(vertices: Floats, owner: Ints) -> Ints:
+    """(n,): the same number for all the `vertices` (n, 3) of one `owner` that coincide."""
+    order = np.lexsort((*vertices.T, owner))
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = np.diff(vertices[order], axis=0).any(1) | (np.diff(owner[order]) != 0)
+    number = np.empty(len(order), np.intp)
+    number[order] = np.cumsum(is_new) - 1
+    return number
+
+
+def _is_on_a_rim(indices: Ints, vertex_count: int) -> Flags:
+    """For each vertex, whether the triangles (m, 3) around it leave their fan open.
+
+    In a closed fan each neighbour comes once before the vertex and once after it, so random labels
+    cancel out. That is far quicker than sorting the edges.
+    """
+    labels = np.random.default_rng(0).integers(1 << _LABEL_BITS, size=vertex_count, dtype=np.int64)
+    around = labels.astype(float).take(indices)
+    balance = around[:, [1, 2, 0]] - around[:, [2, 0, 1]]
+    return np.bincount(indices.ravel(), balance.ravel(), vertex_count) != 0
+
+
+def inner_triangles(indices: Ints, area: Floats, vertex_count: int) -> Flags:
+    """Whether each triangle is amid others that face the same way, off rims, walls and folds."""
+    is_rim = np.zeros(vertex_count, bool)
+    for facing in (area > 0, area < 0):
+        is_rim |= _is_on_a_rim(indices[facing], vertex_count)
+    first, second, third = is_rim.take(indices.T)
+    return ~(first | second | third)
+
+
+def topology_of(vertices: Floats, indices: Ints, sources: SourceObjects) -> Topology:
+    """Each object is welded first, as glTF splits a mesh along its seams."""
+    owner = np.zeros(len(vertices), np.intp)
+    owner[indices] = sources.of(np.arange(len(indices)))[:, None]
+    corners = welded(vertices, owner)[indices]
+    island_of_vertex = islands(len(vertices), corners)
+    is_open = np.zeros(len(vertices), bool)
+    is_open[island_of_vertex[_is_on_a_rim(corners, len(vertices))]] = True
+    island = island_of_vertex[corners[:, 0]]
+    return Topology(island, ~is_open[island])

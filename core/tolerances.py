@@ -1,0 +1,69 @@
+"""Every threshold of seating. Lengths are in metres; `Site.metre` turns them into Blender units."""
+
+import math
+
+# Which parts of a prop meet the ground.
+
+# The base, under which Sink leaves no gap, is within this share of its height and this distance.
+BASE_SHARE = 0.1
+BASE_HEIGHT = 0.35
+# The foot, which alone can carry it, is at least this share of its height or this high: so a car's
+# floor counts with its wheels. From there it goes up to where the shape flares, as at a crown.
+FOOT_SHARE = 0.25
+FOOT_HEIGHT = 0.5
+FLARE_SHARE = 0.25  # of its width: sticking out by more than this, beyond its own taper, is a flare
+# The footing is the rectangle around this lowest share: a trunk, but most of a rock.
+FOOTING_SHARE = 0.1
+# The bulk is this share of the footing's length and width. Ground outside it is only at the rim.
+BULK_SHARE = 0.48
+# Ledges under both ends of the footing, this far out, carry a prop as a bridge is carried.
+END_SHARE = 0.95
+
+# Which ground is a floor.
+
+# A prop may be sunk this far, or this share of its height, and still belong on that floor.
+SUNK_DEPTH = 0.5
+SUNK_SHARE = 0.6
+# A top that cuts through this lowest share of a prop covers the floor under it, as a road does.
+COVER_SHARE = 0.5
+LEAST_COVER = 0.15
+MOST_COVER = 0.5
+MARKER_HEIGHT = 0.5  # what a prop that is seated by its origin is taken to be
+# A wall rises by this gradient, 60 degrees, plus this many times that of the floor beside it. So a
+# mountainside is ground to what stands on it, and a wall to what stands at its foot.
+WALL_GRADIENT = math.tan(math.radians(60))
+WALL_OVER_FLOOR = 2
+# Nothing is stacked on a side of another prop that is steeper than 45 degrees, such as a twig's.
+SUPPORT_GRADIENT = 1.0
+# The share of the bulk that a ledge must be under to carry a prop. A step that the prop has to
+# climb, and another prop, need more.
+LEDGE_SHARE = 0.15
+STEP_SHARE = 0.38
+
+# Which triangles are one piece of ground.
+
+SEAM_WIDTH = 0.001  # a neighbour is looked for this far beyond an edge
+SEAM_HEIGHT = 0.005  # and is at the same height if within this
+SAME_GRADIENT = 0.05  # pieces that differ by less are parts of one slope
+# Sink and Align follow the ground down a step that is small beside the prop: this share of its
+# length, up to this height. So a house closes the gap beside a road, and a crate stays on a stair.
+SMALL_STEP_SHARE = 0.02
+SMALL_STEP = 0.25
+
+# When a prop has arrived.
+
+TOUCHING = 0.002
+# Blender stores transforms in float32. Smaller changes are rounding, and are not made: that is why
+# a second snap changes nothing.
+LEAST_SHIFT = 4e-5
+LEAST_INEXACT_SHIFT = 5e-4  # where the place went through several matrices
+LEAST_TURNED_SHIFT = 2e-3  # against a cliff, the rounding of a turn is magnified in the height
+LEAST_TURN = 1e-4  # radians
+MOST_ROUNDING = 3e-3  # far from the origin, rounding must not hide real gaps
+ARRIVED = 1e-3  # a written prop is this near to where it was sent
+DEFAULT_TOLERANCE = 0.05  # of Check in the panel, and of the measure that Snap holds itself to
+
+# What is worth telling.
+
+FAR_MOVE = 1.0
+OTHER_FLOOR = 0.5  # floors that are closer are a kerb or a stair, and no change of floor
