@@ -59,7 +59,8 @@ def find_delimiter(lines: Sequence[str]) -> str:
 
     def numbers(delimiter: str) -> int:
         rows = (split(line, delimiter) for line in sample)
-        return sum(sum(map(is_filled_numeral, row)) for row in rows if len(row) > 1)
+        cells = (cell for row in rows if len(row) > 1 for cell in row)
+        return sum(is_filled_numeral(cell) and not cell.endswith(",") for cell in cells)
 
     def parts_cells(delimiter: str, line: str) -> bool:
         # After a comma, a tab only lines the columns up.

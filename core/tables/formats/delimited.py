@@ -33,10 +33,7 @@ class NumberRows:
 
 def read_number_rows(path: Path, decimal: str | None, choose: Chooser) -> NumberRows:
     """`choose` gets each title row, and may name the columns to read; the rest can then be text."""
-    lines = Lines.of(read_text(path), _has_content)
-    delimiter = find_delimiter(lines)
-    if delimiter != "\t":  # else tabs alone are a row of holes
-        lines = lines.only([not line.isspace() for line in lines])
+    lines, delimiter = _content_lines(read_text(path))
     lines = lines.only(slice(_count_titles(lines, delimiter, choose), None))
     body = _Body(lines, delimiter)
     above = (split(line.lstrip("# "), delimiter) for line in lines.text_above().split("\n"))
@@ -46,8 +43,20 @@ def read_number_rows(path: Path, decimal: str | None, choose: Chooser) -> Number
     return NumberRows(values, lines.numbers.copy(), titles, bool(chosen))
 
 
-def _has_content(line: str) -> bool:
-    return bool(line.strip(" ")) and not ("#" in line and _COMMENT.match(line))
+def _content_lines(text: str) -> tuple[Lines, str]:
+    """Those that are neither blank nor comments, and their delimiter."""
+
+    def lines_with_more_than(blanks: str | None) -> Lines:
+        def is_wanted(line: str) -> bool:
+            return bool(line.strip(blanks)) and not ("#" in line and _COMMENT.match(line))
+
+        return Lines.of(text, is_wanted)
+
+    lines = lines_with_more_than(None)
+    delimiter = find_delimiter(lines)
+    if delimiter == "\t":  # then tabs alone are a row of holes
+        lines = lines_with_more_than(" ")
+    return lines, delimiter
 
 
 class _Body:

@@ -62,9 +62,9 @@ def read(path: Path, known: Facts) -> Stored:
         elif cells and not line[0].lstrip().startswith("#") and len(line[0].split()) > 2:
             start = line.start()  # the first row, with a slip to be reported
             break
-    body, first_line = text[start:], text.count("\n", 0, start) + 1
+    first_line = text.count("\n", 0, start) + 1
     # The format has no thousands separators, so a comma is a decimal one, as GDAL reads it.
-    mark = "," if "," in body and "." not in body else "."
+    mark = "," if text.find(",", start) >= 0 and text.find(".", start) < 0 else "."
 
     def number(*names: str) -> float:
         name = next((name for name in names if name in cells), None)
@@ -75,16 +75,18 @@ def read(path: Path, known: Facts) -> Stored:
             raise BadFileError(f"its {name} is {quoted(cells[name])}; make that a number")
         return value
 
-    columns, rows = int(number("ncols")), int(number("nrows"))
+    columns = int(number("ncols"))
+    rows = int(number("nrows"))
     check_size(columns, rows)
     spacing = [number("cellsize", "dx"), number("cellsize", "dy")]
     origin = [
         number(f"{axis}llcenter", f"{axis}llcorner") + (f"{axis}llcenter" not in cells) * step / 2
         for axis, step in zip("xy", spacing, strict=True)
     ]
-    values = read_numbers(body, first_line, columns, rows, mark)
+    values = read_numbers(text, first_line, columns, rows, mark, start)
     if "nodata_value" in cells:
         # Float32 programs print their no-data value with more digits in one place than another.
         no_data = number("nodata_value")
-        values[np.isclose(values, no_data, rtol=1e-6 * (abs(no_data) > 1e30), atol=0)] = np.nan
+        slack = abs(no_data) * 1e-6 if abs(no_data) > 1e30 else 0
+        values[(values >= no_data - slack) & (values <= no_data + slack)] = np.nan
     return Stored(values, {"origin": origin, "spacing": spacing, "first_sample": "nw"})

@@ -44,7 +44,7 @@ class Lines(Sequence[str]):
     def letter_count(self) -> int:
         return int((self._places[:, 2] - self._places[:, 1]).sum(dtype=np.int64))
 
-    def only(self, chosen: slice | list[bool]) -> "Lines":
+    def only(self, chosen: slice) -> "Lines":
         return Lines(self._text, self._places[chosen])
 
     def text_above(self) -> str:

@@ -12,22 +12,30 @@ _PIECE = 1 << 20
 _SPACE = re.compile(r"\s|$")
 
 
-def read_numbers(text: str, first_line: int, columns: int, rows: int, mark: str) -> Floats:
-    pieces: list[Floats] = [np.empty(0)]
-    start = 0
+def read_numbers(
+    text: str, first_line: int, columns: int, rows: int, mark: str, start: int = 0
+) -> Floats:
+    """[row, column] from the text after `start`, which is on `first_line`."""
+    promised = f"{columns} × {rows} = {columns * rows:,} heights"
+    # A number and its gap take two letters, so a header cannot claim more memory than that.
+    values = np.empty(min(columns * rows, len(text) // 2 + 1))
+    count = 0
+    line = first_line
     while start < len(text):
         gap = _SPACE.search(text, start + _PIECE)
         piece = text[start : gap.end() if gap else None]
-        pieces.append(_parse(piece, first_line, mark))
-        first_line += piece.count("\n")
+        found = _parse(piece, line, mark)
+        room = values[count : count + len(found)]
+        room[:] = found[: len(room)]
+        count += len(found)
+        line += piece.count("\n")
         start += len(piece)
-    values, promised = np.concatenate(pieces), f"{columns} × {rows} = {columns * rows:,} heights"
-    if len(values) < columns * rows:
-        last_line = first_line - text[len(text.rstrip()) :].count("\n")
-        raise cut_short(promised, f"{len(values):,}, ending on line {last_line}")
-    if len(values) > columns * rows:
+    if count < columns * rows:
+        last_line = line - text[len(text.rstrip()) :].count("\n")
+        raise cut_short(promised, f"{count:,}, ending on line {last_line}")
+    if count > columns * rows:
         raise BadFileError(
-            f"its header promises {promised} but the file holds {len(values):,}; correct the header"
+            f"its header promises {promised} but the file holds {count:,}; correct the header"
         )
     return values.reshape(rows, columns)
 

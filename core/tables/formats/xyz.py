@@ -28,6 +28,7 @@ _OTHER_QUANTITIES = {
 _MOST_NODES_PER_POINT = 8
 # A sidecar or a hint can vouch for a sparser one, but not for gigabytes from a few lines.
 _MOST_VOUCHED_NODES_PER_POINT = 1024
+_FEWEST_WITH_GAPS = 8  # points; fewer are as likely a small matrix
 _HARMLESS_NODES = 2049**2
 
 
@@ -78,13 +79,18 @@ def holds_points(rows: NumberRows) -> bool:
     """Whether a file that could be a matrix is a list of points instead."""
     if rows.chosen or any(_heads_x_and_y(cells, rows.values.shape[1]) for cells in rows.titles):
         return True
-    if rows.values.shape[1] != 3 or np.isnan(rows.values[:, :2]).any():
+    filled = ~np.isnan(rows.values)
+    if np.flatnonzero(filled.any(0)).tolist() != [0, 1, 2]:
         return False
-    lattice = _Lattice(rows.values[:, 0], rows.values[:, 1], {})
+    used = filled.any(1)
+    if not filled[used, :2].all():
+        return False
+    lattice = _Lattice(rows.values[used, 0], rows.values[used, 1], {})
     columns, lines = lattice.size
-    count = len(rows.values)
+    count = int(used.sum())
     # In a matrix, few of the first two columns' numbers come again; in a lattice nearly all do.
-    is_dense = columns + lines <= count and columns * lines <= _MOST_NODES_PER_POINT * count
+    repeats = count >= max(columns + lines, _FEWEST_WITH_GAPS)
+    is_dense = count == columns * lines or (repeats and columns * lines <= _MOST_NODES_PER_POINT * count)
     return min(columns, lines) > 1 and is_dense and lattice.nodes_used() == count
 
 
