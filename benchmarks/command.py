@@ -19,7 +19,7 @@ for k in range(100):
     bpy.ops.mesh.primitive_cube_add(location=(k % 10 * 8 - 36, k // 10 * 8 - 36, 1))
 bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("level.blend"))
 """
-OPEN = ["-c", "import bpy; bpy.ops.wm.open_mainfile(filepath='level.blend')"]
+OPEN = ["-c", "import bpy, os; bpy.ops.wm.open_mainfile(filepath=os.path.abspath('level.blend'))"]
 CHECK = ["-m", "terrain_snap.cli", "check", "level.blend", "--terrain=Grid", "--objects=Cube*"]
 
 

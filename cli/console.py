@@ -37,13 +37,6 @@ def run_command(command: Callable[[], int]) -> int:
     return EXIT_FAILED if _failures else status
 
 
-def tolerate_any_text() -> None:
-    """A name that the console cannot encode must not end a run."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-
-
 def without_controls(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-_LEVEL_COMMANDS = ("snap", "check", "export")
+_LEVEL_COMMANDS = ("snap", "check", "export", "drape", "grade", "restore")
 # With these, no worker is needed, or its output is to go elsewhere.
 _WITHOUT_HEAD_START = {"-h", "--help", "-v", "--verbose"}
 

@@ -60,12 +60,3 @@ def painted_surface(
         # Our own worker wrote it, in a folder that only this user can open.
         with (pool.folder(0) / SURFACE_FILE).open("rb") as file:
             return pickle.load(file), pickle.load(file)
-
-
-def terrain_surface(path: Path, arguments: argparse.Namespace) -> Surface:
-    with Pool(1, arguments.timeout, arguments.verbose) as pool:
-        pool.run_one(Job("surface", str(path), level=level_flags(arguments)))
-        # Our own worker wrote it, in a folder that only this user can open.
-        with (pool.folder(0) / SURFACE_FILE).open("rb") as file:
-            surface: Surface = pickle.load(file)
-    return surface

@@ -39,7 +39,9 @@ def read_points(path: Path, decimal: str | None, names: tuple[str | None, str | 
     with blaming(path):
         lines, rows, delimiter = _read_rows(read_text(path))
         start, heading, columns, notes = _find_heading(rows, names)
-        lines, rows = lines[start:], rows[start:]
+        lines = lines[start:]
+        rows = rows[start:]
+        notes += _notes_on_headings(heading, columns, names)
         heading = heading or _invented_heading(max(map(len, rows)), columns)
         for line, row in zip(lines, rows, strict=True):
             if len(row) != len(heading):
@@ -115,6 +117,17 @@ def _find_heading(
     )
 
 
+def _notes_on_headings(
+    heading: list[str], columns: list[int], names: tuple[str | None, str | None]
+) -> list[str]:
+    """A heading like "tilt_x" may be no position at all."""
+    return [
+        f"{axis} is taken from {quoted(heading[column])}; give --{axis}-column if not."
+        for axis, column, name in zip("xy", columns, names, strict=True)
+        if heading and name is None and heading[column].strip().lower() != axis
+    ]
+
+
 def _invented_heading(width: int, columns: list[int]) -> list[str]:
     named = dict(zip(columns, "xy", strict=True))
     return [named.get(k, f"column_{k + 1}") for k in range(width)]
@@ -154,7 +167,8 @@ def write_points(
     names = [*ADDED_COLUMNS]
     for name, _ in more:
         names.append(f"attribute_{name}" if name.lower() in ADDED_COLUMNS else name)
-    taken, prefix = {cell.strip().lower() for cell in points.heading}, ""
+    taken = {cell.strip().lower() for cell in points.heading}
+    prefix = ""
     while taken & {prefix + name.lower() for name in names}:
         prefix += "terrain_"
     writer = csv.writer(file, delimiter=points.delimiter, lineterminator="\n")

@@ -20,7 +20,6 @@ from ..core.atomic import OWNER_VARIABLE, sweep_drafts
 from ..core.numeric.chunks import THREADS_VARIABLE, core_count
 from .jobs import EXIT_NO_ROOM, JOB_FILE, NO_ROOM, OUTCOME_FILE, Job, Outcome
 from .launching import Launcher, end, has_blender, launcher
-from .launching import running_blender as running_blender
 from .saving import put_in_place, version_of
 from .signals import on_stop
 

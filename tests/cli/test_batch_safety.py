@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import bpy
 import pytest
@@ -146,7 +147,7 @@ def test_scripts_run_only_when_asked_and_a_hang_times_out(tmp_path):
     assert processes_started_in(path.parent) == []
 
 
-@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 @linux_only
 def test_an_interrupt_stops_the_workers_and_writes_the_report(tmp_path, how):
     work = tmp_path / "work"
@@ -163,6 +164,7 @@ def test_an_interrupt_stops_the_workers_and_writes_the_report(tmp_path, how):
     wait_until(lambda: not processes_started_in(work))
     assert files_in(work) == ["a.blend", "a.blend.bak", "b.blend", "c.blend"]
     if how != "SIGKILL":
+        assert list(tmp_path.glob("terrain-snap-*")) == []
         files = json.loads((tmp_path / "run.json").read_text())["files"]
         assert (cli.returncode, [each["status"] for each in files]) == (2, ["ok", *["stopped"] * 2])
 
@@ -172,6 +174,31 @@ def test_a_file_that_someone_saves_during_the_run_is_kept(tmp_path):
     done = run("snap", path, *NAMES, "--in-place", "--run-scripts", cwd=tmp_path)
     assert (done.returncode, "changed the file" in done.stderr) == (2, True)
     assert path.read_bytes().endswith(b"theirs")
+
+
+@linux_only
+def test_a_log_on_a_full_disk_stops_nothing(tmp_path):
+    paths = [level(tmp_path / f"{name}.blend") for name in "ab"]
+    with Path("/dev/full").open("w") as full:
+        streams = {"capture_output": False, "stdout": full, "stderr": subprocess.PIPE}
+        done = run("snap", ".", *NAMES, "--in-place", "--report", "r.json", cwd=tmp_path, **streams)
+    assert (done.returncode, done.stderr.count("No space left")) == (2, 1)
+    assert json.loads((tmp_path / "r.json").read_text())["counts"] == {"moved": 4}
+    assert list(map(crate_height, paths)) == [2, 2]
+
+
+@linux_only
+def test_what_cannot_be_written_is_named_and_costs_nothing_else(tmp_path):
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))"
+    level(tmp_path / "a.blend", script=no_room)
+    level(tmp_path / "b.blend", script="import os; os.mkdir('first.json')")
+    flags = ["--run-scripts", "--report", "first.json", "--report", "second.json"]
+    done = run("check", ".", *NAMES, *flags, cwd=tmp_path)
+    assert (done.returncode, "Unexpected" in done.stderr) == (2, False)
+    assert "a.blend: The temporary folder cannot be written" in done.stderr
+    assert 'Cannot write "first.json"' in done.stderr
+    files = json.loads((tmp_path / "second.json").read_text())["files"]
+    assert [each["status"] for each in files] == ["failed", "problems"]
 
 
 def newer(path):

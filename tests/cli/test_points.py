@@ -56,6 +56,7 @@ def test_columns_are_added_and_the_rest_pass_through(height):
         ("x,y\n1.5,1\n", ()),
         ("\ufeffSurvey of May\r\n\r\nX,Y\r\n\r\n1.5,1\r\n", ()),
         ("Northing (m),Easting (m)\nm,m\n1,1.5", ()),
+        ("scale_x,scale_y,pos_x,pos_y\n1,1,1.5,1\n", ()),
         ("1.5 1\n", ()),
         ("oak,1.5,1,7\n", ()),
         ("a,b\n1,1.5\n", ("--x-column", "b", "--y-column", "A")),
@@ -65,6 +66,10 @@ def test_columns_are_added_and_the_rest_pass_through(height):
 def test_x_and_y_are_found(height, text, flags):
     status, out, _ = height(text, *flags)
     assert (status, [row["height"] for row in rows_of(out)]) == (0, ["11.5"])
+
+
+def test_a_heading_that_may_be_no_position_is_named(height):
+    assert 'x is taken from "tilt_x"' in height("tilt_x,tilt_y\n1,1\n")[2]
 
 
 def test_the_output_keeps_the_delimiter_the_decimal_mark_and_a_height_column(height, tmp_path):
@@ -79,6 +84,7 @@ def test_the_output_keeps_the_delimiter_the_decimal_mark_and_a_height_column(hei
         ("x,y\n1,1\n1,abc\n", 'line 3, column 2 has "abc"'),
         ("x,y\n1,1\n1,5,1,5\n", "line 3 has 4 cells"),
         ("a,b\n1,1\n", "--x-column"),
+        ("px,py,scale_x,scale_y\n2,2,1,1\n", "--x-column"),
         ('x,y,note\n1,1,"open\n1,2,b\n', "line 2 never ends"),
         ("", "empty"),
     ],

@@ -90,7 +90,9 @@ def holds_points(rows: NumberRows) -> bool:
     count = int(used.sum())
     # In a matrix, few of the first two columns' numbers come again; in a lattice nearly all do.
     repeats = count >= max(columns + lines, _FEWEST_WITH_GAPS)
-    is_dense = count == columns * lines or (repeats and columns * lines <= _MOST_NODES_PER_POINT * count)
+    is_dense = count == columns * lines or (
+        repeats and columns * lines <= _MOST_NODES_PER_POINT * count
+    )
     return min(columns, lines) > 1 and is_dense and lattice.nodes_used() == count
 
 
