@@ -11,7 +11,7 @@ from ..core.tables.export import Export
 from ..core.tables.fitting import in_level, is_far
 from ..core.tables.hints import HINTS, TO_ORIGIN
 from ..core.tables.naming import hints_called
-from ..core.tables.options import EXPORT_OPTIONS, FILL_FROM, LAYER, MAPS, TOLERANCE
+from ..core.tables.options import EXPORT_OPTIONS, LAYER, MAPS, TOLERANCE
 from ..core.tables.request import make_request
 from ..core.tables.sidecar import sidecar_path
 from ..core.tables.steps import run_steps
@@ -21,7 +21,6 @@ from .console import EXIT_OK, say, say_problem
 # A table has one layer and no props.
 _WRITING = (
     *(option for option in EXPORT_OPTIONS if option not in (LAYER, TOLERANCE)),
-    FILL_FROM,
     replace(MAPS, help="Pictures to write beside the table: slope, normal or slope,normal"),
 )
 
