@@ -65,16 +65,10 @@ def _ground_mesh() -> Any:
         ((0.62, 0.52, 0.3, 1), 0.6 - z),
     ):
         colour += (tint - colour) * np.clip(share, 0, 1)[..., None]
-    mesh.color_attributes.new("Tint", "FLOAT_COLOR", "POINT").data.foreach_set(
+    mesh.color_attributes.new(models.TINT, "FLOAT_COLOR", "POINT").data.foreach_set(
         "color", colour.ravel()
     )
-    grass = models.material("Grass")
-    tree = grass.node_tree
-    source = tree.nodes.new("ShaderNodeVertexColor")
-    source.layer_name = "Tint"
-    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    tree.links.new(source.outputs["Color"], shader.inputs["Base Color"])
-    mesh.materials.append(grass)
+    mesh.materials.append(models.tinted_grass())
     return mesh
 
 

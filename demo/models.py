@@ -19,7 +19,11 @@ COLOURS = {
     "Glass": (0.03, 0.07, 0.12),
     "Water": (0.06, 0.32, 0.5),
     "Grass": (0.2, 0.38, 0.08),
+    "Earth": (0.4, 0.29, 0.16),
+    "Asphalt": (0.11, 0.11, 0.12),
+    "Gravel": (0.72, 0.62, 0.44),
 }
+TINT = "Tint"
 Triple = tuple[float, float, float]
 
 
@@ -41,6 +45,17 @@ def material(name: str) -> Any:
         shader.inputs["Roughness"].default_value = made.roughness = 0.9
         shader.inputs["Specular IOR Level"].default_value = 0.1
     return bpy.data.materials[name]
+
+
+def tinted_grass() -> bpy.types.Material:
+    """It takes its colour from the mesh's colour attribute `TINT`."""
+    grass = material("Grass")
+    tree = grass.node_tree
+    source = tree.nodes.new("ShaderNodeVertexColor")
+    source.layer_name = TINT
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    tree.links.new(source.outputs["Color"], shader.inputs["Base Color"])
+    return grass
 
 
 def _unit_solid(builder: Any, kind: str) -> list[Any]:
@@ -103,6 +118,10 @@ CRATE = [
 FLAG = [
     Solid("column", "Plaster", (0, 0, 1.6), (0.16, 0.16, 4.4)),
     Solid("box", "Paint", (0.8, 0, 3.25), (1.5, 0.06, 0.95)),
+]
+FENCE = [
+    *(Solid("box", "Bark", (x, 0, 0.6), (0.16, 0.16, 1.2)) for x in (-0.92, 0.92)),
+    *(Solid("box", "Plaster", (0, 0, z), (2, 0.07, 0.16)) for z in (0.5, 0.95)),
 ]
 BRIDGE = [
     Solid("box", "Plaster", (0, 0, -0.3), (34, 5, 0.6)),

@@ -2,8 +2,83 @@
 
 import bpy
 
+from ..core.report import Report
+from ..core.shaping.options import (
+    BALANCE,
+    DRAPE_OFFSET,
+    DRAPE_OPTIONS,
+    GRADE_OPTIONS,
+    MAX_GRADIENT,
+    WIDTH,
+)
+from ..scene.read.objects import as_objects
+from ..scene.settings.panel import require_terrain
+from ..scene.settings.properties import option_values, switch_name, with_options
+from ..scene.workflows.drape import drape_objects
+from ..scene.workflows.grade import grade_objects
 from ..scene.workflows.restore import restore_objects
-from .base import TerrainOperator, why_not_object_mode
+from .base import TerrainOperator, selected_props, why_no_terrain, why_not_object_mode
+from .option_layout import split_column
+from .session import session_of
+
+_KIND_NEEDED = {BALANCE: "PAD", WIDTH: "ROAD", MAX_GRADIENT: "ROAD"}
+
+
+class ShapingOperator(TerrainOperator):
+    """A mix-in for the two that need a terrain and something to shape."""
+
+    @staticmethod
+    def why_disabled(context: bpy.types.Context) -> str:
+        reason = why_no_terrain(context)
+        if reason or any(obj != require_terrain(context.scene) for obj in context.selected_objects):
+            return reason
+        return "Nothing is selected; select the roads, paths or buildings"
+
+    def conclude(
+        self, context: bpy.types.Context, report: Report, objects: list[bpy.types.Object]
+    ) -> None:
+        session_of(context).findings.revise(report, objects)
+        self.announce(report)
+
+
+def _terrain(context: bpy.types.Context) -> list[bpy.types.Object]:
+    return as_objects(require_terrain(context.scene), "terrain")
+
+
+@with_options(DRAPE_OPTIONS)
+class TERRAIN_SNAP_OT_drape(ShapingOperator, bpy.types.Operator):
+    bl_idname = "terrain_snap.drape"
+    bl_label = "Drape over Terrain"
+    bl_description = "Make the selected paths, walls and curves follow the ground"
+
+    def run(self, context: bpy.types.Context) -> None:
+        objects = selected_props(context)
+        offset = option_values(self, DRAPE_OPTIONS)[DRAPE_OFFSET.name]
+        self.conclude(context, drape_objects(objects, _terrain(context), offset), objects)
+
+
+@with_options(GRADE_OPTIONS)
+class TERRAIN_SNAP_OT_grade(ShapingOperator, bpy.types.Operator):
+    bl_idname = "terrain_snap.grade"
+    bl_label = "Grade Terrain"
+    bl_description = "Level the ground under the selected buildings, and fit it to selected roads"
+
+    def run(self, context: bpy.types.Context) -> None:
+        objects = selected_props(context)
+        report = grade_objects(objects, _terrain(context), option_values(self, GRADE_OPTIONS))
+        self.conclude(context, report, objects)
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        column = split_column(self.layout)
+        kind = getattr(self, "kind")  # noqa: B009
+        for option in GRADE_OPTIONS:
+            row = column.row(heading=option.label if option.example else "", align=True)
+            row.active = kind in ("AUTO", _KIND_NEEDED.get(option, kind))
+            if option.example:
+                row.prop(self, switch_name(option), text="")
+                row = row.row(align=True)
+                row.active = getattr(self, switch_name(option))
+            row.prop(self, option.name, text="" if option.example else option.label)
 
 
 class TERRAIN_SNAP_OT_restore(TerrainOperator, bpy.types.Operator):
@@ -24,4 +99,4 @@ class TERRAIN_SNAP_OT_restore(TerrainOperator, bpy.types.Operator):
         self.announce(restore_objects(list(context.selected_objects)))
 
 
-CLASSES = (TERRAIN_SNAP_OT_restore,)
+CLASSES = (TERRAIN_SNAP_OT_drape, TERRAIN_SNAP_OT_grade, TERRAIN_SNAP_OT_restore)

@@ -10,11 +10,12 @@ from .graphs import one_of_each
 from .options import Grading
 from .plane import areas, convex_hull, cross, dot, length, to_the_left, unit
 from .sheets import Sheet
-from .tolerances import STEEPEST_UNDERSIDE, WELD
+from .tolerances import LONG, STEEPEST_UNDERSIDE, WELD
 
 _STEPS_ROUND_A_CORNER = 4
 _LONGEST_MITRE = 3.0  # times the width
 _SHEET_SHARE = 0.9
+_THIN = 8.0  # length over mean width
 
 
 class Bed(NamedTuple):
@@ -109,3 +110,14 @@ def ribbon(vertices: Floats, edges: Ints, tilts: Floats, width: float) -> Sheet:
     right = 2 * edges + is_forward
     quads = np.column_stack([right[:, 0], right[:, 1], left[:, 1], left[:, 0]])
     return Sheet(points, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
+def is_long_and_thin(thing: Sheet) -> bool:
+    """Whether it runs a long way over the ground and covers little of it, as a road or a wall."""
+    if not (len(thing.vertices) and np.isfinite(thing.vertices).all()):
+        return False
+    extent = np.ptp(thing.vertices, axis=0)
+    span = float(length(extent))
+    area = areas(thing.corners)
+    covered = max(area[area > 0].sum(), -area[area < 0].sum())
+    return bool(span > max(LONG, 2 * extent[2]) and span**2 > _THIN * covered)

@@ -109,3 +109,7 @@ class Grading(NamedTuple):
     @classmethod
     def checked(cls, given: Mapping[str, object]) -> "Grading":
         return cls(**checked_values(GRADE_OPTIONS, given))
+
+
+# A rule's `offset` serves both seating and draping.
+SHAPING_RULE_OPTIONS = (SHAPING, *GRADE_OPTIONS)

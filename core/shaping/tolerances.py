@@ -22,3 +22,6 @@ BURIAL_PENALTY = 3.0
 
 # A steeper face is a side of a thing, and no part of its underside.
 STEEPEST_UNDERSIDE = math.tan(math.radians(40))
+
+# A thin thing that is longer than this is more likely a road or a wall than a rigid prop.
+LONG = 10.0

@@ -1,11 +1,12 @@
 """Grading a terrain: afresh from the ungraded ground, for all that it remembers."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core import TerrainSnapError
 from ...core.numeric.arrays import Floats
@@ -207,25 +208,25 @@ class _Site:
         gap = self.result.gap * (is_asked & (modes != "cut"))
         if gap.max() > VISIBLE_GAP:
             found.append(
-                f"The terrain is too coarse to lie under {_listed(names[gap > VISIBLE_GAP])}, "
+                f"The terrain is too coarse to lie under {listed(names[gap > VISIBLE_GAP])}, "
                 f"which leaves a gap of up to {gap.max():.3g}; subdivide it, or move them apart."
             )
         piercing = self.result.piercing * (is_asked & (modes != "fill"))
         if piercing.max() > PIERCING:
             found.append(
-                f"Ground comes through {_listed(names[piercing > PIERCING])} by up to "
+                f"Ground comes through {listed(names[piercing > PIERCING])} by up to "
                 f"{piercing.max():.3g}, at a seam; give the tiles the same resolution."
             )
         is_steepened = self.result.is_steepened & is_asked
         if is_steepened.any():
             found.append(
-                f"Some banks of {_listed(names[is_steepened])} are steeper than was asked, to meet "
+                f"Some banks of {listed(names[is_steepened])} are steeper than was asked, to meet "
                 "the ground within reach; set a longer reach, or a steeper bank."
             )
         return found
 
 
-def _listed(names: np.ndarray) -> str:
+def listed(names: Sequence[str] | NDArray[np.object_]) -> str:
     rest = len(names) - _NAMES_IN_A_WARNING
     first = ", ".join(f'"{name}"' for name in names[:_NAMES_IN_A_WARNING])
     return f"{first} and {rest:,} more" if rest > 0 else first

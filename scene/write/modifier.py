@@ -214,6 +214,9 @@ class ModifierEdits:
         """Take the modifier off, with its data."""
         return self._write(obj, _EMPTY)
 
+    def has_changed(self, obj: bpy.types.Object) -> bool:
+        return obj in self._first_states
+
     def take_back(self, objects: Iterable[bpy.types.Object] | None = None) -> None:
         """Put these objects, or all, as they were before the block."""
         for obj in list(self._first_states if objects is None else objects):

@@ -1,0 +1,85 @@
+"""Which objects are draped or graded to: by their rule, or because they were before."""
+
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...core import TerrainSnapError
+from ...core.shaping.options import DRAPE_OFFSET, SHAPING, Grading
+from ..read.hierarchy import Hierarchy
+from ..settings.rules import PROPERTY, read_rule, ruling_collections
+from ..write.modifier_records import Gradings, drape_record, recorded_gradings
+from .drape import drape_groups
+
+
+class Marks(NamedTuple):
+    draped: dict[bpy.types.Object, float]  # with the offset
+    graded: Gradings
+    rigid: set[bpy.types.Object]  # those whose rule says that they are not shaped
+    rest: list[bpy.types.Object]  # all that is left to be seated
+
+
+def find_marks(objects: list[bpy.types.Object], terrain: list[bpy.types.Object]) -> Marks:
+    """A rule wins over what was done before. The terrain itself is never marked."""
+    recorded = recorded_gradings(terrain)
+    rules = _shaping_rules(objects)
+    tiles = set(terrain)
+    marks = Marks({}, {}, set(), objects)
+    for obj in objects:
+        if not (obj in rules or obj in recorded or obj.modifiers) or obj in tiles:
+            continue
+        rule = rules.get(obj, {})
+        shaping = rule.get(SHAPING.name)
+        if shaping == "none":
+            marks.rigid.add(obj)
+        elif shaping == "drape":
+            marks.draped[obj] = rule.get(DRAPE_OFFSET.name, DRAPE_OFFSET.default)
+        elif shaping == "grade":
+            marks.graded[obj] = Grading(
+                **{key: rule[key] for key in Grading._fields if key in rule}
+            )
+        elif obj in recorded:
+            marks.graded[obj] = recorded[obj]
+        elif record := drape_record(obj):
+            marks.draped[obj] = record.offset
+    return _with_dependants(marks) if marks.draped or marks.graded else marks
+
+
+def _with_dependants(marks: Marks) -> Marks:
+    """A building's children are part of it, and what is arrayed along a curve goes with that."""
+    hierarchy = Hierarchy()
+    roots = hierarchy.topmost(list(marks.graded), set())
+    graded = {obj: marks.graded[obj] for obj in roots}
+    children = {child for obj in roots for child in hierarchy.descendants(obj)}
+    groups = drape_groups([*marks.draped, *roots])
+    taken = children.union(marks.draped, graded, *groups.values())
+    return marks._replace(graded=graded, rest=[obj for obj in marks.rest if obj not in taken])
+
+
+def _sets_shaping(holder: bpy.types.ID) -> bool:
+    stored = holder.get(PROPERTY)
+    return hasattr(stored, "keys") and SHAPING.name in stored
+
+
+def _shaping_rules(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, dict[str, Any]]:
+    """The fields in force, for the objects whose own or inherited rule sets `shaping`."""
+    scene: Any = bpy.context.scene
+    collections = filter(_sets_shaping, (scene.collection, *bpy.data.collections))
+    inheriting = {obj for collection in collections for obj in collection.all_objects}
+    ruled = [obj for obj in objects if obj in inheriting or _sets_shaping(obj)]
+    rulers = ruling_collections() if ruled else {}
+    rules = {}
+    for obj in ruled:
+        try:
+            fields = [read_rule(holder) for holder in (obj, *rulers.get(obj, ()))]
+        except TerrainSnapError:
+            continue  # seating skips it, and says what is wrong with the rule
+        rules[obj] = {name: value for each in reversed(fields) for name, value in each.items()}
+    return rules
+
+
+def shaped_objects(terrain: list[bpy.types.Object]) -> list[bpy.types.Object]:
+    """All in the scene that is draped, or that the terrain is graded to."""
+    scene: Any = bpy.context.scene
+    marks = find_marks(list(scene.objects), terrain)
+    return [*marks.graded, *marks.draped]
