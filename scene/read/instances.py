@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.numeric.arrays import Floats, Ints
 from ..write.modifier_nodes import Graph, Outputs, Socket
+from .assets import asset_name
 from .attributes import read_attribute, read_matrices
 from .evaluation import ShownMesh
 from .hierarchy import rendered_objects
@@ -46,6 +47,39 @@ def read_instance_matrices(obj: bpy.types.Object) -> Floats:
         return _placings(_geometry_of(obj))[0]
     with _probe(obj) as probe:
         return _probed_matrices(probe)
+
+
+def read_instance_assets(obj: bpy.types.Object) -> list[str]:
+    """The name of what each of `read_instances` shows; empty where that is nothing."""
+    if _has_geometry_sets():
+        geometry = _geometry_of(obj)
+        kinds = _placings(geometry)[1].tolist()
+        names = [_asset_of(each) for each in geometry.instance_references()] if kinds else []
+        return [names[kind] for kind in kinds]
+    with _probe(obj) as probe:
+        names = [""] * len(_probed_matrices(probe))
+        for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+            if instance.is_instance and instance.parent.original == probe:
+                *inner, row = (level for level in instance.persistent_id if level != _UNUSED_LEVEL)
+                shown = instance.instance_object.original
+                if shown == probe:  # then it is bare geometry
+                    names[row] = names[row] or instance.object.data.name
+                elif not inner:
+                    names[row] = asset_name(shown)
+                elif not names[row]:  # a member of a collection, which is not listed itself
+                    names[row] = asset_name(shown.users_collection[0])
+        return names
+
+
+def _asset_of(shown: Any) -> str:
+    """`shown` may be a GeometrySet, for which there is no type before Blender 4.5."""
+    if shown is None:
+        return ""
+    if isinstance(shown, bpy.types.Object | bpy.types.Collection):
+        return asset_name(shown)
+    if shown.name in bpy.data.objects:  # an Object Info node names geometry after its object
+        return asset_name(bpy.data.objects[shown.name])
+    return shown.name or (shown.mesh.name if shown.mesh else "")
 
 
 def _geometry_of(obj: Any) -> Any:
