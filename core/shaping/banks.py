@@ -10,16 +10,19 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, in_parallel, weighted_slices
-from ..numeric.ragged import expand, run_starts
+from ..numeric.ragged import expand
 from .beds import Beds
-from .graphs import smallest_by, sum_by
+from .graphs import distinct, smallest_by, sum_by
 from .plane import TINY, length, unit
+from .point_bins import Bins, points_in
+from .records import select, stacked
 from .rims import Rims
-from .tolerances import PIERCING, WELD
+from .tolerances import PIERCING, VISIBLE_GAP, WELD
 
 _SPACINGS_PER_BIN = 3.0
 _MOST_BIN_PAIRS = 2_000_000
 _STEEPEST_RIM = 0.9  # of the bank's slope; a steeper rim's lowest cone would come from far away
+_NEARNESS = 1.5  # the power of the distance by which pulls fade; this keeps the slope even
 
 Batch = TypeVar("Batch")
 
@@ -35,78 +38,109 @@ class _Limits(NamedTuple):
     point: Ints
     rim: Ints
     z: Floats  # of the cone
-    distance: Floats  # from the top of the bank
+    run: Floats  # from the top of the bank
+
+
+class _Bounds(NamedTuple):
+    """One row for each bin near a rim, with the range of its cone there."""
+
+    rim: Ints
+    bin: Ints
+    least: Floats
+    most: Floats
 
 
 def bank(points: Floats, rims: Rims, beds: Beds, spacing: float) -> Banked:
     """New heights for points (n, 3) of the natural ground, which lie about `spacing` apart."""
+    banked, rivals = _bank(points, rims, rims.run, beds, spacing)
+    if not rivals.size:
+        return banked
+    # A bank that runs into another has a say over all of it, however short its own run is.
+    say = rims.run.copy()
+    np.maximum.at(say, rivals, (rims.run + rims.shoulder)[rivals[::-1]])
+    disputed = points_in(points, *rims._replace(run=say).take(distinct(rivals)).boxes())
+    again = _bank(points[disputed], rims, say, beds, spacing)[0]
+    banked.z[disputed] = again.z
+    banked.rim[disputed] = again.rim
+    return banked
+
+
+def _bank(
+    points: Floats, rims: Rims, say: Floats, beds: Beds, spacing: float
+) -> tuple[Banked, Ints]:
+    """Also the pairs (2, k) of a cutting and a filling rim that cannot both have their bank.
+
+    Beyond its run a rim leaves the natural ground alone, but up to `say` it limits other banks.
+    """
     cutting = np.flatnonzero(beds.cuts[rims.bed])
     filling = np.flatnonzero(beds.fills[rims.bed])
-    cuts = _Cones(rims.take(cutting), cutting, spacing)
-    fills = _Cones(rims.take(filling).upside_down(), filling, spacing)
-    mirrored = points * (1, 1, -1)
+    cuts = _Cones(rims.take(cutting), cutting, say[cutting])
+    fills = _Cones(rims.take(filling).upside_down(), filling, say[filling])
+    area = np.prod(np.subtract(*rims._replace(run=say).boxes()), axis=1).sum()
+    size = max(_SPACINGS_PER_BIN * spacing, float(np.sqrt(area / _MOST_BIN_PAIRS)))
+    bins = Bins(points, size)
+    natural = points[:, 2].copy()
 
-    floor = fills.lowest(mirrored, mirrored[:, 2])
-    ceiling = cuts.lowest(points, -floor.z)
+    floor = fills.lowest(bins, -natural, -natural)
+    ceiling = cuts.lowest(bins, natural, -floor.z)
     # What is cut may fall under the bank of another bed, which the natural ground was above.
-    lowered = np.flatnonzero(ceiling.z < points[:, 2])
-    second_floor = fills.lowest(mirrored[lowered], -ceiling.z[lowered])
-    least = -floor.z
-    least[lowered] = -second_floor.z
-    z = ceiling.z.copy()
+    is_lowered = ceiling.z < natural
+    second = fills.lowest(bins, -natural, np.where(is_lowered, -ceiling.z, -np.inf))
+    least = -np.where(is_lowered, second.z, floor.z)
+    filler = np.where(is_lowered, second.rim, floor.rim)
     squeezed = np.flatnonzero(least > ceiling.z + PIERCING)
 
     # Between beds too close for both banks, each pulls by how near and how far off it is.
-    down = cuts.pulls(points[squeezed], least[squeezed])
-    up = fills.pulls(mirrored[squeezed], -ceiling.z[squeezed])
-    z[squeezed] = (down[1] - up[1]) / (down[0] + up[0])
-    return Banked(z, np.where(ceiling.rim >= 0, ceiling.rim, floor.rim))
+    z = ceiling.z.copy()
+    if len(squeezed):
+        few = Bins(points[squeezed], size)
+        down = cuts.pulls(few, natural[squeezed], least[squeezed])
+        up = fills.pulls(few, -natural[squeezed], -ceiling.z[squeezed])
+        z[squeezed] = (down[1] - up[1]) / (down[0] + up[0])
+    clashes = least > ceiling.z + VISIBLE_GAP
+    rivals = np.array([ceiling.rim[clashes], filler[clashes]])
+    return Banked(z, np.where(ceiling.rim >= 0, ceiling.rim, floor.rim)), rivals
 
 
 class _Cones:
-    def __init__(self, rims: Rims, numbers: Ints, spacing: float) -> None:
+    """The cones that rise from some rims. `natural` and `heights` have a value for each point."""
+
+    def __init__(self, rims: Rims, numbers: Ints, say: Floats) -> None:
         self._rims = rims
         self._numbers = numbers
-        self._boxes = rims.boxes()
-        area = np.prod(self._boxes[1] - self._boxes[0], axis=1).sum()
-        self._bin = max(_SPACINGS_PER_BIN * spacing, float(np.sqrt(area / _MOST_BIN_PAIRS)))
-        span = length(rims.step)
-        heading = unit(rims.step)
-        climb = rims.step[:, 2] / (span + TINY)
+        self._say = say
+        self._span = length(rims.step)
+        climb = rims.step[:, 2] / (self._span + TINY)
         limited = np.clip(climb / rims.slope, -_STEEPEST_RIM, _STEEPEST_RIM)
         lean = limited / np.sqrt(1 - limited**2)
-        columns = (*rims.start.T, *heading.T, *rims.gradient.T, span, climb, lean, rims.shoulder)
-        self._table = np.array(columns)
-        self._span = span
+        shape = (*rims.start.T, *unit(rims.step).T, *rims.gradient.T)
+        self._table = np.array([*shape, self._span, climb, lean, rims.shoulder])
 
-    def lowest(self, points: Floats, heights: Floats) -> Banked:
-        """The lowest cone at each point (n, 3), where that is under `heights`; else the height."""
-        limits = self._limits(points, heights, only_lowest=True)
-        z = np.minimum(smallest_by(limits.point, limits.z, len(points)), heights)
-        wins = limits.z == z[limits.point]
-        rim = np.full(len(points), -1)
+    def lowest(self, bins: Bins, natural: Floats, heights: Floats) -> Banked:
+        """The lowest cone at each point, where that is under `heights`; else the height."""
+        limits = self._limits(bins, natural, heights, only_lowest=True)
+        z = np.minimum(smallest_by(limits.point, limits.z, len(heights)), heights)
+        wins = np.flatnonzero(limits.z == z[limits.point])
+        rim = np.full(len(heights), -1)
         rim[limits.point[wins]] = self._numbers[limits.rim[wins]]
         return Banked(z, rim)
 
-    def pulls(self, points: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    def pulls(self, bins: Bins, natural: Floats, heights: Floats) -> tuple[Floats, Floats]:
         """Over the cones that are under `heights`: the sum of weights, and of weighted heights."""
-        limits = self._limits(points, heights, only_lowest=False)
+        limits = self._limits(bins, natural, heights, only_lowest=False)
         weight = (heights[limits.point] - limits.z) * self._span[limits.rim]
-        weight /= limits.distance**2 + WELD
-        return (
-            sum_by(limits.point, weight, len(points)),
-            sum_by(limits.point, weight * limits.z, len(points)),
-        )
+        weight /= limits.run**_NEARNESS + WELD
+        count = len(heights)
+        return sum_by(limits.point, weight, count), sum_by(limits.point, weight * limits.z, count)
 
-    def _tops(self, rim: Ints, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    def _tops(self, table: Floats, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """The height at which the lowest bank from each rim to each point starts, and its run."""
-        x0, y0, z0, east, north, rise_x, rise_y, span, climb, lean, shoulder = self._table.take(
-            rim, 1
-        )
-        dx, dy = x - x0, y - y0
+        x0, y0, z0, east, north, rise_x, rise_y, span, climb, lean, shoulder = table
+        dx = x - x0
+        dy = y - y0
         aside = np.maximum(abs(dx * north - dy * east) - shoulder, 0)
         # From a climbing rim, the lowest bank starts somewhat downhill of the nearest point.
-        along = np.clip(dx * east + dy * north - lean * aside, 0, span)
+        along = np.minimum(np.maximum(dx * east + dy * north - lean * aside, 0), span)
         dx -= along * east
         dy -= along * north
         distance = np.sqrt(dx * dx + dy * dy)
@@ -114,93 +148,60 @@ class _Cones:
         on_shoulder = (rise_x * dx + rise_y * dy) * (1 - run / (distance + TINY))
         return z0 + climb * along + on_shoulder, run
 
-    def _slopes(self, rim: Ints, top: Floats, natural: Floats) -> Floats:
+    def _cone(self, rim: Ints, top: Floats, run: Floats, natural: Floats) -> Floats:
         """A bank that would not meet the natural ground within its run is made steep enough."""
-        return np.maximum(self._rims.slope[rim], (natural - top) / self._rims.run[rim])
+        share = np.minimum(run / self._rims.run.take(rim), 1)
+        to_natural = natural - (1 - share) * (natural - top)
+        return np.maximum(top + run * self._rims.slope.take(rim), to_natural)
 
-    def _limits(self, points: Floats, heights: Floats, only_lowest: bool) -> _Limits:
-        none = np.empty(0, np.intp)
-        batches = [_Limits(none, none, np.empty(0), np.empty(0))]
-        if len(points) and len(self._numbers):
-            bins = _Bins(points, self._bin)
-            rims, chosen = self._candidates(bins, points[:, 2], heights, only_lowest)
-            x, y, natural = np.ascontiguousarray(points.T)
+    def _limits(self, bins: Bins, natural: Floats, heights: Floats, only_lowest: bool) -> _Limits:
+        rims, chosen = self._candidates(bins, natural, heights, only_lowest)
 
-            def measure(piece: slice) -> _Limits:
-                pair, place = expand(bins.starts[chosen[piece]], bins.counts[chosen[piece]])
-                point, rim = bins.order.take(place), rims[piece].take(pair)
-                top, run = self._tops(rim, x.take(point), y.take(point))
-                z = top + run * self._slopes(rim, top, natural.take(point))
-                binds = np.flatnonzero((z < heights.take(point)) & (run < self._rims.run[rim]))
-                return _Limits(point[binds], rim[binds], z[binds], run[binds])
+        def measure(piece: slice) -> _Limits:
+            counts = bins.counts[chosen[piece]]
+            point = bins.order.take(expand(bins.starts[chosen[piece]], counts)[1])
+            rim = rims[piece].repeat(counts)
+            table = self._table.take(rims[piece], 1).repeat(counts, 1)
+            top, run = self._tops(table, bins.point_x.take(point), bins.point_y.take(point))
+            z = self._cone(rim, top, run, natural.take(point))
+            binds = (z < heights.take(point)) & (run < self._say.take(rim))
+            return select(_Limits(point, rim, z, run), binds)
 
-            batches += _in_batches(measure, bins.counts[chosen])
-        return _Limits._make(map(np.concatenate, zip(*batches, strict=True)))
+        return stacked(_in_batches(measure, bins.counts[chosen]))
 
     def _candidates(
-        self, bins: "_Bins", natural: Floats, heights: Floats, only_lowest: bool
+        self, bins: Bins, natural: Floats, heights: Floats, only_lowest: bool
     ) -> tuple[Ints, Ints]:
         """(rim, bin) wherever the cone could be under a point's height, and maybe the lowest."""
-        highest, summit = bins.highest(heights), bins.highest(natural)
-        rims, firsts, counts = bins.rows_in(*self._boxes)
+        highest = bins.highest(heights)
+        summit = bins.highest(natural)
+        rims, firsts, counts = bins.rows_in(*self._rims._replace(run=self._say).boxes())
         steepest = np.maximum(self._rims.slope, length(self._rims.gradient))
+        base = self._rims.start[:, 2] - abs(self._rims.step[:, 2]) - steepest * self._rims.shoulder
 
-        def bound(piece: slice) -> tuple[Ints, Ints, Floats, Floats]:
+        def bound(piece: slice) -> _Bounds:
             row, chosen = expand(firsts[piece], counts[piece])
             rim = rims[piece].take(row)
-            top, run = self._tops(rim, bins.x.take(chosen), bins.y.take(chosen))
-            least = top + run * self._rims.slope[rim] - bins.radius * steepest[rim]
-            may_bind = (least < highest[chosen]) & (run - bins.radius < self._rims.run[rim])
-            rim, chosen, top, run, least = (
-                each[may_bind] for each in (rim, chosen, top, run, least)
+            is_above = np.flatnonzero(highest.take(chosen) > base.take(rim))
+            rim, chosen = rim.take(is_above), chosen.take(is_above)
+            top, run = self._tops(
+                self._table.take(rim, 1), bins.x.take(chosen), bins.y.take(chosen)
             )
-            slope = np.maximum(self._slopes(rim, top, summit[chosen]), steepest[rim])
-            most = top + (run + bins.radius) * slope
-            most[run + bins.radius >= self._rims.run[rim]] = np.inf
-            return rim, chosen, least, most
+            leeway = bins.radius * steepest.take(rim)
+            least = top + run * self._rims.slope.take(rim) - leeway
+            most = self._cone(rim, top, run + bins.radius, summit.take(chosen))
+            most += leeway - bins.radius * self._rims.slope.take(rim)
+            say = self._say.take(rim)
+            most[run + bins.radius >= say] = np.inf
+            may_bind = (least < highest.take(chosen)) & (run - bins.radius < say)
+            return select(_Bounds(rim, chosen, least, most), may_bind)
 
-        batches = _in_batches(bound, counts)
-        rim, chosen, least, most = map(np.concatenate, zip(*batches, strict=True))
+        found = stacked(_in_batches(bound, counts))
         if only_lowest:
-            may_win = least <= smallest_by(chosen, most, len(highest))[chosen]
-            return rim[may_win], chosen[may_win]
-        return rim, chosen
+            sure = smallest_by(found.bin, found.most, len(highest))
+            found = select(found, found.least <= sure[found.bin])
+        return found.rim, found.bin
 
 
 def _in_batches(work: Callable[[slice], Batch], weights: Ints) -> list[Batch]:
     return in_parallel(work, list(weighted_slices(weights, CHUNK // 2)) or [slice(0, 0)])
-
-
-class _Bins:
-    """Points sorted into squares, row by row. Only the squares that hold any are kept."""
-
-    def __init__(self, points: Floats, size: float) -> None:
-        self._size = size
-        self._corner = np.array([points[:, 0].min(), points[:, 1].min()])
-        column, row = self._cells(points).T
-        self._last = np.array([column.max(), row.max()])
-        keys = row * (self._last[0] + 1) + column
-        self.order = np.argsort(keys, kind="stable")
-        self.starts = run_starts(keys[self.order])
-        self.counts = np.diff(self.starts, append=len(keys))
-        self._keys = keys[self.order[self.starts]]
-        west, east = -self.highest(-points[:, 0]), self.highest(points[:, 0])
-        south, north = -self.highest(-points[:, 1]), self.highest(points[:, 1])
-        self.x = (west + east) / 2
-        self.y = (south + north) / 2
-        self.radius = float(np.hypot(east - west, north - south).max()) / 2
-
-    def _cells(self, points: Floats) -> Ints:
-        return np.floor((points[:, :2] - self._corner) / self._size).astype(np.int64)
-
-    def highest(self, values: Floats) -> Floats:
-        return np.maximum.reduceat(values[self.order], self.starts)
-
-    def rows_in(self, low: Floats, high: Floats) -> tuple[Ints, Ints, Ints]:
-        """(box, first bin, count) for each row of squares in boxes, whose corners are (n, 2)."""
-        west, south = np.maximum(self._cells(low), 0).T
-        east, north = np.minimum(self._cells(high), self._last).T
-        box, row = expand(south, np.maximum(north - south + 1, 0) * (east >= west))
-        first = np.searchsorted(self._keys, row * (self._last[0] + 1) + west[box])
-        last = np.searchsorted(self._keys, row * (self._last[0] + 1) + east[box], side="right")
-        return box, first, last - first

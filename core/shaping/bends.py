@@ -3,23 +3,26 @@
 A place on a triangle is a mix of its three corners, so an upright triangle is no special case.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import even_slices, in_parallel
 from ..numeric.ragged import expand
 from ..surfaces.geometry import Geometry
+from .graphs import distinct
 from .layers import footing
-from .plane import TINY, cross, dot, length, to_the_left, unit
+from .plane import TINY, areas, dot, length, to_the_left, unit
+from .records import select
 from .tolerances import FLAT, WELD
 
-MOST_GROUND_TRIANGLES = 20_000_000  # under one thing; 100 km of road on a 1 m grid has 5 million
-_TRIANGLES_AT_ONCE = 1024
+_TRIANGLES_AT_ONCE = 512
 _MOST_SLICES = 256
 _EDGE_HASH = np.array([1.0, np.pi, np.e])
+
+Batch = TypeVar("Batch")
 
 
 class Bends(NamedTuple):
@@ -32,7 +35,7 @@ class Bends(NamedTuple):
     ground: Floats  # (n, 2): the edge's height there
 
     def take(self, rows: Ints | Flags) -> "Bends":
-        return Bends._make(values[rows] for values in self)
+        return select(self, rows)
 
     def at(self, shares: Floats) -> Floats:
         """The places (n, 3) at these shares (n,) of the chords."""
@@ -49,24 +52,24 @@ def probe_distance(ground: Geometry) -> float:
     return max(2 * WELD, 3 * ground.tolerance)
 
 
+def in_batches(count: int, ground: Geometry, work: Callable[[slice], Batch]) -> list[Batch]:
+    """Work on a thing's triangles a few at a time, which keeps it within the processor's cache."""
+    ground.prepare(heights=True, shapes=True)
+    return in_parallel(work, even_slices(count, _TRIANGLES_AT_ONCE) or [slice(0, 0)])
+
+
 def ground_edges(corners: Floats, ground: Geometry) -> Bends:
     """Every edge of the ground, of any layer, that crosses triangles (m, 3, 3) from above."""
-    seen: list[int] = []
+    return _crossing_edges(corners, *ground_near(corners, ground), ground)
 
-    def find(piece: slice) -> Bends:
-        triangle, slot = ground_near(corners[piece], ground)
-        seen.append(len(slot))
-        if sum(seen) > MOST_GROUND_TRIANGLES:
-            raise TerrainSnapError(
-                f"It covers over {MOST_GROUND_TRIANGLES:,} triangles of ground; "
-                "split it, or use a coarser terrain."
-            )
-        found = _crossing_edges(corners[piece], triangle, slot, ground)
-        return found._replace(triangle=found.triangle + piece.start)
 
-    ground.prepare(shapes=True)
-    batches = in_parallel(find, even_slices(len(corners), _TRIANGLES_AT_ONCE) or [slice(0, 0)])
-    return Bends._make(map(np.concatenate, zip(*batches, strict=True)))
+def covered_triangles(corners: Floats, ground: Geometry) -> float:
+    """About how many triangles of ground lie under triangles (m, 3, 3), counted for each."""
+    return float(np.minimum(abs(areas(corners)) / (_mean_area(ground) + TINY), ground.slots).sum())
+
+
+def _mean_area(ground: Geometry) -> float:
+    return float(np.prod(np.ptp(ground.bounds[:, :2], axis=0))) / max(ground.slots, 1)
 
 
 def ground_near(corners: Floats, ground: Geometry) -> tuple[Ints, Ints]:
@@ -77,7 +80,7 @@ def ground_near(corners: Floats, ground: Geometry) -> tuple[Ints, Ints]:
     start, base = corners[every, longest, :2], sides[every, longest]
     across = to_the_left(unit(base))
     height = dot(corners[every, longest - 1, :2] - start, across)
-    typical = np.sqrt(np.prod(np.ptp(ground.bounds[:, :2], axis=0)) / max(ground.slots, 1))
+    typical = np.sqrt(_mean_area(ground))
     slices = np.ceil(length(base) / np.maximum(2 * abs(height), 8 * typical + TINY))
     slices = np.clip(slices, 1, _MOST_SLICES).astype(np.intp)
 
@@ -101,28 +104,27 @@ def _crossing_edges(corners: Floats, triangle: Ints, slot: Ints, ground: Geometr
     # The two triangles at an edge give it the very same middle.
     middles = ((starts + ends) * _EDGE_HASH).sum(1)
     _, first, number = np.unique(middles, return_index=True, return_inverse=True)
-    pairs = np.unique(triangle[:, None] * np.int64(len(first)) + number.reshape(-1, 3)[which])
+    pairs = distinct(triangle[:, None] * np.int64(len(first)) + number.reshape(-1, 3)[which])
     triangle, edge = np.divmod(pairs, max(len(first), 1))
     starts, steps = starts[first], (ends - starts)[first]
 
-    offsets = corners[triangle, :, :2] - starts[edge, None, :2]
-    heading = unit(steps)[edge, None]
-    side = cross(heading, offsets)
-    along = dot(heading, offsets) / (length(steps)[edge, None] + TINY)
-    meets = (_largest(side) > WELD / 2) & (_largest(-side) > WELD / 2)
-    meets &= (_largest(along) >= 0) & (_largest(-along) >= -1)
-    triangle, edge, side, along = triangle[meets], edge[meets], side[meets], along[meets]
+    # The corners along the first axis, so that every step runs over long rows.
+    x = corners[:, :, 0].T.take(triangle, 1) - starts[:, 0].take(edge)
+    y = corners[:, :, 1].T.take(triangle, 1) - starts[:, 1].take(edge)
+    east, north = unit(steps).T.take(edge, 1)
+    side = east * y - north * x
+    along = (east * x + north * y) / (length(steps) + TINY).take(edge)
+    meets = (side.max(0) > WELD / 2) & (side.min(0) < -WELD / 2)
+    meets &= (along.max(0) >= 0) & (along.min(0) <= 1)
+    pair = np.flatnonzero(meets)
+    side = side.take(pair, 1).T.copy()
 
     chord = _chords(side)
-    reached = np.einsum("nek,nk->ne", chord, along)
+    reached = np.einsum("nek,kn->ne", chord, along.take(pair, 1))
     span = _spans(reached)
     on_edge = reached[:, :1] + span * (reached[:, 1:] - reached[:, :1])
-    heights = starts[edge, 2:] + on_edge * steps[edge, 2:]
-    return Bends(triangle, side, chord, span, heights).take(span[:, 1] > span[:, 0])
-
-
-def _largest(triples: Floats) -> Floats:
-    return np.maximum(np.maximum(triples[:, 0], triples[:, 1]), triples[:, 2])
+    heights = starts[edge[pair], 2:] + on_edge * steps[edge[pair], 2:]
+    return Bends(triangle[pair], side, chord, span, heights).take(span[:, 1] > span[:, 0])
 
 
 def _chords(side: Floats) -> Floats:
@@ -146,7 +148,8 @@ def _spans(reached: Floats) -> Floats:
     slack = 1e-7  # an upright triangle's chord is one point from above, maybe the edge's very end
     change = reached[:, 1:] - reached[:, :1]
     limits = ((-slack, 1 + slack) - reached[:, :1]) / np.where(change == 0, TINY, change)
-    return np.sort(np.clip(limits, 0, 1), axis=1)
+    first, second = np.clip(limits, 0, 1).T
+    return np.column_stack([np.minimum(first, second), np.maximum(first, second)])
 
 
 def kinks(bends: Bends, corners: Floats, ground: Geometry) -> Floats:
@@ -154,7 +157,7 @@ def kinks(bends: Bends, corners: Floats, ground: Geometry) -> Floats:
 
     `corners` (m, 3, 3) have the height of the sole. The edges of other layers come out as zero.
     """
-    own = corners[bends.triangle]
+    own = corners.take(bends.triangle, 0)
     distance = probe_distance(ground)
     sideways = np.zeros((len(own), 3))
     sideways[:, :2] = distance * _across(bends, own)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..numeric.arrays import Floats
 from ..surfaces.geometry import Geometry
-from .bends import ground_edges, mixed
+from .bends import ground_edges, in_batches, mixed
 from .layers import footing
 from .sheets import Sheet
 
@@ -20,12 +20,14 @@ class Clearance(NamedTuple):
 
 def clearance(underside: Sheet, ground: Geometry) -> Clearance:
     """Between two meshes, the extremes lie at vertices and where edges cross, so it is exact."""
-    bends = ground_edges(underside.corners, ground)
-    own = underside.corners[bends.triangle]
-    crossings = [mixed(bends.at(bends.span[:, end]), own) for end in range(2)]
-    return clearance_at(np.concatenate([underside.vertices, *crossings]), ground)
 
+    def on_edges(piece: slice) -> Floats:
+        corners = underside.corners[piece]
+        bends = ground_edges(corners, ground)
+        own = corners.take(bends.triangle, 0)
+        return np.concatenate([mixed(bends.at(bends.span[:, end]), own) for end in range(2)])
 
-def clearance_at(points: Floats, ground: Geometry) -> Clearance:
+    crossings = in_batches(len(underside.triangles), ground, on_edges)
+    points = np.concatenate([underside.vertices, *crossings])
     gaps = points[:, 2] - footing(ground, points).z
     return Clearance(*(float(pick.reduce(gaps, initial=np.nan)) for pick in (np.fmin, np.fmax)))

@@ -12,11 +12,13 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import even_slices, in_parallel
 from .bends import ground_near
-from .graphs import one_of_each
+from .graphs import distinct, one_of_each
 from .ground import Ground
 from .layers import footing
-from .plane import Blend, cross, gradients, length, weights_in
-from .sheets import Sheet, edge_keys
+from .plane import Blend, dot, gradients, length, weights_in
+from .point_bins import points_in
+from .records import select, stacked
+from .sheets import Sheet
 from .tolerances import HEADROOM, WELD
 
 _CELL_EDGES = list(combinations(range(4), 2))
@@ -37,7 +39,7 @@ class Contacts(NamedTuple):
         return Blend(self.sources, self.weights)
 
     def take(self, rows: Ints | Flags) -> "Contacts":
-        return Contacts._make(values[rows] for values in self)
+        return select(self, rows)
 
 
 def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
@@ -52,7 +54,7 @@ def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
         even_slices(len(lines), _EDGES_AT_ONCE),
     )
     batches += [_ground_vertices(sheet, ground), _sheet_vertices(sheet, ground)]
-    contacts = Contacts._make(map(np.concatenate, zip(*batches, strict=True)))
+    contacts = stacked(batches)
     if not ground.geometry.layered:
         return contacts
     own = footing(ground.geometry, contacts.points).z
@@ -62,7 +64,7 @@ def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
 
 def _ground_vertices(sheet: Sheet, ground: Ground) -> Contacts:
     flat = sheet.corners[:, :, :2]
-    near = ground.vertices_near(flat.min(1) - WELD, flat.max(1) + WELD)
+    near = points_in(ground.vertices, flat.min(1) - WELD, flat.max(1) + WELD)
     hits = sheet.geometry.crossings(ground.vertices[near, 0], ground.vertices[near, 1])
     vertex = near[hits.point]
     points = np.column_stack([ground.vertices[vertex, :2], hits.z])
@@ -83,7 +85,7 @@ def _sheet_vertices(sheet: Sheet, ground: Ground) -> Contacts:
 def _cells_once(query: Ints, slots: Ints, ground: Ground) -> tuple[Ints, Ints]:
     """(query, the cell's vertices (n, 4)), with each pair once."""
     count = np.int64(len(ground.triangles))
-    query, cell = np.divmod(np.unique(query * count + ground.cell_of(slots)), count)
+    query, cell = np.divmod(distinct(query * count + ground.cell_of(slots)), count)
     return query, ground.cell_vertices(cell)
 
 
@@ -91,21 +93,21 @@ def _edge_crossings(lines: Floats, owners: Ints, ground: Ground) -> Contacts:
     """`lines` (m, 2, 3) are edges of the bed's triangles `owners`."""
     line, cells = _cells_once(*ground_near(lines[:, [0, 1, 1]], ground.geometry), ground)
     start, step = lines[:, 0], lines[:, 1] - lines[:, 0]
-    side = cross(step[line, None], ground.vertices.take(cells, 0) - start[line, None])
+    x = ground.vertices[:, 0][cells.T] - start[line, 0]
+    y = ground.vertices[:, 1][cells.T] - start[line, 1]
+    side = step[line, 0] * y - step[line, 1] * x
+    ahead = (step[line, 0] * x + step[line, 1] * y) / dot(step, step)[line]
     is_left = side > 0
     first, second = np.transpose(_CELL_EDGES)
-    row, pair = np.nonzero(is_left[:, first] != is_left[:, second])
-    first, second, line = first[pair], second[pair], line[row]
-    ends = np.column_stack([cells[row, first], cells[row, second]])
-    share = side[row, first] / (side[row, first] - side[row, second])
+    pair, row = np.nonzero(is_left[first] != is_left[second])
+    first, second = first[pair] * len(line) + row, second[pair] * len(line) + row
+    share = side.take(first) / (side.take(first) - side.take(second))
+    along = ahead.take(first) + share * (ahead.take(second) - ahead.take(first))
 
-    # Two cells share each side.
-    edges = np.unique(edge_keys(ends, len(ground.vertices)), return_inverse=True)[1]
-    once = np.unique(edges * np.int64(len(lines)) + line, return_index=True)[1]
-    ends, share, line = ends[once], share[once], line[once]
+    # Two cells share each side, which does no harm.
+    meets = np.flatnonzero((along >= 0) & (along <= 1))
+    share, line = share[meets], line[row[meets]]
+    sources = cells.T.take(np.column_stack([first, second, second]).take(meets, 0))
     weights = np.column_stack([1 - share, share, np.zeros(len(share))])
-    sources = ends[:, [0, 1, 1]]
-    offset = Blend(sources, weights).of(ground.vertices)[:, :2] - start[line, :2]
-    along = (offset * step[line, :2]).sum(1) / length(step)[line] ** 2
-    points = start[line] + along[:, None] * step[line]
-    return Contacts(sources, weights, points, owners[line]).take((along >= 0) & (along <= 1))
+    points = start.take(line, 0) + along[meets, None] * step.take(line, 0)
+    return Contacts(sources, weights, points, owners[line])

@@ -12,10 +12,13 @@ from ..numeric.ragged import group_argmax, run_starts
 from .bends import Bends, mixed
 from .graphs import one_of_each, places
 from .plane import TINY
+from .records import select, stacked
 from .tolerances import WELD
 
 _ON_THE_LINE = 1e-9
 _SAME_CHORD = 1e-6  # in weights
+# A line has two degrees of freedom, so two unrelated mixes of its chord's weights identify it.
+_CHORD_KEYS = np.sqrt([[2, 17], [0, 0], [7, 1], [29, 3], [0, 0], [5, 43]]) / 4
 
 
 class Pieces(NamedTuple):
@@ -27,7 +30,7 @@ class Pieces(NamedTuple):
     line: Ints  # of the side that starts here; sides on one straight line share a number
 
     def take(self, rows: Ints | Flags) -> "Pieces":
-        return Pieces._make(values[rows] for values in self)
+        return select(self, rows)
 
     def following(self) -> Ints:
         """The row of the next corner round each polygon."""
@@ -37,7 +40,7 @@ class Pieces(NamedTuple):
     def joined(batches: list["Pieces"]) -> "Pieces":
         """With the polygons numbered afresh from 0."""
         is_first = [np.diff(each.polygon, prepend=-1) != 0 for each in batches]
-        together = Pieces._make(map(np.concatenate, zip(*batches, strict=True)))
+        together = stacked(batches)
         return together._replace(polygon=np.cumsum(np.concatenate(is_first)) - 1)
 
 
@@ -57,11 +60,14 @@ class _Cuts(NamedTuple):
     room: Floats  # (n, 2): the part of that chord which is in the polygon
 
     def take(self, rows: Ints | Flags) -> "_Cuts":
-        return _Cuts._make(values[rows] for values in self)
+        return select(self, rows)
 
 
-def cut_along(pieces: Pieces, bends: Bends, corners: Floats) -> Pieces:
-    """`pieces` are whole triangles, each with its own number; `corners` are (m, 3, 3)."""
+def cut_along(pieces: Pieces, bends: Bends, corners: Floats, free_line: int) -> Pieces:
+    """`pieces` are whole triangles, each with its own number; `corners` are (m, 3, 3).
+
+    The cuts get line numbers from `free_line` on.
+    """
     bends = _merged(bends)
     lengths = np.linalg.norm(
         mixed(np.diff(bends.chord, axis=1)[:, 0], corners[bends.triangle]), axis=1
@@ -70,15 +76,14 @@ def cut_along(pieces: Pieces, bends: Bends, corners: Floats) -> Pieces:
     cuts = _Cuts(bends.triangle, np.arange(count), bends.span, np.tile([0.0, 1.0], (count, 1)))
     # Between equals the choice is scattered, or a large face would lose one strip a round.
     scatter = np.arange(count) * 0.618033988749895 % 1
-    free_line = int(pieces.line.max(initial=0)) + 1
     finished = []
     while True:
-        is_open = np.isin(pieces.polygon, cuts.polygon)
+        is_open = np.isin(pieces.polygon, cuts.polygon, kind="table")
         finished.append(pieces.take(~is_open))
         if not is_open.any():
             return Pieces.joined(finished)
         pieces = pieces.take(is_open)
-        cuts = cuts.take(np.isin(cuts.polygon, pieces.polygon))
+        cuts = cuts.take(np.isin(cuts.polygon, pieces.polygon, kind="table"))
         pieces = pieces._replace(polygon=_renumbered(pieces.polygon))
         cuts = cuts._replace(polygon=_renumbered(cuts.polygon))
 
@@ -86,7 +91,7 @@ def cut_along(pieces: Pieces, bends: Bends, corners: Floats) -> Pieces:
         crossed = np.diff(cuts.span)[:, 0] / (np.diff(cuts.room)[:, 0] + TINY)
         chosen = group_argmax(cuts.polygon, crossed + 1e-3 * scatter[cuts.bend])
         side = bends.side[cuts.bend[chosen]]
-        corner_sides = np.einsum("nk,nk->n", pieces.weights, side[pieces.polygon])
+        corner_sides = np.einsum("nk,nk->n", pieces.weights, side.take(pieces.polygon, 0))
         pieces = split(pieces, corner_sides, free_line)
         free_line += len(chosen)
         cuts = _shared_out(cuts.take(np.delete(np.arange(len(crossed)), chosen)), bends, side)
@@ -99,8 +104,8 @@ def _renumbered(numbers: Ints) -> Ints:
 
 def _merged(bends: Bends) -> Bends:
     """Stretches that continue each other become one, as along a grid's line. Sorted by triangle."""
-    line = places(bends.chord[:, :, :2].reshape(-1, 4), _SAME_CHORD, bends.triangle)
-    order = np.lexsort((bends.span[:, 0], line))
+    line = places(bends.chord.reshape(-1, 6) @ _CHORD_KEYS, _SAME_CHORD, bends.triangle)
+    order = np.argsort(bends.span[:, 0] + 2.0 * line)
     bends, line = bends.take(order), line[order]
     # Shifted by line, so that one running maximum serves them all.
     shifted = bends.span + 2.0 * line[:, None]
@@ -125,19 +130,20 @@ def split(pieces: Pieces, side: Floats, free_line: int) -> Pieces:
     positive = _positive_part(pieces, side, free_line, has_positive | ~has_negative)
     negative = _positive_part(pieces, -side, free_line, has_negative)
     negative = negative._replace(polygon=negative.polygon + count)
-    return Pieces._make(map(np.concatenate, zip(positive, negative, strict=True)))
+    return stacked([positive, negative])
 
 
 def _positive_part(pieces: Pieces, side: Floats, free_line: int, exists: Flags) -> Pieces:
     after = pieces.following()
     is_kept = (side >= 0) & exists[pieces.polygon]
     is_crossed = side * side[after] < 0
-    row, is_new = np.nonzero(np.column_stack([is_kept, is_crossed]))
+    row, is_new = np.divmod(np.flatnonzero(np.column_stack([is_kept, is_crossed])), 2)
     part = pieces.take(row)
     new = np.flatnonzero(is_new)
-    start, end = row[new], after[row[new]]
+    start = row[new]
+    end = after[start]
     share = side[start] / (side[start] - side[end])
-    part.weights[new] += share[:, None] * (pieces.weights[end] - pieces.weights[start])
+    part.weights[new] += share[:, None] * (pieces.weights.take(end, 0) - part.weights.take(new, 0))
     is_on_cut = (is_new == 1) | (side[row] == 0)
     leaves = is_on_cut & (side[after[row]] < 0)
     part.line[leaves] = free_line + part.polygon[leaves]
@@ -146,17 +152,17 @@ def _positive_part(pieces: Pieces, side: Floats, free_line: int, exists: Flags) 
 
 def _shared_out(cuts: _Cuts, bends: Bends, side: Floats) -> _Cuts:
     """The cuts of the two parts of each polygon, which was split by `side` (polygons, 3)."""
-    at_ends = np.einsum("nek,nk->ne", bends.chord[cuts.bend], side[cuts.polygon])
+    at_ends = np.einsum("nek,nk->ne", bends.chord.take(cuts.bend, 0), side.take(cuts.polygon, 0))
     change = at_ends[:, 1] - at_ends[:, 0]
     zero = -at_ends[:, :1] / np.where(change == 0, TINY, change)[:, None]
     at_span = at_ends[:, :1] + cuts.span * change[:, None]
     parts = []
     for sign, first_polygon in ((1, 0), (-1, len(side))):
-        inside = (sign * at_span > WELD / 2).any(1)
+        inside = np.maximum(*(sign * at_span).T) > WELD / 2
         own, limit = cuts.take(inside), zero[inside]
         is_rising = (sign * change[inside] > 0) | ((change[inside] == 0) & (sign > 0))
         low = np.where(is_rising[:, None], limit, -np.inf)
         high = np.where(is_rising[:, None], np.inf, limit)
         span, room = np.clip(own.span, low, high), np.clip(own.room, low, high)
         parts.append(_Cuts(own.polygon + first_polygon, own.bend, span, room))
-    return _Cuts._make(map(np.concatenate, zip(*parts, strict=True)))
+    return stacked(parts)

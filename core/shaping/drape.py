@@ -13,6 +13,7 @@ from .faces import Faces, cut_to_ground
 from .graphs import clusters, one_of_each
 from .layers import footing
 from .plane import Blend, length
+from .records import stacked
 from .sheets import edge_keys
 from .tolerances import WELD
 
@@ -57,7 +58,7 @@ def drape_faces(
 
     loose, loose_edges = _loose_parts(faces, edges, len(vertices))
     loose_edges = loose_edges + len(cut.heights)
-    mix = Blend._make(map(np.concatenate, zip(cut.vertices, Blend.unmixed(loose), strict=True)))
+    mix = stacked([cut.vertices, Blend.unmixed(loose)])
     heights = np.concatenate([cut.heights, footing(ground, soles[loose]).z])
     rise = _rise(mix.of(soles), np.concatenate([cut.sides, loose_edges]), heights, offset)
     return Draped(

@@ -1,5 +1,6 @@
 """A mesh's faces, cut wherever the ground bends under them and nowhere else."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax, run_starts
 from ..surfaces.geometry import Geometry
-from .bends import Bends, ground_edges, kinks, mixed, probe_distance, straight_enough
+from .bends import Bends, ground_edges, in_batches, kinks, mixed, probe_distance, straight_enough
 from .cutting import Pieces, cut_along, following, split
 from .graphs import largest_by, one_of_each
 from .layers import footing
@@ -53,16 +54,19 @@ def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometr
     """`vertices` (n, 3) are in the world, and `soles` (n, 3) are on the sole under them."""
     triangles = faces.corner_vertices[faces.triangles]
     corners, sole_corners = vertices[triangles], soles[triangles]
-    lines = edge_numbers(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
-    every = np.arange(len(triangles)).repeat(3)
-    uncut = Pieces(every, every, np.tile(np.eye(3), (len(triangles), 1)), lines)
-    pieces = cut_along(uncut, _bends_that_matter(uncut, sole_corners, ground), corners)
-    if ground.layered:
-        pieces = _cut_where_sheets_cross(pieces, sole_corners, ground)
-    heights, slopes = _ground_at_corners(pieces, sole_corners, ground)
+    lines = edge_numbers(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)).reshape(-1, 3)
+
+    def cut(batch: slice) -> tuple[Pieces, Floats, Floats]:
+        pieces = _cut(corners[batch], sole_corners[batch], lines[batch], lines.size, ground)
+        heights, slopes = _ground_at_corners(pieces, sole_corners[batch], ground)
+        return pieces._replace(triangle=pieces.triangle + batch.start), heights, slopes
+
+    batches, each_heights, each_slopes = zip(*in_batches(len(corners), ground, cut), strict=True)
+    pieces = Pieces.joined(_with_own_cuts(batches, lines.size))
+    heights, slopes = np.concatenate(each_heights), np.concatenate(each_slopes)
 
     face_of_triangle = faces.owners[faces.triangles[:, 0]]
-    points = mixed(pieces.weights, corners[pieces.triangle])
+    points = mixed(pieces.weights, corners.take(pieces.triangle, 0))
     is_whole = _whole_faces(pieces, face_of_triangle, points, heights, slopes)
     rows, polygon = _with_whole_faces(pieces, faces, is_whole)
     end_weights = pieces.weights[pieces.following()[rows]]
@@ -85,6 +89,25 @@ def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometr
         np.column_stack([mesh.vertex, mesh.vertex[following(mesh.polygon)]]),
         float(np.fmax.reduce(top[vertex] - seen, initial=0)),
     )
+
+
+def _cut(corners: Floats, soles: Floats, lines: Ints, first_cut: int, ground: Geometry) -> Pieces:
+    """`lines` (m, 3) number the triangles' sides, and the cuts are numbered from `first_cut`."""
+    every = np.arange(len(corners)).repeat(3)
+    uncut = Pieces(every, every, np.tile(np.eye(3), (len(corners), 1)), lines.ravel())
+    pieces = cut_along(uncut, _bends_that_matter(uncut, soles, ground), corners, first_cut)
+    return _cut_where_sheets_cross(pieces, soles, first_cut, ground) if ground.layered else pieces
+
+
+def _with_own_cuts(batches: Sequence[Pieces], first_cut: int) -> list[Pieces]:
+    """Each batch has numbered its cuts from the same start."""
+    numbered = []
+    taken = 0
+    for batch in batches:
+        is_cut = batch.line >= first_cut
+        numbered.append(batch._replace(line=batch.line + taken * is_cut))
+        taken += max(int(batch.line.max()) + 1 - first_cut, 0)
+    return numbered
 
 
 def _bends_that_matter(uncut: Pieces, soles: Floats, ground: Geometry) -> Bends:
@@ -110,7 +133,7 @@ def _centres(pieces: Pieces, points: Floats) -> Floats:
 
 def _ground_at_corners(pieces: Pieces, soles: Floats, ground: Geometry) -> tuple[Floats, Floats]:
     """Heights (n,) and slopes (n, 2), as seen from inside each corner's own polygon."""
-    points = mixed(pieces.weights, soles[pieces.triangle])
+    points = mixed(pieces.weights, soles.take(pieces.triangle, 0))
     inward = _centres(pieces, points)[pieces.polygon] - points
     inward *= np.minimum(4 * probe_distance(ground) / (length(inward) + TINY), 1)[:, None]
     found = footing(ground, points + inward)
@@ -118,10 +141,12 @@ def _ground_at_corners(pieces: Pieces, soles: Floats, ground: Geometry) -> tuple
     return found.z - dot(slopes, inward), slopes
 
 
-def _cut_where_sheets_cross(pieces: Pieces, soles: Floats, ground: Geometry) -> Pieces:
+def _cut_where_sheets_cross(
+    pieces: Pieces, soles: Floats, first_cut: int, ground: Geometry
+) -> Pieces:
     """Where one mesh of the terrain dives into another, the ground bends along no edge."""
     for _ in range(_MOST_SHEETS):
-        points = mixed(pieces.weights, soles[pieces.triangle])
+        points = mixed(pieces.weights, soles.take(pieces.triangle, 0))
         heights, slopes = _ground_at_corners(pieces, soles, ground)
         first = run_starts(pieces.polygon)[pieces.polygon]
         on_first = heights[first] + dot(slopes[first], points - points[first])
@@ -129,7 +154,7 @@ def _cut_where_sheets_cross(pieces: Pieces, soles: Floats, ground: Geometry) -> 
         other = group_argmax(pieces.polygon, departure)[pieces.polygon]
         on_other = heights[other] + dot(slopes[other], points - points[other])
         side = np.where(departure[other] > 2 * FLAT, on_other - on_first, 0)
-        halves = Pieces.joined([split(pieces, side, int(pieces.line.max()) + 1)])
+        halves = Pieces.joined([split(pieces, side, max(int(pieces.line.max()) + 1, first_cut))])
         if len(halves.line) == len(pieces.line):
             break
         pieces = halves

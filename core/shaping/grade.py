@@ -14,6 +14,7 @@ from .ground import Ground
 from .holding import Holds, find_holds, kept_under
 from .layers import footing
 from .plane import Blend, length
+from .point_bins import points_in
 from .rims import Rims, find_rims
 from .tolerances import HEADROOM, WELD
 from .volumes import Volumes, volumes
@@ -52,7 +53,7 @@ def grade(given: Sequence[Bed], ground: Ground) -> Graded:
         rims, is_steepened = find_rims(beds, spacing, _shoulders(holds, beds), ground.geometry)
         rims = rims.take(np.flatnonzero(has_ground[rims.bed]))
         is_near = np.zeros(len(heights), bool)
-        is_near[ground.vertices_near(*rims.boxes())] = True
+        is_near[points_in(ground.vertices, *rims.boxes())] = True
         is_near[contacts.sources] = True
         near = np.flatnonzero(is_near)
         typical = float(np.median(spacing[has_ground]))
@@ -99,7 +100,9 @@ def _shoulders(holds: Holds, beds: Beds) -> Floats:
 def _add_banks(
     heights: Floats, owner: Ints, free: Ints, rims: Rims, beds: Beds, ground: Ground, spacing: float
 ) -> None:
-    points = ground.vertices[free]
+    if not len(free):
+        return
+    points = ground.vertices.take(free, 0)
     banked = bank(points, rims, beds, spacing)
     moved = np.flatnonzero(banked.rim >= 0)
     if ground.geometry.layered:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.islands import islands
+from ..numeric.ragged import run_starts, stable_order
 from .plane import TINY
 
 _SETTLED = 1e-9  # of the first residual
@@ -11,7 +12,8 @@ _SETTLED = 1e-9  # of the first residual
 
 def clusters(groups: Ints, values: Floats, tolerance: float) -> Ints:
     """A number for each run of close values within a group. They rise with group, then value."""
-    order = np.lexsort((values, groups))
+    order = np.argsort(values)
+    order = order.take(stable_order(groups.take(order)))
     is_start = np.ones(len(order), bool)
     is_start[1:] = (np.diff(groups[order]) != 0) | (np.diff(values[order]) > tolerance)
     numbers = np.empty(len(order), np.intp)
@@ -25,6 +27,12 @@ def places(points: Floats, tolerance: float, groups: Ints | None = None) -> Ints
     for coordinate in points.T:
         numbers = clusters(numbers, coordinate, tolerance)
     return numbers
+
+
+def distinct(keys: Ints) -> Ints:
+    """Each key once, rising. Keys that are nearly in order already sort quickly this way."""
+    ordered = np.sort(keys, axis=None, kind="stable")
+    return ordered[run_starts(ordered)]
 
 
 def one_of_each(numbers: Ints) -> Ints:

@@ -7,10 +7,10 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import expand
 from ..surfaces.geometry import Geometry
+from ..surfaces.grid_geometry import GridGeometry
 from .plane import TINY, Blend, length, weights_in
 from .tolerances import SEAM
 
-_RASTER = 512  # cells along each side of the map that finds the vertices near some boxes
 _SLANT = np.array([0.6, 0.7, 0.39])  # along no line of a grid, and no longer than one
 
 
@@ -20,6 +20,13 @@ class Ground:
     vertices: Floats  # (n, 3), in the world
     triangles: Ints  # (m, 3), in the geometry's reported order
     starts_quad: Flags  # (m,): whether it and the next triangle are the halves of a quad
+
+    @property
+    def is_one_sheet(self) -> bool:
+        """Whether it is known that no two vertices are at one place."""
+        grid = self.geometry
+        is_whole_grid = isinstance(grid, GridGeometry) and grid.samples.size == len(self.vertices)
+        return is_whole_grid and grid.slots == len(self.triangles)
 
     def cell_of(self, slots: Ints) -> Ints:
         """A cell is a quad, or any other triangle. It has the number of its first triangle."""
@@ -33,28 +40,10 @@ class Ground:
         is_new = (second != first[:, :1]) & (second != first[:, 1:2]) & (second != first[:, 2:])
         return np.column_stack([first, second[np.arange(len(cells)), is_new.argmax(1)]])
 
-    def vertices_near(self, low: Floats, high: Floats) -> Ints:
-        """At least the vertices in boxes, whose corners are (n, 2)."""
-        corner = low.min(0)
-        scale = _RASTER / (high.max(0) - corner + SEAM)
-
-        def raster_cells(values: Floats, axis: int) -> Ints:
-            """With a cell on each side for all that is outside."""
-            cells = (values[:, axis] - corner[axis]) * scale[axis] + 1
-            return np.clip(cells, 0, _RASTER + 1, out=cells).astype(np.intp)
-
-        # Each box adds one within its corners, by way of two running sums.
-        marks = np.zeros((_RASTER + 2, _RASTER + 2), np.int32)
-        for row, row_sign in ((raster_cells(low, 1), 1), (raster_cells(high, 1) + 1, -1)):
-            for column, sign in ((raster_cells(low, 0), 1), (raster_cells(high, 0) + 1, -1)):
-                np.add.at(marks, (row, column), row_sign * sign)
-        is_near = marks.cumsum(0).cumsum(1) > 0
-        return np.flatnonzero(
-            is_near[raster_cells(self.vertices, 1), raster_cells(self.vertices, 0)]
-        )
-
     def twins(self, chosen: Ints, candidates: Ints) -> tuple[Ints, Ints]:
         """(candidate, chosen vertex) for those at one place, as along the seam of two tiles."""
+        if self.is_one_sheet:
+            return chosen, chosen
         keys = self.vertices[chosen] @ _SLANT
         order = np.argsort(keys)
         wanted = self.vertices[candidates] @ _SLANT

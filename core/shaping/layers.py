@@ -23,10 +23,10 @@ class Footing(NamedTuple):
 
     def slopes(self, ground: Geometry) -> Floats:
         """(n, 2); zero with no ground."""
-        slots, inverse = np.unique(self.triangle, return_inverse=True)
-        known = np.zeros((len(slots), 2))
-        known[slots >= 0] = gradients(ground.corners(slots[slots >= 0]).T)
-        return known[inverse]
+        has_ground = self.triangle >= 0
+        slopes = np.zeros((len(has_ground), 2))
+        slopes[has_ground] = gradients(ground.corners(self.triangle[has_ground]).T)
+        return slopes
 
 
 def footing(ground: Geometry, points: Floats) -> Footing:

@@ -7,6 +7,7 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.ragged import group_argmax
 from ..surfaces.index.box_tree import BoxTree
+from .records import select
 
 TINY = 1e-30  # keeps a division finite
 
@@ -19,7 +20,11 @@ class Blend(NamedTuple):
 
     def of(self, values: Floats) -> Floats:
         """The mix of values (sources,) or (sources, width)."""
-        return np.einsum("nk,nk...->n...", self.weights, values.take(self.sources, 0))
+        weights = self.weights.reshape(self.weights.shape + (1,) * (values.ndim - 1))
+        total = weights[:, 0] * values.take(self.sources[:, 0], 0)
+        for column in range(1, self.sources.shape[1]):
+            total += weights[:, column] * values.take(self.sources[:, column], 0)
+        return total
 
     @staticmethod
     def unmixed(sources: Ints) -> "Blend":
@@ -32,7 +37,7 @@ class Blend(NamedTuple):
         return self.sources[np.arange(len(self.sources)), self.weights.argmax(1)]
 
     def take(self, rows: Ints) -> "Blend":
-        return Blend(self.sources[rows], self.weights[rows])
+        return select(self, rows)
 
 
 def cross(first: Floats, second: Floats) -> Floats:

@@ -10,6 +10,7 @@ from ..surfaces.geometry import Geometry
 from .beds import Beds
 from .layers import footing
 from .plane import dot, gradients, length, to_the_left, unit
+from .records import select
 from .tolerances import WELD
 
 _CELLS_PER_STRETCH = 4
@@ -32,7 +33,7 @@ class Rims(NamedTuple):
     run: Floats  # how far the bank may go from there
 
     def take(self, rows: Ints) -> "Rims":
-        return Rims._make(values.take(rows, 0) for values in self)
+        return select(self, rows)
 
     def upside_down(self) -> "Rims":
         """With heights negated, a fill is worked out as a cut."""

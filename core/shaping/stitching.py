@@ -8,7 +8,7 @@ from ..numeric.arrays import Floats, Ints
 from ..numeric.ragged import expand
 from .bends import mixed
 from .cutting import Pieces
-from .graphs import clusters, components, one_of_each
+from .graphs import clusters, components, largest_by, one_of_each
 from .plane import TINY
 from .tolerances import WELD
 
@@ -28,10 +28,10 @@ def stitch(pieces: Pieces, end_weights: Floats, corners: Floats) -> Stitched:
 
     Every line has stations where a side on it starts or ends. A side takes in all that it passes.
     """
-    own = corners[pieces.triangle]
+    own = corners.take(pieces.triangle, 0)
     start, end = mixed(pieces.weights, own), mixed(end_weights, own)
     heading = _headings(pieces.line, end - start)
-    along = np.concatenate([(start * heading).sum(1), (end * heading).sum(1)])
+    along = np.concatenate([np.einsum("nk,nk->n", each, heading) for each in (start, end)])
     stations = clusters(np.tile(pieces.line, 2), along, WELD)
     first, last = stations.reshape(2, -1)
     corner_links = np.column_stack([last, first[pieces.following()]])
@@ -41,7 +41,8 @@ def stitch(pieces: Pieces, end_weights: Floats, corners: Floats) -> Stitched:
     station = first[side] + count * np.sign(last - first)[side]
     at_start, at_end = along.reshape(2, -1)[:, side]
     share = (count > 0) * (along[one_of_each(stations)][station] - at_start) / (at_end - at_start)
-    weights = pieces.weights[side] + share[:, None] * (end_weights - pieces.weights)[side]
+    weights = pieces.weights.take(side, 0)
+    weights += share[:, None] * (end_weights.take(side, 0) - weights)
 
     kept = _sound_corners(pieces.polygon[side], vertex_of_station[station])
     side, vertex = side[kept], vertex_of_station[station[kept]]
@@ -51,17 +52,17 @@ def stitch(pieces: Pieces, end_weights: Floats, corners: Floats) -> Stitched:
         pieces.polygon[side],
         number[vertex],
         pieces.triangle[side],
-        weights[kept],
+        weights.take(kept, 0),
         number[vertex_of_station[first]],
     )
 
 
 def _headings(line: Ints, steps: Floats) -> Floats:
     """For each side, the direction (n, 3) of the longest side on its line."""
-    lengths = np.linalg.norm(steps, axis=1)
-    order = np.argsort(lengths)
-    longest = order[one_of_each(line[order])][line]
-    return steps[longest] / (lengths[longest, None] + TINY)
+    lengths = np.sqrt(np.einsum("nk,nk->n", steps, steps))
+    longest = np.flatnonzero(lengths == largest_by(line, lengths, int(line.max()) + 1)[line])
+    chosen = longest[one_of_each(line[longest])][line]
+    return (steps / (lengths[:, None] + TINY)).take(chosen, 0)
 
 
 def _sound_corners(polygon: Ints, vertex: Ints) -> Ints:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints
+from ..numeric.chunks import even_slices, in_parallel
+from .graphs import sum_by
 from .ground import Ground
 from .plane import TINY, cross
 
@@ -19,26 +21,30 @@ class Volumes(NamedTuple):
 
 def volumes(ground: Ground, rise: Floats, owner: Ints, count: int) -> Volumes:
     """Exact for the ground's triangles. Each counts for the `owner` of its most moved vertex."""
-    is_moved = (rise != 0).take(ground.triangles)
-    triangles = ground.triangles[is_moved[:, 0] | is_moved[:, 1] | is_moved[:, 2]]
-    first, second, third = (ground.vertices.take(corner, 0) for corner in triangles.T)
-    area = abs(cross(second - first, third - first)) / 2
-    rises = rise.take(triangles)
-    most_moved = triangles[np.arange(len(triangles)), abs(rises).argmax(1)]
-    bed = np.maximum(owner[most_moved], 0)
-    net = rises @ np.ones(3) / 3
-    fill = _mean_above_zero(rises, net)
-    moved_share = (rises != 0) @ np.ones(3) / 3
-    return Volumes._make(
-        np.bincount(bed, area * each, count) for each in (fill - net, fill, moved_share)
-    )
+    is_moved = rise != 0
+
+    def measure(piece: slice) -> Floats:
+        moved = is_moved.take(ground.triangles[piece]).T
+        rows = np.flatnonzero(moved[0] | moved[1] | moved[2])
+        corners = ground.triangles[piece].take(rows, 0).T.copy()
+        first, second, third = ground.vertices.take(corners, 0)
+        area = abs(cross(second - first, third - first)) / 2
+        rises = rise.take(corners)
+        most_moved = corners[abs(rises).argmax(0), np.arange(len(rows))]
+        bed = np.maximum(owner[most_moved], 0)
+        net = rises.mean(0)
+        fill = _mean_above_zero(rises, net)
+        shares = (fill - net, fill, (rises != 0).mean(0))
+        return np.array([sum_by(bed, area * each, count) for each in shares])
+
+    return Volumes(*np.sum(in_parallel(measure, even_slices(len(ground.triangles))), axis=0))
 
 
 def _mean_above_zero(rises: Floats, net: Floats) -> Floats:
-    """The mean of max(rise, 0) over triangles, from the rises (n, 3) and their means."""
+    """The mean of max(rise, 0) over triangles, from the rises (3, n) and their means."""
     mean = np.maximum(net, 0)
-    mixed = np.flatnonzero((rises > 0).any(1) & (rises < 0).any(1))
-    low, middle, high = np.sort(rises[mixed], axis=1).T
+    mixed = np.flatnonzero((rises.max(0) > 0) & (rises.min(0) < 0))
+    low, middle, high = np.sort(rises[:, mixed], axis=0)
     # The corner that is alone on its side of zero is the tip of a tetrahedron.
     peak = high**3 / (3 * (high - middle) * (high - low) + TINY)
     pit = low**3 / (3 * (low - middle) * (low - high) + TINY)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.numeric.arrays import Flags, Floats
 from ...core.report import Item
+from ...core.shaping.bends import covered_triangles
 from ...core.shaping.drape import Draped, drape_faces, drape_points, drape_wire
 from ...core.shaping.options import DRAPE_OFFSET
 from ...core.shaping.report import DrapeReport
@@ -23,9 +24,11 @@ from ..write.modifier_records import drape_notes, drape_record
 from ..write.modifier_shapes import raise_instances, raise_points, replace_shape
 from ..write.modifier_staleness import is_stale
 
+MOST_COVERED = 5_000_000  # triangles of ground; 100 km of slab road on a 1 m grid covers half
 NO_GROUND = "there is no ground under it; move it over the terrain"
 NOT_REPEATABLE = "its modifiers give another shape each time they run; apply them"
 _NO_FACES = "it has no faces; drape a mesh with faces, or a curve"
+_TOO_LARGE = f"it covers over {MOST_COVERED:,} triangles of ground; split it up"
 
 
 class _Outcome(NamedTuple):
@@ -120,6 +123,8 @@ def _on_sole(points: Floats, sole: Sole) -> Floats:
 def _drape(
     thing: Thing, sole: Sole, ground: Geometry, offset: float, edits: ModifierEdits
 ) -> _Outcome:
+    if covered_triangles(thing.sheet.corners, ground) > MOST_COVERED:
+        return _Outcome("skipped", _TOO_LARGE)
     vertices = thing.sheet.vertices
     soles = vertices if thing.is_bare_curve else _on_sole(vertices, sole)
     draped = _new_shape(thing, soles, ground, offset)
