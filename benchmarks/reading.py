@@ -39,9 +39,8 @@ def write(path, side):
 
 
 def main(side):
-    print(
-        "| Format | Samples | File, MB | Seconds | Peak, MB | × the table |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Format | Samples | File, MB | Seconds | Peak, MB | × the table |")
+    print("|---|--:|--:|--:|--:|--:|")
     for suffix in BINARY + TEXT:
         own_side = side if suffix in BINARY else min(side, MOST_TEXT_SIDE)
         with tempfile.TemporaryDirectory() as folder:

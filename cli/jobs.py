@@ -33,6 +33,7 @@ class Outcome:
     draft: str | None = None  # a saved level that waits to be put in place
     output: str | None = None
     table: Record | None = None
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def done(self) -> bool:

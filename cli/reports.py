@@ -55,11 +55,12 @@ def _file_record(entry: Entry) -> Record:
         "reason": "" if outcome.done else outcome.summary,
         "output": outcome.output,
         "counts": outcome.counts,
+        "warnings": outcome.warnings,
     } | ({"table": outcome.table} if outcome.table else {})
 
 
 def _write_json(file: TextIO, run: Run) -> None:
-    def write_list(key: str, records: Iterator[Record]) -> None:
+    def write_list(key: str, records: Iterator[Record | str]) -> None:
         file.write(f',\n "{key}": [')
         for number, record in enumerate(records):
             file.write(f"{',' * bool(number)}\n  {json.dumps(record)}")
@@ -67,6 +68,8 @@ def _write_json(file: TextIO, run: Run) -> None:
 
     head = {"version": REPORT_VERSION, "action": run.action, "dry_run": run.dry_run}
     file.write(json.dumps(head | {"counts": run.counts}).removesuffix("}"))
+    warnings = (f"{each.file}: {text}" for each in run.entries for text in each.outcome.warnings)
+    write_list("warnings", warnings)
     write_list("files", map(_file_record, run.entries))
     write_list(
         "items", (item | {"file": each.file} for each in run.entries for item in each.items())
