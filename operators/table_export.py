@@ -17,7 +17,7 @@ from ..core.tables.options import COMPANION_OPTIONS, EXPORT_OPTIONS, PRESET
 from ..core.tables.presets import PRESETS
 from ..core.tables.request import usual_suffix
 from ..core.tables.result import ExportReport
-from ..scene.read.objects import Objects, as_objects
+from ..scene.read.objects import Objects, as_terrain
 from ..scene.read.terrain import read_terrain
 from ..scene.settings.panel import chosen_terrain
 from ..scene.settings.properties import option_values, with_options
@@ -71,7 +71,8 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
     )
     try_props: bpy.props.BoolProperty(
         name="Try Selected Props",
-        description="Name the selected objects that would float or sink on the engine's ground",
+        description="Name the selected objects that would float or sink on the engine's ground, "
+        "or write only their placements",
         default=True,
     )
 
@@ -147,11 +148,13 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
         if self.options.is_invoke or self.file_format != _BY_NAME:
             self.check(context)
         try:
-            terrain = as_objects(_terrain(context), "terrain")
+            terrain = as_terrain(_terrain(context))
             selected = set(_selected(context)) - set(terrain) if self.try_props else set()
             props = sorted(selected, key=lambda obj: obj.name) or None
             settings = self.settled_options(context, EXPORTED_PROP_OPTIONS)
-            export = SceneExport(terrain, self.filepath, self._options(), props, settings)
+            export = SceneExport(
+                terrain, self.filepath, self._options(), props, settings, on_scenery=True
+            )
             if bpy.app.background or not self.options.is_invoke:
                 # A script wants the file when the call returns.
                 return self._announce(context, export.run())

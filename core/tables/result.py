@@ -1,19 +1,15 @@
 """What an export wrote, what to enter in the engine, and how well the engine's ground matches."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ..options import Value
-from ..report import Item, Report
+from ..report import Report
 from .engines import EngineNumbers
 from .match import Match
 
 EXPORT_REPORT_VERSION = 1
-_MOST_NAMED = 5
-
-Lifts = list[tuple[str, float]]  # by position, since a linked and a local prop may share a name
 
 
 class TableFile(NamedTuple):
@@ -105,27 +101,3 @@ class ExportReport:
 def numerals(value: float | list[float]) -> list[str]:
     """An engine's number or numbers, with enough digits to type."""
     return [f"{number:.10g}" for number in (value if isinstance(value, list) else [value])]
-
-
-def judge_props(in_blender: Lifts, in_engine: Lifts, tolerance: float) -> tuple[Report, list[str]]:
-    """From how far each prop must rise to be seated on either ground: a report, and warnings.
-
-    A prop that is as far off in Blender, like a cup on a table, is no fault of the export.
-    """
-    items, off_in_both = [], []
-    for (name, lift), (_, lift_in_blender) in zip(in_engine, in_blender, strict=True):
-        status, reason = "ok", ""
-        if math.isnan(lift) and not math.isnan(lift_in_blender):
-            status, reason = "missed", "the table has no ground under it"
-        elif math.isnan(lift) or abs(lift - lift_in_blender) <= tolerance < abs(lift):
-            off_in_both.append(name)
-        elif abs(lift) > tolerance:
-            status, verb = ("buried", "sink") if lift > 0 else ("floating", "float")
-            reason = f"it would {verb} by {abs(lift):.3f} in the engine"
-        items.append(
-            Item(name, status, reason, None, None, None if math.isnan(lift) else abs(lift))
-        )
-    more = len(off_in_both) - _MOST_NAMED
-    names = ", ".join(off_in_both[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-    warning = f"Off the ground in Blender already, and so in the engine too: {names}."
-    return Report("export", items), [warning] if off_in_both else []

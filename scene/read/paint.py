@@ -13,7 +13,7 @@ from ...core.numeric.arrays import Floats, Ints
 from ...core.tables.paint import MATERIAL, NO_MATERIAL, Paint, unknown_name
 from .evaluation import evaluated, shown_meshes
 from .meshes import MeshArrays, MeshReader, read_array
-from .objects import Objects, as_objects
+from .objects import Objects, as_terrain
 from .terrain import Terrain, read_terrain
 from .vertex_groups import read_weights
 
@@ -134,7 +134,7 @@ def _attribute_layer(
         )
     kind = _KINDS[attribute.data_type]
     width = len(kind.channels) or 1
-    values = read_array(attribute.data, kind.field, kind.dtype, width).reshape(-1, width)
+    values: Floats = read_array(attribute.data, kind.field, kind.dtype, width).reshape(-1, width)
     corners = arrays.triangles
     if attribute.domain == "FACE":
         corners = _by_face(arrays, np.arange(len(values), dtype=np.int32))
@@ -155,10 +155,11 @@ def read_paint(
 
     `terrain` is what `read_terrain` has just made of the objects. A mesh that lacks a name is 0.
     """
+    bare = {each.object_name for each in terrain.scatters if each.choice == "ignore"}
     reader = _PaintReader(terrain, list(dict.fromkeys(names)))
     try:
         with evaluated(objects):
-            shown = shown_meshes(objects, reader)
+            shown = shown_meshes(objects, reader, {obj for obj in objects if obj.name in bare})
     finally:
         groups = [(mesh, name) for _, mesh, name in reader.groups]
         weights = read_weights(groups) if groups else []
@@ -210,7 +211,7 @@ def require_paint(
 
 def sample_paint(terrain: Objects, name: str, x: ArrayLike, y: ArrayLike) -> Sampled:
     """On the top layer at each x, y; a plain number or text for one point."""
-    objects = as_objects(terrain, "terrain")
+    objects = as_terrain(terrain)
     ground = read_terrain(objects)
     (paint,) = require_paint(objects, ground, [name])
     values = paint.at_hits(ground.surface.sample(x, y))

@@ -1,4 +1,4 @@
-"""Exporting a scene's terrain, and trying its props on the engine's ground."""
+"""Exporting a scene's terrain, with its props tried or placed on the engine's ground."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,15 +12,16 @@ from ...core.tables.ground import EngineGround
 from ...core.tables.layout import Layout, lay_out
 from ...core.tables.maps import OWN_MAPS, paint_names
 from ...core.tables.request import Request, make_request
-from ...core.tables.result import ExportReport, judge_props
+from ...core.tables.result import ExportReport
 from ...core.tables.steps import Progress, Steps, run_steps, stage
-from ..read.objects import Objects, as_objects
+from ..read.objects import Objects, as_objects, as_terrain
 from ..read.paint import require_paint
 from ..read.props import Task
 from ..read.terrain import Terrain, read_terrain
 from ..settings.map_frames import terrain_frame
 from ..settings.panel import metres_per_unit
-from .check import lifts_on
+from .engine_props import try_props
+from .placements import place_props, placed_scatters, placing_task, shown_props
 from .table_import import resolved
 
 
@@ -34,21 +35,29 @@ class SceneExport:
         options: Mapping[str, object],
         objects: Objects | None,
         settings: Settings,
+        supports: Objects | None = None,
+        on_scenery: bool = False,
     ) -> None:
-        self._settings = settings
-        self._request, self._warnings = _scene_request(path, options)
-        self._tiles = as_objects(terrain, "terrain")
-        self._props = [] if objects is None else as_objects(objects, "objects")
-        self._terrain = read_terrain(self._tiles)
-        names = paint_names(self._request.maps)
-        paints = require_paint(self._tiles, self._terrain, names, OWN_MAPS)
-        frame, warnings = terrain_frame(self._tiles)
-        self._request = replace(self._request, frame=frame)
-        self._warnings += warnings
-        self._export = Export(self._terrain.geometry, self._request, paints)
+        """With placements and no `objects`, all the visible props are placed."""
+        request, self._warnings = _scene_request(path, options)
+        tiles = as_terrain(terrain)
+        if objects is None:
+            objects = shown_props() if request.placements else []
+        self._task = Task.checked(objects, tiles, settings, supports, on_scenery)
+        scatters = self._task.objects if settings.grouping == "instances" else []
+        if request.placements:
+            scatters = placed_scatters(tiles)
+            self._task = placing_task(self._task, scatters)
+        ground = read_terrain(tiles, set(scatters))
+        paints = require_paint(tiles, ground, paint_names(request.maps), OWN_MAPS)
+        frame, frame_warnings = terrain_frame(tiles)
+        self._warnings += [*frame_warnings, *ground.warnings]
+        self._request = replace(request, frame=frame)
+        self._export = Export(ground.geometry, self._request, paints)
 
     def steps(self) -> Steps[ExportReport]:
-        report = yield from self._export.steps(self._try_props if self._props else None)
+        has_props = self._task.objects or self._request.placements
+        report = yield from self._export.steps(self._try_props if has_props else None)
         return replace(report, warnings=report.warnings + self._warnings)
 
     def run(self, progress: Progress | None = None) -> ExportReport:
@@ -57,12 +66,13 @@ class SceneExport:
         return run_steps(self.steps(), progress)
 
     def _try_props(self, ground: EngineGround) -> Steps[TriedProps]:
-        grid = yield from stage(ground.as_grid(), 0, 0.5)
-        props = as_objects(self._props, "objects")
-        task = Task(props, self._tiles, self._settings)
-        in_blender, in_engine = lifts_on(task, [self._terrain.geometry, grid])
-        report, warnings = judge_props(in_blender, in_engine, self._request.tolerance)
-        return TriedProps(report, warnings, None)
+        request = self._request
+        grid = yield from stage(ground.as_grid(), 0, 0.2)
+        as_objects(self._task.objects, "objects")  # refuses any that were deleted meanwhile
+        if not request.placements:
+            return try_props(self._task, grid, request.tolerance)
+        placing = place_props(self._task, grid, request.layer, request.tolerance)
+        return (yield from stage(placing, 0.2, 1))
 
 
 def planned_layout(terrain: Terrain, path: object, options: Mapping[str, object]) -> Layout:

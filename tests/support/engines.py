@@ -43,12 +43,15 @@ def mujoco_heights(path, x, y):
     return 30 - np.array([mujoco.mj_ray(model, state, s, down, None, 1, -1, geom) for s in starts])
 
 
-def node_heights(path, x, y):
-    """In Jolt or Rapier, as the sidecar's preset says."""
-    packages = os.environ.get("TERRAIN_SNAP_NODE_PACKAGES") or pytest.skip(
+def node_packages():
+    return os.environ.get("TERRAIN_SNAP_NODE_PACKAGES") or pytest.skip(
         "set TERRAIN_SNAP_NODE_PACKAGES to where npm has installed Jolt and Rapier"
     )
-    command = ["node", Path(__file__).with_name("node_rays.mjs"), packages, path]
+
+
+def node_heights(path, x, y):
+    """In Jolt or Rapier, as the sidecar's preset says."""
+    command = ["node", Path(__file__).with_name("node_rays.mjs"), node_packages(), path]
     job = json.dumps({"sky": 30, "points": np.column_stack([x, -y]).tolist()})
     said = subprocess.check_output(command, input=job, text=True, timeout=120)
     return np.array(json.loads(said), float)

@@ -126,3 +126,12 @@ def gaps_in_engine(path, gltf_points, samples=None):
         "d3d": (_d3d, 1, -1),
     }[preset]
     return read(path, engine, x_sign * x, y, z_sign * z)
+
+
+def matrices_from(rotations, scales):
+    """(n, 3, 3) from quaternions (n, 4) with w last, by turning each axis in turn."""
+    rotations = np.asarray(rotations, float)
+    axis, w = rotations[:, None, :3], rotations[:, None, 3:]
+    twice = 2 * np.cross(axis, np.eye(3))
+    turned = np.eye(3) + w * twice + np.cross(axis, twice)
+    return turned.transpose(0, 2, 1) * np.asarray(scales)[:, None]

@@ -1,0 +1,78 @@
+"""Placements beside Blender's glTF export of the scene: python benchmarks/placements.py [COUNT]
+
+Ours writes the table too, and seats every rock on it by its shape. glTF only writes where they are.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+import inputs
+from terrain_snap import api
+from terrain_snap.scene.write.modifier_nodes import Graph
+from timing import Timed, compare, go_cold, timed
+
+TARGET = 5
+TERRAIN_SAMPLES = 257
+
+
+def as_objects(count, terrain):
+    props = inputs.props(count, inputs.rock())
+    api.snap(props, terrain)
+    return {}
+
+
+def as_scatter(count, terrain):
+    x, y = inputs.points(count)
+    points = np.column_stack([x, y, api.surface(terrain).height(x, y)])
+    holder = inputs.link("Scatter", bpy.data.meshes.new("Points"))
+    holder.data.from_pydata(points.tolist(), [], [])
+    graph = Graph("Scatter")
+    rock = graph.geometry_of(bpy.data.objects.new("Rock", inputs.rock()))
+    sockets = {"Points": graph.inputs["Geometry"], "Instance": rock}
+    instances = graph.node("GeometryNodeInstanceOnPoints", sockets)[0]
+    holder.modifiers.new("Scatter", "NODES").node_group = graph.finish(instances)
+    return {"export_gn_mesh": True}
+
+
+def places_in_gltf(path):
+    """X and Z of each node, in the world."""
+    nodes = json.loads(path.read_text())["nodes"]
+    return [node["translation"][::2] for node in nodes if "mesh" in node and "translation" in node]
+
+
+def race(work, build, count, folder):
+    inputs.clear()
+    terrain = inputs.grid(TERRAIN_SAMPLES)
+    gltf_options = build(count, terrain)
+
+    def place():
+        api.export_heights(terrain, folder / "a.r32", preset="jolt", placements=folder / "a.json")
+
+    def export_gltf():
+        path = str(folder / "a.gltf")
+        bpy.ops.export_scene.gltf(filepath=path, export_format="GLTF_SEPARATE", **gltf_options)
+
+    ours = timed(place, lambda: go_cold(terrain)).seconds
+    theirs = timed(export_gltf, repeats=1).seconds
+    placed = [
+        each["position"][::2] for each in json.loads((folder / "a.json").read_text())["placements"]
+    ]
+    answers = (np.sort(places, axis=0) for places in (placed, places_in_gltf(folder / "a.gltf")))
+    results = map(Timed, (ours, theirs), answers)
+    compare(f"{count:,} placements, {work}", "glTF export", *results, TARGET)
+
+
+def main(count=100_000):
+    print("| Work | Peer | Ours, s | Peer, s | Ratio | Target |\n|---|---|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        race("scattered", as_scatter, count, Path(folder))
+        race("objects", as_objects, count, Path(folder))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
