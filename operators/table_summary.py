@@ -57,6 +57,9 @@ def summary_of(table: Table) -> Summary:
     if known.has_spacing:
         degrees = ", from degrees" if table.in_degrees else ""
         lines.append(f"{east - west:.6g} × {north - south:.6g} m{degrees}")
+    if table.in_degrees or is_far(table):  # what Crop is given in
+        for axis, (first, last) in zip("XY", table.bounds.T.tolist(), strict=False):
+            lines.append(f"{axis} {first:.8g} to {last:.8g}")
     height = float(f"{max(east - west, north - south) / _WIDTHS_PER_HEIGHT:.2g}")
     # Our own export of a level far from the origin is to come back in its place.
     is_map = known.frame is not None or not known.is_our_export

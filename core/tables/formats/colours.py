@@ -23,7 +23,7 @@ def samples_of(pixels: Values, packing: str | None, notes: list[str]) -> Values:
     if packing is None and pixels.shape[2] >= 3:
         _check_grey(pixels, notes)
     samples = _unpacked(pixels, packing)
-    if not has_alpha:
+    if not has_alpha or packing == "red":
         return samples
     alpha = pixels[..., -1]
     if packing is None and alpha.dtype == np.uint8:

@@ -16,6 +16,7 @@ _KEYWORD = re.compile(
     r"\s*(ncols|nrows|[xy]llcorner|[xy]llcenter|cellsize|dx|dy|nodata_value)[\s;=:]+([^\s;]+)",
     re.IGNORECASE,
 )
+_START = re.compile(rb"\W*ncols\s+\d+\s+nrows\s+\d+\s+xll", re.IGNORECASE)
 _LINE = re.compile(r"^.*\S.*$", re.MULTILINE)
 
 
@@ -47,6 +48,11 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
         rows = "".join(" ".join(map(repr, row)) + "\n" for row in band.tolist())
         file.write(rows.replace("nan", str(no_data)).encode())
         yield
+
+
+def starts_like_one(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_START.match(file.read(256)))
 
 
 def read(path: Path, known: Facts) -> Stored:

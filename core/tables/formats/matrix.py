@@ -7,7 +7,7 @@ import numpy as np
 
 from ...numeric.arrays import Floats
 from ..naming import called
-from . import xyz
+from . import esri, xyz
 from .base import Bands, Facts, Header, Stored, Writing
 from .delimited import NumberRows, read_number_rows
 
@@ -27,6 +27,8 @@ def write_tabs(file: BinaryIO, header: Header, bands: Bands) -> Writing:
 
 
 def read(path: Path, known: Facts) -> Stored:
+    if esri.starts_like_one(path):  # ArcGIS names its grids .txt
+        return esri.read(path, known)
     rows = read_number_rows(path, known.get("decimal"), xyz.named_columns)
     if not rows.chosen and known.get("size") == rows.values.shape[::-1]:
         return Stored(rows.values)

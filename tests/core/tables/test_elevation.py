@@ -174,6 +174,14 @@ def test_labels_from_r_and_pandas(read, text, hints):
     assert_rows(read("a.csv", text, **hints), [[5.5, 7], [6, 9]])
 
 
+def test_an_esri_grid_that_is_named_txt(tmp_path):
+    header = "ncols 2\nnrows 2\nxllcorner 9\nyllcorner 19\ncellsize 2\nNODATA_value 0\n"
+    (tmp_path / "a.txt").write_text(header + "1 0 3\n4\n")
+    table = read_table(tmp_path / "a.txt")
+    assert_rows(table, [[1, np.nan], [3, 4]])
+    assert (table.origin, table.spacing) == ((10, 20), (2, 2))
+
+
 def test_an_array_from_source_code(read):
     assert_rows(read("a.txt", "1.5,\t2,\t3,\t\n5,\t6,\t7\n"), [[1.5, 2, 3], [5, 6, 7]])
     with pytest.raises(TerrainSnapError, match="line 3 has 2 cells"):
