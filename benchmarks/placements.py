@@ -36,6 +36,7 @@ def as_scatter(count, terrain):
     sockets = {"Points": graph.inputs["Geometry"], "Instance": rock}
     instances = graph.node("GeometryNodeInstanceOnPoints", sockets)[0]
     holder.modifiers.new("Scatter", "NODES").node_group = graph.finish(instances)
+    api.snap(holder, terrain, grouping="instances")
     return {"export_gn_mesh": True}
 
 

@@ -1,7 +1,4 @@
-"""Props seated on the engine's ground, for the placements file. Nothing is written to the scene.
-
-They only rise or fall, so that their rotations and scales stay those of any other export.
-"""
+"""Which props an export places, and its report on them. Nothing is written to the scene."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,29 +7,28 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.numeric.arrays import Flags, Floats, Ints
+from ...core.numeric.arrays import Floats
 from ...core.report import some_names
-from ...core.seating.measure import measure
-from ...core.seating.props import Props, rows_of
-from ...core.seating.settings import OPTIONS
-from ...core.seating.stacking import measure_all, seat_all
-from ...core.surfaces.geometry import BOTTOM, TOP, Geometry
+from ...core.seating.props import rows_of
+from ...core.seating.stacking import measure_all
+from ...core.surfaces.geometry import Geometry
 from ...core.tables.export import TriedProps
 from ...core.tables.placements import Placements
-from ...core.tables.steps import Steps
+from ...core.tables.steps import Steps, stage
 from ..read.assets import asset_name, particle_assets
 from ..read.evaluation import evaluated, update
 from ..read.hierarchy import terrain_and_its_parents
-from ..read.inner_rows import InstanceRows, ParticleRows, PartRows
+from ..read.inner_rows import InstanceRows, ParticleRows
 from ..read.instances import read_instance_assets
 from ..read.meshes import ObjectFields
-from ..read.props import PropSet, Task, read_props
+from ..read.props import PropSet, Task
 from ..read.scatter import has_particles, scatter_choice, scatter_count
 from ..settings.rules import Rulebook
-from ..write.modifier import find_modifier
 from .engine_props import NO_ENGINE_GROUND, judge
+from .engine_seats import raised, seat_on_engine
 from .results import Verdicts
 
+_EXAMPLES = 3  # of props, in a warning
 _NOT_PROPS = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 
 
@@ -71,114 +67,37 @@ def place_props(
     task: Task, engine_ground: Geometry, layer: str, tolerance: float
 ) -> Steps[TriedProps]:
     """`layer` is the one that the table holds."""
-    yield 0.0
-    found, in_blender = _read_and_seat(task, tolerance)
-    yield 0.5
-    rows = found.usable
-    start = _raised(found.props, in_blender)
-    is_aloft = _on_other_layers(found, start, rows, layer, tolerance)
-    is_shaped = _are_shaped(found)[rows]
-    lifts = _lifts(found, engine_ground, start, rows[~is_aloft & ~is_shaped])
-    is_missed = np.isnan(lifts[rows])
-    lifts += np.nan_to_num(in_blender)
-    is_too_far = abs(lifts[rows]) > found.props.rule["max_move"][rows]
-    lifts[rows[is_too_far]] = 0
-    after = _raised(found.props, lifts)
+    seats = yield from stage(seat_on_engine(task, engine_ground, layer, tolerance), 0, 0.9)
     yield 0.9
+    found = seats.found
+    rules = found.props.rule[: found.count]
+    missed = np.flatnonzero(np.isnan(seats.lifts[: found.count]))
+    lifts = np.nan_to_num(seats.lifts)
+    too_far = np.flatnonzero(abs(lifts[: found.count]) > rules["max_move"])
+    lifts[too_far] = 0
+    after = raised(found.props, lifts)
 
     verdicts = Verdicts(found, "ok")
-    verdicts.distance[rows] = abs(lifts[rows])
-    rules = found.props.rule[rows]
+    verdicts.distance[found.usable] = abs(lifts[found.usable])
     has_limits = np.isfinite(rules["max_slope"]) | np.isfinite(rules["max_gap"])
-    is_doubtful = is_aloft | is_shaped | is_too_far | has_limits
-    if is_doubtful.any():
-        measures = measure_all(found.site(engine_ground), found.shapes, after, rows[is_doubtful])
+    doubtful = np.concatenate([seats.aloft, seats.shaped, too_far, np.flatnonzero(has_limits)])
+    doubtful = np.intersect1d(doubtful, found.usable)
+    if len(doubtful):
+        measures = measure_all(found.site(engine_ground), found.shapes, after, doubtful)
         # On a bridge, a prop may be any way above the table, or over no part of it.
-        on_bridge = is_aloft[is_doubtful] & ~(measures.gap < 0)
-        judge(
-            verdicts, found, rows[is_doubtful][~on_bridge], rows_of(measures, ~on_bridge), tolerance
-        )
-    verdicts.set(rows[is_missed], "missed", NO_ENGINE_GROUND)
+        counts = ~np.isin(doubtful, seats.aloft) | (measures.gap < 0)
+        judge(verdicts, found, doubtful[counts], rows_of(measures, counts), tolerance)
+    verdicts.set(missed, "missed", NO_ENGINE_GROUND)
     verdicts.skip(found.skipped)
     report = replace(verdicts.result("export", after, []).report, warnings=[])
-    placements = _placements(found, np.nan_to_num(lifts))
-    was_off = [found.names[row] for row in np.flatnonzero(abs(in_blender) > tolerance)]
-    return TriedProps(report, list(_warnings(was_off, placements)), placements)
-
-
-def _read_and_seat(task: Task, tolerance: float) -> tuple[PropSet, Floats]:
-    """The props, and how far each row is below its seat in Blender.
-
-    One that seems to float may stand on another prop, or on a bridge that is no terrain. It is
-    then made to stack, whatever it was snapped with, so that it keeps that place.
-    """
-    with read_props(task) as found:
-        lifts = _lifts_in_blender(found)
-    stacks = found.props.rule["stack"][: found.count]
-    usable = found.usable
-    floating = usable[~(lifts[usable] >= -tolerance) & ~stacks[usable]]
-    if not len(floating):
-        return found, lifts
-    # Only for props that stack does the source read every shape, and the scenery.
-    with read_props(
-        replace(task, settings=replace(task.settings, stack=True), on_scenery=True)
-    ) as wider:
-        stack = wider.props.rule["stack"]
-        stack[: wider.count] = stacks
-        stack[floating] = True
-        gaps = measure_all(wider.site(), wider.shapes, wider.props, floating).gap
-        stack[floating] = abs(gaps) <= tolerance
-        return (wider, _lifts_in_blender(wider)) if stack[floating].any() else (found, lifts)
-
-
-def _lifts_in_blender(found: PropSet) -> Floats:
-    rows = found.usable
-    return _lifts(found, found.terrain.geometry, found.props, rows[~_are_shaped(found)[rows]])
-
-
-def _lifts(found: PropSet, ground: Geometry, props: Props, free: Ints) -> Floats:
-    """For every row: 0 unless it is `free`, and NaN if it then has no ground."""
-    unturning = props._replace(rule=props.rule.copy())
-    unturning.rule["align"] = 0
-    fixed = np.ones(len(props.shape), bool)
-    fixed[free] = False
-    return seat_all(found.site(ground), found.shapes, unturning, fixed).shift[:, 2]
-
-
-def _raised(props: Props, lifts: Floats) -> Props:
-    origin = props.origin.copy()
-    origin[:, 2] += np.nan_to_num(lifts)
-    return props._replace(origin=origin)
-
-
-def _are_shaped(found: PropSet) -> Flags:
-    """The rows that are part of a mesh which was fitted to the ground, and so cannot move."""
-    flags = [[bool(obj.modifiers and find_modifier(obj)) for obj in found.objects.owners]]
-    flags += [[isinstance(each, PartRows)] * len(each.names) for each in found.sources[1:]]
-    return np.concatenate(flags).astype(bool)
-
-
-def _on_other_layers(
-    found: PropSet, seated: Props, rows: Ints, layer: str, tolerance: float
-) -> Flags:
-    """Which of the rows stand on a layer of the terrain that the table leaves out."""
-    terrain = found.terrain.geometry
-    is_aloft = np.zeros(len(rows), bool)
-    if not terrain.layered:
-        return is_aloft
-    x, y, _ = seated.origin[rows].T
-    layered = np.flatnonzero(terrain.heights(x, y, TOP) - terrain.heights(x, y, BOTTOM) > tolerance)
-    some = rows_of(seated, rows[layered])
-    own_gap = measure(found.site(), found.shapes, some).gap
-    some.rule["layer"] = OPTIONS["layer"].values.index(layer)
-    gap = measure(found.site(), found.shapes, some).gap
-    is_aloft[layered] = (abs(gap) > tolerance) & (abs(own_gap) <= tolerance)
-    return is_aloft
+    placements = _placements(found, lifts)
+    unseated = [found.names[row] for row in np.setdiff1d(seats.unseated, too_far)]
+    return TriedProps(report, list(_warnings(unseated, placements)), placements)
 
 
 def _placements(found: PropSet, lifts: Floats) -> Placements:
     """`lifts` are for all the rows."""
-    after = _raised(found.props, lifts)
+    after = raised(found.props, lifts)
     assets = [asset_name(obj) for obj in found.objects.owners]
     # Objects that are no row themselves, each with its lift.
     others = {obj: lifts[row] for row, group in found.objects.companions.items() for obj in group}
@@ -206,11 +125,13 @@ def _placements(found: PropSet, lifts: Floats) -> Placements:
     )
 
 
-def _warnings(was_off: list[str], placements: Placements) -> Iterator[str]:
-    if was_off:
+def _warnings(unseated: list[str], placements: Placements) -> Iterator[str]:
+    if unseated:
+        examples = ", ".join(unseated[:_EXAMPLES])
         yield (
-            f"Off their seats in Blender, but seated in the placements: {some_names(was_off)}; "
-            "to keep a prop's height, pin it or give the contact that it was snapped with."
+            f"Some props are off their seats in Blender, such as {examples}, "
+            "and are seated in the placements; to keep a prop's height, pin it "
+            "or give the contact that it was snapped with."
         )
     if sheared := [placements.names[row] for row in np.flatnonzero(placements.sheared)]:
         yield (
