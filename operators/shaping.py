@@ -8,19 +8,28 @@ from ..core.shaping.options import (
     DRAPE_OFFSET,
     DRAPE_OPTIONS,
     GRADE_OPTIONS,
+    KIND,
     MAX_GRADIENT,
     WIDTH,
 )
-from ..scene.read.objects import as_objects
+from ..scene.read.objects import as_terrain
 from ..scene.settings.panel import require_terrain
 from ..scene.settings.properties import option_values, switch_name, with_options
 from ..scene.workflows.drape import drape_objects
 from ..scene.workflows.grade import grade_objects
 from ..scene.workflows.restore import restore_objects
-from .base import TerrainOperator, selected_props, why_no_terrain, why_not_object_mode
+from ..scene.workflows.shaping import with_owners
+from .base import (
+    TerrainOperator,
+    has_selected_props,
+    selected_props,
+    why_no_terrain,
+    why_not_object_mode,
+)
 from .option_layout import split_column
 from .session import session_of
 
+_NOTHING = "Nothing is selected; select the roads, paths or buildings"
 _KIND_NEEDED = {BALANCE: "PAD", WIDTH: "ROAD", MAX_GRADIENT: "ROAD"}
 
 
@@ -29,20 +38,15 @@ class ShapingOperator(TerrainOperator):
 
     @staticmethod
     def why_disabled(context: bpy.types.Context) -> str:
-        reason = why_no_terrain(context)
-        if reason or any(obj != require_terrain(context.scene) for obj in context.selected_objects):
-            return reason
-        return "Nothing is selected; select the roads, paths or buildings"
+        return why_no_terrain(context) or ("" if has_selected_props(context) else _NOTHING)
 
-    def conclude(
-        self, context: bpy.types.Context, report: Report, objects: list[bpy.types.Object]
-    ) -> None:
-        session_of(context).findings.revise(report, objects)
+    def conclude(self, context: bpy.types.Context, report: Report) -> None:
+        session_of(context).findings.revise(context.scene, with_owners(report))
         self.announce(report)
 
 
 def _terrain(context: bpy.types.Context) -> list[bpy.types.Object]:
-    return as_objects(require_terrain(context.scene), "terrain")
+    return as_terrain(require_terrain(context.scene))
 
 
 @with_options(DRAPE_OPTIONS)
@@ -54,7 +58,7 @@ class TERRAIN_SNAP_OT_drape(ShapingOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> None:
         objects = selected_props(context)
         offset = option_values(self, DRAPE_OPTIONS)[DRAPE_OFFSET.name]
-        self.conclude(context, drape_objects(objects, _terrain(context), offset), objects)
+        self.conclude(context, drape_objects(objects, _terrain(context), offset))
 
 
 @with_options(GRADE_OPTIONS)
@@ -66,11 +70,11 @@ class TERRAIN_SNAP_OT_grade(ShapingOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> None:
         objects = selected_props(context)
         report = grade_objects(objects, _terrain(context), option_values(self, GRADE_OPTIONS))
-        self.conclude(context, report, objects)
+        self.conclude(context, report)
 
     def draw(self, _context: bpy.types.Context) -> None:
         column = split_column(self.layout)
-        kind = getattr(self, "kind")  # noqa: B009
+        kind = getattr(self, KIND.name)
         for option in GRADE_OPTIONS:
             row = column.row(heading=option.label if option.example else "", align=True)
             row.active = kind in ("AUTO", _KIND_NEEDED.get(option, kind))

@@ -10,7 +10,7 @@ from .graphs import one_of_each
 from .options import Grading
 from .plane import areas, convex_hull, cross, dot, length, to_the_left, unit
 from .sheets import Sheet
-from .tolerances import LONG, STEEPEST_UNDERSIDE, WELD
+from .tolerances import STEEPEST_UNDERSIDE, WELD
 
 _STEPS_ROUND_A_CORNER = 4
 _LONGEST_MITRE = 3.0  # times the width
@@ -112,12 +112,12 @@ def ribbon(vertices: Floats, edges: Ints, tilts: Floats, width: float) -> Sheet:
     return Sheet(points, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
 
 
-def is_long_and_thin(thing: Sheet) -> bool:
-    """Whether it runs a long way over the ground and covers little of it, as a road or a wall."""
+def is_long_and_thin(thing: Sheet, long: float) -> bool:
+    """Whether it runs a `long` way over the ground and covers little of it, as a road or a wall."""
     if not (len(thing.vertices) and np.isfinite(thing.vertices).all()):
         return False
     extent = np.ptp(thing.vertices, axis=0)
     span = float(length(extent))
     area = areas(thing.corners)
     covered = max(area[area > 0].sum(), -area[area < 0].sum())
-    return bool(span > max(LONG, 2 * extent[2]) and span**2 > _THIN * covered)
+    return bool(span > max(long, 2 * extent[2]) and span**2 > _THIN * covered)

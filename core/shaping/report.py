@@ -1,4 +1,4 @@
-"""What drape and grade did."""
+"""What grading did."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,12 +8,7 @@ from ..report import Report
 
 
 @dataclass(frozen=True)
-class DrapeReport(Report):
-    warnings: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class GradeReport(DrapeReport):
+class GradeReport(Report):
     """An item's `distance` is the widest gap under it."""
 
     kinds: dict[str, str] = field(default_factory=dict)  # by name: "pad" or "road"

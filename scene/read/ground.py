@@ -9,6 +9,7 @@ from ...core import TerrainSnapError
 from ...core.numeric.arrays import Flags, Floats
 from ...core.shaping.ground import Ground
 from ...core.surfaces.assembly import PlacedMesh, geometry_for, joined
+from ..settings.rules import Rulebook
 from ..write.modifier import bypassed
 from .evaluation import evaluated
 from .meshes import MeshArrays, MeshReader
@@ -26,8 +27,14 @@ class Tile(NamedTuple):
         return np.linalg.inv(self.mesh.matrix[:3, :3])[:, 2]
 
 
+def not_ignored(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
+    rulebook = Rulebook()
+    return [obj for obj in objects if not rulebook.ignores(obj)]
+
+
 def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
     """Only the objects' own meshes count: an instance's vertices cannot be moved."""
+    terrain = not_ignored(terrain)
     _refuse_unreadable(terrain)
     objects = sorted((obj for obj in terrain if obj.type == "MESH"), key=lambda obj: obj.name_full)
     for obj in objects:

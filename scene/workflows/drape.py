@@ -7,25 +7,26 @@ import bpy
 import numpy as np
 
 from ...core.numeric.arrays import Flags, Floats
-from ...core.report import Item
+from ...core.report import Item, Report
 from ...core.shaping.bends import covered_triangles
 from ...core.shaping.drape import Draped, drape_faces, drape_points, drape_wire
 from ...core.shaping.options import DRAPE_OFFSET
-from ...core.shaping.report import DrapeReport
 from ...core.shaping.sheets import Sheet
 from ...core.shaping.sole import Sole, find_sole, wire_sole
 from ...core.shaping.tolerances import DRAPE_ERROR, FLAT
 from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import evaluated, update
+from ..read.ground import not_ignored
 from ..read.terrain import read_terrain
 from ..read.things import Thing, followers_of, guiding_curve, read_thing
+from ..settings.panel import metres_per_unit
 from ..write.modifier import ModifierEdits, bypassed, why_no_modifier
-from ..write.modifier_records import drape_notes, drape_record
+from ..write.modifier_records import drape_notes, is_draped
 from ..write.modifier_shapes import raise_instances, raise_points, replace_shape
 from ..write.modifier_staleness import is_stale
+from .results import NO_GROUND
 
 MOST_COVERED = 5_000_000  # triangles of ground; 100 km of slab road on a 1 m grid covers half
-NO_GROUND = "there is no ground under it; move it over the terrain"
 NOT_REPEATABLE = "its modifiers give another shape each time they run; apply them"
 _NO_FACES = "it has no faces; drape a mesh with faces, or a curve"
 _TOO_LARGE = f"it covers over {MOST_COVERED:,} triangles of ground; split it up"
@@ -40,8 +41,8 @@ class _Outcome(NamedTuple):
 
 def drape_objects(
     objects: list[bpy.types.Object], terrain: list[bpy.types.Object], offset: float
-) -> DrapeReport:
-    offsets = dict.fromkeys(objects, DRAPE_OFFSET.checked(offset))
+) -> Report:
+    offsets = dict.fromkeys(not_ignored(objects), DRAPE_OFFSET.checked(offset))
     with ModifierEdits() as edits:
         return drape_each(offsets, terrain, edits)
 
@@ -52,7 +53,7 @@ def drape_groups(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, list
     leaders: dict[bpy.types.Object, bpy.types.Object] = {}
     for obj in objects:
         curve = guiding_curve(obj)
-        leader = curve if curve and (curve in given or drape_record(curve)) else obj
+        leader = curve if curve and (curve in given or is_draped(curve)) else obj
         if leader not in leaders or leader == obj:
             leaders[leader] = obj
     followers = followers_of(list(leaders))
@@ -61,9 +62,10 @@ def drape_groups(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, list
 
 def drape_each(
     offsets: Mapping[bpy.types.Object, float], terrain: list[bpy.types.Object], edits: ModifierEdits
-) -> DrapeReport:
+) -> Report:
     """Each object is draped, unchanged, missed or skipped."""
-    ground = read_terrain(terrain).geometry
+    snapshot = read_terrain(terrain)
+    ground = snapshot.geometry
     groups = drape_groups(list(offsets))
     members = list(dict.fromkeys(obj for group in groups.values() for obj in group))
     tiles = set(terrain)
@@ -93,7 +95,7 @@ def drape_each(
         origin = None if status == "skipped" else things[obj].matrix[:3, 3].tolist()
         items.append(Item(obj.name, status, reason, origin, origin, distance))
     warnings = [outcomes[obj].warning for obj in members if outcomes[obj].warning]
-    return DrapeReport("drape", items, warnings=warnings)
+    return Report("drape", items, warnings=snapshot.warnings + warnings)
 
 
 def _why_not(thing: Thing) -> str:
@@ -158,6 +160,6 @@ def _new_shape(thing: Thing, soles: Floats, ground: Geometry, offset: float) -> 
 def _remark(is_bridged: Flags, step: float) -> str:
     if is_bridged.any():
         return "a part has no ground under it, and is bridged from its neighbours"
-    if step > DRAPE_ERROR:
+    if step > DRAPE_ERROR / metres_per_unit(bpy.context.scene):
         return f"it crosses a step of {step:.3g} in the ground, and ramps down from it"
     return ""

@@ -1,12 +1,11 @@
 """Grading a terrain: afresh from the ungraded ground, for all that it remembers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core import TerrainSnapError
 from ...core.numeric.arrays import Floats
@@ -14,26 +13,25 @@ from ...core.report import Item
 from ...core.shaping.grade import Graded, balancing_rises, grade
 from ...core.shaping.options import Grading
 from ...core.shaping.report import GradeReport
-from ...core.shaping.tolerances import PIERCING, VISIBLE_GAP
 from ..read.evaluation import evaluated, update
-from ..read.ground import Tile, read_ungraded
+from ..read.ground import Tile, not_ignored, read_ungraded
 from ..read.hierarchy import Hierarchy, terrain_and_its_parents
 from ..read.things import followers_of
 from ..write.modifier import ModifierEdits, why_no_modifier
 from ..write.modifier_records import Gradings, grade_notes, recorded_count, recorded_gradings
 from ..write.modifier_staleness import has_stale_points
-from .drape import NO_GROUND, NOT_REPEATABLE
+from .drape import NOT_REPEATABLE
 from .grade_beds import Families, Work, kind_of, read_work
 from .grade_heights import lay_road, lift_buildings
-
-_NAMES_IN_A_WARNING = 3
+from .grade_warnings import fit_warnings, tile_warnings
+from .results import NO_GROUND
 
 
 def grade_objects(
     objects: list[bpy.types.Object], terrain: list[bpy.types.Object], options: Mapping[str, object]
 ) -> GradeReport:
     grading = Grading.checked(options)
-    roots = Hierarchy().topmost(objects, set(terrain_and_its_parents(terrain)))
+    roots = Hierarchy().topmost(not_ignored(objects), set(terrain_and_its_parents(terrain)))
     with ExitStack() as undo, ModifierEdits() as edits:
         report = grade_each(dict.fromkeys(roots, grading), terrain, edits, undo)
         undo.pop_all()
@@ -194,47 +192,7 @@ class _Site:
             for obj, why in self.skipped.items()
             if obj not in asked
         ]
-        found += [
-            f'"{tile.obj.name}" has other subdivision levels in a render, where the grading will '
-            "not show; give it the same levels for both."
-            for tile in self._tiles
-            if recorded_count(tile.obj) and _renders_otherwise(tile.obj)
-        ]
-        if self.result is None:
-            return found
-        modes = np.array([self._gradings[obj].mode for obj in self.works])
-        is_asked = np.array([obj in asked for obj in self.works])
-        names = np.array([obj.name for obj in self.works], object)
-        gap = self.result.gap * (is_asked & (modes != "cut"))
-        if gap.max() > VISIBLE_GAP:
-            found.append(
-                f"The terrain is too coarse to lie under {listed(names[gap > VISIBLE_GAP])}, "
-                f"which leaves a gap of up to {gap.max():.3g}; subdivide it, or move them apart."
-            )
-        piercing = self.result.piercing * (is_asked & (modes != "fill"))
-        if piercing.max() > PIERCING:
-            found.append(
-                f"Ground comes through {listed(names[piercing > PIERCING])} by up to "
-                f"{piercing.max():.3g}, at a seam; give the tiles the same resolution."
-            )
-        is_steepened = self.result.is_steepened & is_asked
-        if is_steepened.any():
-            found.append(
-                f"Some banks of {listed(names[is_steepened])} are steeper than was asked, to meet "
-                "the ground within reach; set a longer reach, or a steeper bank."
-            )
-        return found
-
-
-def listed(names: Sequence[str] | NDArray[np.object_]) -> str:
-    rest = len(names) - _NAMES_IN_A_WARNING
-    first = ", ".join(f'"{name}"' for name in names[:_NAMES_IN_A_WARNING])
-    return f"{first} and {rest:,} more" if rest > 0 else first
-
-
-def _renders_otherwise(obj: bpy.types.Object) -> bool:
-    return any(
-        modifier.levels != modifier.render_levels
-        for modifier in obj.modifiers
-        if isinstance(modifier, bpy.types.SubsurfModifier | bpy.types.MultiresModifier)
-    )
+        found += tile_warnings([tile.obj for tile in self._tiles if recorded_count(tile.obj)])
+        rows = {row: obj.name for obj, row in self._rows.items() if obj in asked}
+        modes = [self._gradings[obj].mode for obj in self.works]
+        return found + (fit_warnings(self.result, rows, modes) if self.result else [])

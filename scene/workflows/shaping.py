@@ -1,114 +1,125 @@
-"""Drape and grade as Snap and Check take them in: before the props, and apart from them."""
+"""Snap and Check for a whole level: what is draped or graded to comes before the props."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
 
 import bpy
+from bpy.types import Object
 
 from ...core.report import Item, Report
-from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import evaluated
+from ..read.props import Task
+from ..read.terrain import read_terrain
 from ..write.modifier import ModifierEdits, find_modifier, is_from_newer_release
 from ..write.modifier_records import recorded_count, recorded_gradings
 from ..write.modifier_staleness import has_stale_points, is_stale
+from .check import check_props
 from .drape import drape_each
 from .grade import grade_each
+from .results import Result
 from .shaping_check import judge, long_thin_warnings, read_undersides
 from .shaping_marks import Marks, find_marks
+from .snap import snap_props
 
 _NO_TERRAIN = "it is draped or graded to, which needs a terrain; pick one"
 
-AnyReport = TypeVar("AnyReport", bound=Report)
 
-
-class Shaped(NamedTuple):
-    rest: list[bpy.types.Object]  # the props, which are still to be seated or checked
-    items: list[Item]
-    warnings: list[str]
-
-    def added_to(self, report: AnyReport) -> AnyReport:
-        if not (self.items or self.warnings):
-            return report
-        items = [*self.items, *report.items]
-        return replace(report, items=items, warnings=[*self.warnings, *report.warnings])
-
-
-@contextmanager
-def shaped(
-    objects: list[bpy.types.Object], terrain: list[bpy.types.Object], dry_run: bool = False
-) -> Iterator[Shaped]:
-    """Grades and then drapes those that are marked so. Read the terrain inside the block.
-
-    A dry run, or an exception in the block, takes all of it back. `terrain` is empty with none.
-    """
-    marks = find_marks(objects, terrain)
-    if not terrain:
-        yield _without_terrain(marks)
-        return
-    items: list[Item] = []
-    warnings: list[str] = []
+def snap_level(
+    task: Task, dry_run: bool = False, seat: Callable[[Task], Result] | None = None
+) -> Result:
+    """Grades, drapes, and then seats the rest. An error or a dry run takes all of it back."""
+    seat = seat or partial(snap_props, dry_run=dry_run)
+    marks = find_marks(task.objects, task.terrain or [])
+    rest = replace(task, objects=marks.rest)
+    if task.terrain is None:
+        return _after(_without_terrain(marks), seat(rest))
+    shaped: list[Report] = []
     with ExitStack() as undo, ModifierEdits() as edits:
-        if marks.graded or _outdated_tiles(terrain):
-            graded = grade_each(marks.graded, terrain, edits, undo)
-            tiles = [] if marks.graded else [obj for obj in terrain if edits.has_changed(obj)]
-            items += graded.items + [
-                Item(obj.name, "graded", "", None, None, None) for obj in tiles
-            ]
-            warnings += graded.warnings
+        if marks.graded or _outdated_tiles(task.terrain):
+            graded = grade_each(marks.graded, task.terrain, edits, undo)
+            shaped.append(graded)
+            if not marks.graded:
+                tiles = filter(edits.has_changed, task.terrain)
+                shaped.append(_all_alike(list(tiles), "graded", "it had changed"))
         if marks.draped:
-            draped = drape_each(marks.draped, terrain, edits)
-            items += draped.items
-            warnings += draped.warnings
-        yield Shaped(marks.rest, items, warnings)
+            shaped.append(drape_each(marks.draped, task.terrain, edits))
+        result = _after(shaped, seat(rest))
         if dry_run:
             edits.take_back()
         else:
             undo.pop_all()
+    return result
 
 
-def check_shaping(
-    objects: list[bpy.types.Object],
-    terrain: list[bpy.types.Object],
-    ground: Geometry,
-    tolerance: float,
-) -> Shaped:
-    """Measures those that are marked, and warns of stale modifiers and of rigid roads."""
-    marks = find_marks(objects, terrain)
-    if terrain:
-        items = [judge(each, ground, tolerance) for each in read_undersides(marks)]
-    else:
-        items = _without_terrain(marks).items
-    unmarked = [obj for obj in marks.rest if obj not in marks.rigid and obj not in terrain]
-    outdated = _outdated_tiles(terrain)
-    carriers = [obj for obj in {*marks.rest, *terrain} if obj.modifiers and find_modifier(obj)]
+def check_level(task: Task) -> Result:
+    """Also warns of stale modifiers, and of roads that are taken for rigid props."""
+    terrain = task.terrain or []
+    marks = find_marks(task.objects, terrain)
+    result = check_props(replace(task, objects=marks.rest))
+    passed_over = marks.rigid.union(terrain)
+    rigid = [obj for obj in dict.fromkeys(result.owners) if obj not in passed_over]
+    warnings = _modifier_warnings(marks.rest, terrain) + long_thin_warnings(rigid)
+    result = Result(
+        replace(result.report, warnings=result.report.warnings + warnings), result.owners
+    )
+    if task.terrain is None or not (marks.draped or marks.graded):
+        return _after(_without_terrain(marks), result)
+    ground = read_terrain(terrain, set(marks.rest)).geometry
+    items = [judge(each, ground, task.settings.tolerance) for each in read_undersides(marks)]
+    return _after([Report("check", items)], result)
+
+
+def with_owners(report: Report) -> Result:
+    """For a report whose items are all whole objects of the scene."""
+    if not report.items:
+        return Result(report, [])
+    # Where names clash, a local object wins over a linked one.
+    by_name = {obj.name: obj for obj in sorted(bpy.data.objects, key=lambda obj: not obj.library)}
+    return Result(report, [by_name[item.name] for item in report.items])
+
+
+def _after(shaped: list[Report], seated: Result) -> Result:
+    if not shaped:
+        return seated
+    first = with_owners(Report("", [item for report in shaped for item in report.items]))
+    warnings = [warning for report in (*shaped, seated.report) for warning in report.warnings]
+    items = first.report.items + seated.report.items
+    report = replace(seated.report, items=items, warnings=list(dict.fromkeys(warnings)))
+    return Result(report, first.owners + seated.owners)
+
+
+def _all_alike(objects: list[Object], status: str, reason: str) -> Report:
+    return Report("", [Item(obj.name, status, reason, None, None, None) for obj in objects])
+
+
+def _without_terrain(marks: Marks) -> list[Report]:
+    marked = [*marks.graded, *marks.draped]
+    return [_all_alike(marked, "skipped", _NO_TERRAIN)] if marked else []
+
+
+def _modifier_warnings(props: list[Object], terrain: list[Object]) -> list[str]:
+    carriers = [obj for obj in {*props, *terrain} if obj.modifiers and find_modifier(obj)]
+    if not carriers:
+        return []
     with evaluated(carriers):
-        stale = {obj for obj in carriers if is_stale(obj)}.union(outdated)
-    warnings = [
+        stale = {obj for obj in carriers if is_stale(obj)}.union(_outdated_tiles(terrain))
+    return [
         f'The modifier of "{name}" is stale, as what it was made for has changed; run Snap again.'
         for name in sorted(obj.name for obj in stale)
-    ]
-    warnings += [
+    ] + [
         f'The modifier of "{name}" is from a newer Terrain Snap; update the add-on.'
         for name in sorted(obj.name for obj in carriers if is_from_newer_release(obj))
     ]
-    return Shaped(marks.rest, items, warnings + long_thin_warnings(unmarked))
 
 
-def _without_terrain(marks: Marks) -> Shaped:
-    marked = [*marks.graded, *marks.draped]
-    items = [Item(obj.name, "skipped", _NO_TERRAIN, None, None, None) for obj in marked]
-    return Shaped(marks.rest, items, [])
-
-
-def _outdated_tiles(terrain: list[bpy.types.Object]) -> list[bpy.types.Object]:
+def _outdated_tiles(terrain: list[Object]) -> list[Object]:
     """Graded tiles that have been edited since, or that hold the pad of something deleted."""
-    scene: Any = bpy.context.scene
     graded = [obj for obj in terrain if recorded_count(obj) and obj.is_editable]
     if not graded:
         return []
-    present = set(scene.objects)
+    present = set(bpy.context.scene.objects)
     with evaluated(graded):
         return [
             obj

@@ -5,24 +5,27 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.report import Item
+from ...core.report import Item, some_names
 from ...core.shaping.beds import is_long_and_thin
 from ...core.shaping.clearance import clearance
 from ...core.shaping.sheets import Sheet
 from ...core.shaping.sole import find_sole
-from ...core.shaping.tolerances import LONG, VISIBLE_GAP, WELD
+from ...core.shaping.tolerances import DRAPE_ERROR, LONG, VISIBLE_GAP
 from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import evaluated
 from ..read.meshes import ObjectFields
+from ..read.scatter import has_nodes
 from ..read.things import Thing, read_thing
+from ..settings.panel import metres_per_unit
 from ..write.modifier_records import drape_record
 from ..write.modifier_staleness import has_stale_points
-from .drape import NO_GROUND, drape_groups
-from .grade import listed
+from .drape import drape_groups
 from .grade_beds import Families, read_work
-from .shaping_marks import Marks
+from .results import NO_GROUND
+from .shaping_marks import Marks, find_marks
 
 _STALE = "it was edited after it was shaped; run Snap again"
+_PARTS = {"drape": "it", "road": "the road", "floor": "the floor"}
 
 
 class Underside(NamedTuple):
@@ -107,40 +110,86 @@ def judge(underside: Underside, ground: Geometry, tolerance: float) -> Item:
         return Item(underside.name, status, reason, underside.origin, underside.origin, distance)
 
     if underside.sheet is None:
-        return item(underside.status, underside.reason)
+        return item(
+            underside.status, underside.reason, 0.0 if underside.status == "stale" else None
+        )
     least, most = clearance(underside.sheet, ground)
     if np.isnan(least):
         return item("missed", NO_GROUND)
     too_low = 0.0 if underside.may_be_pierced else max(underside.offset - least, 0.0)
     too_high = 0.0 if underside.may_float else max(most - underside.offset, 0.0)
-    is_drape = underside.what == "drape"
-    if too_low > max(tolerance, WELD):
-        if least < 0 <= underside.offset:
-            part = "it" if is_drape else f"the {underside.what}"
-            return item("buried", f"the ground comes through {part} by {-least:.3g}", too_low)
+    metre = 1 / metres_per_unit(bpy.context.scene)
+    rounding = DRAPE_ERROR * metre
+    # Ground that comes through a road shows however little it is, but a floor hides it.
+    hidden = max(tolerance, rounding) if underside.what == "floor" else rounding
+    if min(too_low, -least) > hidden and underside.offset >= 0:
+        return item(
+            "buried", f"the ground comes through {_PARTS[underside.what]} by {-least:.3g}", too_low
+        )
+    if too_low > max(tolerance, rounding):
         return item("buried", f"it lies up to {too_low:.3g} too low", too_low)
     # A mesh of cells cannot follow a curved road exactly.
-    if too_high > max(tolerance, WELD if is_drape else VISIBLE_GAP):
+    if too_high > max(tolerance, VISIBLE_GAP * metre if underside.what == "road" else rounding):
         return item("floating", f"it floats by up to {too_high:.3g}", too_high)
     return item("ok", distance=max(too_low, too_high))
 
 
+class EngineFindings(NamedTuple):
+    rest: list[bpy.types.Object]  # of the given objects, those that are plain props
+    items: list[Item]  # for the others
+    warnings: list[str]  # for the pierced things that were not given
+
+
+def try_on_engine_ground(
+    objects: list[bpy.types.Object],
+    terrain: list[bpy.types.Object],
+    ground: Geometry,
+    tolerance: float,
+) -> EngineFindings:
+    """Measures all that is draped or graded to in the scene, against an engine's coarser ground."""
+    rest = find_marks(objects, terrain).rest
+    given = {obj.name for obj in set(objects).difference(rest)}
+    marks = find_marks(list({*bpy.context.scene.objects, *objects}), terrain)
+    undersides = sorted(read_undersides(marks), key=lambda each: each.name)
+    items = [judge(each, ground, tolerance) for each in undersides]
+    pierced = [item for item in items if item.status == "buried" and item.name not in given]
+    warnings = []
+    if pierced:
+        worst = max(item.distance or 0 for item in pierced)
+        names = some_names([item.name for item in pierced])
+        warnings.append(
+            f"In the engine, ground would come through {names}, "
+            f"by up to {worst:.3g}; export at the terrain's own resolution."
+        )
+    own = [
+        item._replace(reason=f"in the engine, {item.reason}")
+        if item.status in ("buried", "floating")
+        else item
+        for item in items
+        if item.name in given
+    ]
+    return EngineFindings(rest, own, warnings)
+
+
 def long_thin_warnings(props: list[bpy.types.Object]) -> list[str]:
     """A road or a wall that is seated as one rigid piece touches the ground at one point."""
+    metres = metres_per_unit(bpy.context.scene)
     sizes = ObjectFields(props).vectors("dimensions")
-    large = [props[row] for row in np.flatnonzero(np.linalg.norm(sizes, axis=1) > LONG)]
+    large = [props[row] for row in np.flatnonzero(np.linalg.norm(sizes, axis=1) * metres > LONG)]
     verdicts: dict[object, bool] = {}
     names = []
     for obj in (obj for obj in large if obj.type in ("MESH", "CURVE")):
         # Copies of one mesh are alike, unless a modifier makes them differ.
         key = obj if obj.modifiers else obj.data
         if key not in verdicts:
-            verdicts[key] = is_long_and_thin(read_thing(obj).sheet)
+            verdicts[key] = not has_nodes(obj) and is_long_and_thin(
+                read_thing(obj).sheet, LONG / metres
+            )
         if verdicts[key]:
             names.append(obj.name)
     if not names:
         return []
     return [
-        f"Long and thin, but seated as one rigid piece: {listed(names)}; drape or grade "
+        f"Long and thin, but seated as one rigid piece: {some_names(names)}; drape or grade "
         'such a thing, or give it the rule shaping="none".'
     ]

@@ -7,7 +7,7 @@ import bpy
 from ...core import TerrainSnapError
 from ...core.shaping.options import DRAPE_OFFSET, SHAPING, Grading
 from ..read.hierarchy import Hierarchy
-from ..settings.rules import PROPERTY, read_rule, ruling_collections
+from ..settings.rules import PROPERTY, Rulebook, read_rule, ruling_collections
 from ..write.modifier_records import Gradings, drape_record, recorded_gradings
 from .drape import drape_groups
 
@@ -48,12 +48,14 @@ def find_marks(objects: list[bpy.types.Object], terrain: list[bpy.types.Object])
 def _with_dependants(marks: Marks) -> Marks:
     """A building's children are part of it, and what is arrayed along a curve goes with that."""
     hierarchy = Hierarchy()
-    roots = hierarchy.topmost(list(marks.graded), set())
+    rulebook = Rulebook()
+    draped = {obj: offset for obj, offset in marks.draped.items() if not rulebook.ignores(obj)}
+    roots = hierarchy.topmost([obj for obj in marks.graded if not rulebook.ignores(obj)], set())
     graded = {obj: marks.graded[obj] for obj in roots}
     children = {child for obj in roots for child in hierarchy.descendants(obj)}
-    groups = drape_groups([*marks.draped, *roots])
-    taken = children.union(marks.draped, graded, *groups.values())
-    return marks._replace(graded=graded, rest=[obj for obj in marks.rest if obj not in taken])
+    groups = drape_groups([*draped, *roots])
+    taken = children.union(draped, graded, *groups.values())
+    return Marks(draped, graded, marks.rigid, [obj for obj in marks.rest if obj not in taken])
 
 
 def _sets_shaping(holder: bpy.types.ID) -> bool:
@@ -71,7 +73,7 @@ def _shaping_rules(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, di
     rules = {}
     for obj in ruled:
         try:
-            fields = [read_rule(holder) for holder in (obj, *rulers.get(obj, ()))]
+            fields = [read_rule(obj), *map(read_rule, rulers.get(obj, ()))]
         except TerrainSnapError:
             continue  # seating skips it, and says what is wrong with the rule
         rules[obj] = {name: value for each in reversed(fields) for name, value in each.items()}

@@ -50,9 +50,9 @@ def instances_helper(before: Floats, after: Floats) -> bpy.types.Object:
     return new_helper(mesh)
 
 
-def notes_of(helper: bpy.types.Object | None) -> dict[str, Any]:
-    notes = helper.get(_NOTES_KEY) if helper else None
-    return notes.to_dict() if notes else {}
+def stored_notes(helper: bpy.types.Object | None) -> Mapping[str, Any]:
+    """Not a copy, so it is quick however much it holds."""
+    return helper.get(_NOTES_KEY, {}) if helper else {}
 
 
 def stored_points(helper: bpy.types.Object) -> Change:
@@ -72,12 +72,16 @@ def same_data(first: bpy.types.Object | None, second: bpy.types.Object | None) -
     """Whether one helper can stand for the other, so that a write need not be made."""
     if not (first and second):
         return first == second
-    if notes_of(first) != notes_of(second):
+    if _plain_notes(first) != _plain_notes(second):
         return False
     ours, theirs = _attributes(first), _attributes(second)
     return ours.keys() == theirs.keys() and all(
         np.array_equal(read_attribute(ours[name]), read_attribute(theirs[name])) for name in ours
     )
+
+
+def _plain_notes(helper: bpy.types.Object) -> dict[str, object]:
+    return {name: group.to_dict() for name, group in stored_notes(helper).items()}
 
 
 def _attributes(helper: Any) -> dict[str, bpy.types.Attribute]:

@@ -1,7 +1,7 @@
 """What the modifier remembers of how it was made, so that it can be brought up to date."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ...core.numeric.arrays import Flags
 from ...core.shaping.options import Grading
 from .modifier import helper_of
-from .modifier_data import notes_of
+from .modifier_data import stored_notes
 from .modifier_nodes import POINTS
 
 Gradings = dict[bpy.types.Object, Grading]
@@ -27,8 +27,12 @@ def drape_notes(offset: float, is_sole: Flags) -> dict[str, object]:
     return {"drape": {"offset": offset, "sole": np.packbits(padded).view("<i4").tolist()}}
 
 
+def is_draped(obj: bpy.types.Object) -> bool:
+    return "drape" in stored_notes(helper_of(obj, POINTS))
+
+
 def drape_record(obj: bpy.types.Object) -> DrapeRecord | None:
-    notes = notes_of(helper_of(obj, POINTS)).get("drape")
+    notes = stored_notes(helper_of(obj, POINTS)).get("drape")
     if notes is None:
         return None
     bits = np.unpackbits(np.array(notes["sole"], "<i4").view(np.uint8))
@@ -46,20 +50,23 @@ def grade_notes(
     return {"grade": {"tile": tile.name, "things": things}}
 
 
+def _things(tile: bpy.types.Object) -> Sequence[Any]:
+    return stored_notes(helper_of(tile, POINTS)).get("grade", {}).get("things", ())
+
+
 def recorded_gradings(tiles: Iterable[bpy.types.Object]) -> Gradings:
     """All that the tiles are graded to, with the things that have since left the scene."""
-    found = {}
-    for tile in tiles:
-        for fields in notes_of(helper_of(tile, POINTS)).get("grade", {}).get("things", ()):
-            obj = fields.pop("object", None)
-            if obj:
-                found[obj] = Grading.checked(fields)
-    return found
+    latest = {each.get("object"): each for tile in tiles for each in _things(tile)}
+    return {
+        obj: Grading(**{name: fields[name] for name in Grading._fields if name in fields})
+        for obj, fields in latest.items()
+        if obj
+    }
 
 
 def recorded_count(tile: bpy.types.Object) -> int:
     """How many things the tile was graded to, with those that no longer exist."""
-    return len(notes_of(helper_of(tile, POINTS)).get("grade", {}).get("things", ()))
+    return len(_things(tile))
 
 
 def graded_tiles(objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -67,7 +74,7 @@ def graded_tiles(objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
     owners: dict[bpy.types.Object, bpy.types.Object] = {}
     for obj in objects:
         helper = helper_of(obj, POINTS)
-        notes = notes_of(helper).get("grade")
+        notes = stored_notes(helper).get("grade")
         if helper and notes and (helper not in owners or obj.name == notes["tile"]):
             owners[helper] = obj
     return list(owners.values())

@@ -1,0 +1,72 @@
+"""What a user should know after grading."""
+
+import bpy
+from bpy.types import MultiresModifier, Object, SubsurfModifier
+
+from ...core.report import some_names
+from ...core.shaping.grade import Graded
+from ...core.shaping.tolerances import PIERCING, VISIBLE_GAP
+from ..read.evaluation import evaluated
+from ..read.scatter import has_nodes, scatter_count
+from ..settings.panel import metres_per_unit
+from ..write.modifier import helper_of
+from ..write.modifier_nodes import INSTANCES
+
+
+def tile_warnings(tiles: list[Object]) -> list[str]:
+    """For the tiles that are graded."""
+    found = []
+    if coarser := [obj.name for obj in tiles if _renders_otherwise(obj)]:
+        found.append(
+            f"The grading will not show in a render of {some_names(coarser)}, which has other "
+            "subdivision levels there; give it the same levels for both."
+        )
+    unseated = [obj for obj in tiles if has_nodes(obj) and not helper_of(obj, INSTANCES)]
+    with evaluated(unseated):
+        scattered = [obj.name for obj in unseated if scatter_count(obj)]
+    if scattered:
+        found.append(
+            f"The scatter on {some_names(scattered)} was made on the ungraded ground; "
+            'snap the terrain with the grouping "instances" to seat it.'
+        )
+    return found
+
+
+def _renders_otherwise(obj: Object) -> bool:
+    return any(
+        modifier.levels != modifier.render_levels
+        for modifier in obj.modifiers
+        if isinstance(modifier, SubsurfModifier | MultiresModifier)
+    )
+
+
+def fit_warnings(result: Graded, names: dict[int, str], modes: list[str]) -> list[str]:
+    """For the beds that have `names`. `modes` has one for every bed."""
+    metres = metres_per_unit(bpy.context.scene)
+
+    def named(rows: list[int]) -> str:
+        return some_names([names[row] for row in rows])
+
+    found = []
+    gaping = [
+        row for row in names if modes[row] != "cut" and result.gap[row] * metres > VISIBLE_GAP
+    ]
+    if gaping:
+        found.append(
+            f"The terrain is too coarse to lie under {named(gaping)}, which leaves a gap of up to "
+            f"{result.gap[gaping].max():.3g}; subdivide it, or even out things that meet."
+        )
+    pierced = [
+        row for row in names if modes[row] != "fill" and result.piercing[row] * metres > PIERCING
+    ]
+    if pierced:
+        found.append(
+            f"Ground comes through {named(pierced)} by up to {result.piercing[pierced].max():.3g}, "
+            "at a seam; give the tiles the same resolution."
+        )
+    if steepened := [row for row in names if result.is_steepened[row]]:
+        found.append(
+            f"Some banks of {named(steepened)} are steeper than was asked, to meet the ground "
+            "within reach; set a longer reach, or a steeper bank."
+        )
+    return found
