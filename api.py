@@ -234,6 +234,7 @@ def export_heights(
     fill_from: str = _table_options.FILL_FROM.default,
     maps: Sequence[str] | None = None,
     placements: str | PathLike[str] | None = None,
+    supports: Objects | None = None,
 ) -> ExportReport:
     """Write the terrain as a height table, in the format of the path's extension, with a sidecar.
 
@@ -247,7 +248,7 @@ def export_heights(
     settings = _Settings.checked(
         {each.name: arguments[each.name] for each in _EXPORTED_PROP_OPTIONS}
     )
-    return _SceneExport(terrain, path, options, objects, settings).run(progress)
+    return _SceneExport(terrain, path, options, objects, settings, supports).run(progress)
 
 
 def import_heights(path: _Paths, **hints: object) -> _Object:

@@ -114,6 +114,7 @@ def build_parser() -> argparse.ArgumentParser:
     table = command("export", "write the terrain as a height table", batch.run_export)
     table.add_argument("-o", "--output", required=True, metavar="PATH", help="a file or a folder")
     _add_batch_arguments(table, "props to test against the engine's ground", required=False)
+    _add_supports(table)
     export.add_arguments(table)
 
     convert.add_arguments(command("convert", "turn a height table into another", convert.run))

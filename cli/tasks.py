@@ -81,7 +81,9 @@ def _check(job: Job, folder: Path) -> Outcome:
 
 def _export(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, props):
-        result = api.export_heights(terrain, str(job.output), objects=props or None, **job.options)
+        options = job.options.copy()
+        options["supports"] = names.find_named(options["supports"])
+        result = api.export_heights(terrain, str(job.output), objects=props or None, **options)
     details = [line for line in str(result).splitlines() if line != result.summary()]
     status = "ok" if result.ok else "problems"
     table = result.to_dict()
@@ -96,7 +98,7 @@ def _surface(job: Job, folder: Path) -> Outcome:
         try:
             ground = read_terrain(terrain)
             paints = require_paint(terrain, ground, job.options.get("attributes", []))
-            for each in (ground.surface, paints):
+            for each in (ground.surface, paints, ground.warnings):
                 pickle.dump(each, file, pickle.HIGHEST_PROTOCOL)
         except OSError as error:
             raise TerrainSnapError(

@@ -13,15 +13,14 @@ from ..core.seating.settings import Settings
 from ..scene.read.hierarchy import terrain_and_its_parents
 from ..scene.read.objects import as_terrain
 from ..scene.read.props import Task
+from ..scene.read.surroundings import without_sky
 from ..scene.settings.panel import NO_TERRAIN, chosen_terrain, metres_per_unit
 from ..scene.settings.properties import option_values, switch_name
-from ..scene.settings.rules import Rulebook
 
 NO_PROPS = "No props are selected; select the objects that stand on the terrain"
 SUPPORTS = Option(
     "supports", "Supports", "An object or a collection to stand on that is not terrain", "text"
 )
-_MEANT_FOR_THE_AIR = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 
 # Blender would register a real subclass of Operator as one, so only the type checker sees that.
 if TYPE_CHECKING:
@@ -34,16 +33,6 @@ def without_terrain(objects: Iterable[Object], scene: Scene) -> Iterator[Object]
     terrain = chosen_terrain(scene)
     ground = terrain_and_its_parents(as_terrain(terrain)) if terrain else {}
     return (obj for obj in objects if obj not in ground)
-
-
-def without_sky(objects: list[Object]) -> list[Object]:
-    """The sun and the camera are meant to be in the air, unless a rule says otherwise."""
-    rulebook = Rulebook()
-    return [
-        obj
-        for obj in objects
-        if obj.type not in _MEANT_FOR_THE_AIR or rulebook.says_how_to_seat(obj)
-    ]
 
 
 def selected_props(context: Context) -> list[Object]:

@@ -11,6 +11,7 @@ from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS, Settings
 from ..scene.read.objects import as_terrain
 from ..scene.read.props import Task
 from ..scene.read.scatter import has_nodes, has_particles, scatter_choice
+from ..scene.read.surroundings import without_sky
 from ..scene.settings.panel import chosen_terrain, metres_per_unit, panel_settings
 from ..scene.settings.properties import copy_options, option_values, with_options
 from ..scene.settings.rules import Rulebook
@@ -25,7 +26,6 @@ from .base import (
     viewport_task,
     why_no_terrain,
     why_not_object_mode,
-    without_sky,
     without_terrain,
 )
 from .session import session_of

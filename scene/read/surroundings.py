@@ -13,11 +13,22 @@ from .meshes import ObjectFields
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _BOUNDLESS = 1e12  # the reach of a thing whose bounds Blender does not know
+_MEANT_FOR_THE_AIR = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 _WIRE_DISPLAYS = {"WIRE", "BOUNDS"}
 
 
 def has_a_surface(obj: Object) -> bool:
     return obj.type in SURFACE_TYPES or obj.is_instancer
+
+
+def without_sky(objects: list[Object]) -> list[Object]:
+    """The sun and the camera are meant to be in the air, unless a rule says otherwise."""
+    rulebook = Rulebook()
+    return [
+        obj
+        for obj in objects
+        if obj.type not in _MEANT_FOR_THE_AIR or rulebook.says_how_to_seat(obj)
+    ]
 
 
 def visible_things(leave_out: set[Object], rulebook: Rulebook) -> list[Object]:

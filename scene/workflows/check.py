@@ -4,7 +4,6 @@ import numpy as np
 
 from ...core.seating.props import rows_of
 from ...core.seating.stacking import measure_all
-from ...core.surfaces.geometry import Geometry
 from ..read.props import Task, read_props
 from .results import NO_GROUND, Result, Verdicts, past_limits
 from .rounding import least_shifts
@@ -40,14 +39,3 @@ def check_props(task: Task) -> Result:
     verdicts.set(rows[np.isnan(gap)], "missed", NO_GROUND)
     verdicts.skip(found.skipped)
     return verdicts.result("check", found.props, [])
-
-
-def lifts_on(task: Task, grounds: list[Geometry]) -> list[list[tuple[str, float]]]:
-    """On each ground in the terrain's place: each prop's name, and how far it is below its seat."""
-    with read_props(task) as found:
-        rows = found.usable
-        names = [found.names[row] for row in rows]
-        gaps = (
-            measure_all(found.site(each), found.shapes, found.props, rows).gap for each in grounds
-        )
-        return [list(zip(names, (-each).tolist(), strict=True)) for each in gaps]
