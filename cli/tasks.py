@@ -8,7 +8,6 @@ from pathlib import Path
 
 from bpy.types import Object
 
-from .. import api
 from ..core import TerrainSnapError
 from ..core.atomic import draft_path
 from ..core.report import Report, headline
@@ -54,7 +53,8 @@ def _outcome(report: Report, folder: Path) -> Outcome:
         details.append(f"and {len(problems) - _MOST_DETAILS:,} more; --report lists them all")
     details += [f"Warning: {warning}" for warning in report.warnings]
     summary = headline(report, metres_per_unit(names.find_scene(None)))
-    return Outcome("problems" if problems else "ok", summary, report.counts, details)
+    status = "problems" if problems else "ok"
+    return Outcome(status, summary, report.counts, details, warnings=list(report.warnings))
 
 
 def _task(job: Job, terrain: list[Object], props: list[Object]) -> Task:
@@ -80,6 +80,8 @@ def _check(job: Job, folder: Path) -> Outcome:
 
 
 def _export(job: Job, folder: Path) -> Outcome:
+    from .. import api  # late, since loading every workflow takes longer than a small check
+
     with _opened(job) as (terrain, props):
         options = job.options.copy()
         options["supports"] = names.find_named(options["supports"])
@@ -89,7 +91,13 @@ def _export(job: Job, folder: Path) -> Outcome:
     table = result.to_dict()
     (folder / ITEMS_FILE).write_text(json.dumps(table["items"]))
     return Outcome(
-        status, result.summary(), table["counts"], details, output=job.output, table=table
+        status,
+        result.summary(),
+        table["counts"],
+        details,
+        output=job.output,
+        table=table,
+        warnings=result.warnings,
     )
 
 

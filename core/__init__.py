@@ -1,10 +1,27 @@
 """Terrain geometry on numpy alone. The names in `__all__` are public; the modules are not."""
 
+from typing import TYPE_CHECKING
+
 from . import d3dx
 from .errors import TerrainSnapError
 from .surfaces.grid import Grid
 from .surfaces.mesh import TriangleMesh
 from .surfaces.surface import Hits, Surface
-from .tables.reading import read_table
+
+if TYPE_CHECKING:
+    from .tables.reading import read_table
 
 __all__ = ["Grid", "Hits", "Surface", "TerrainSnapError", "TriangleMesh", "d3dx", "read_table"]
+
+
+def __getattr__(name: str) -> object:
+    """The file formats load when they are first used, as they take longer than a small check."""
+    if name != "read_table":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .tables.reading import read_table
+
+    return read_table
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
