@@ -29,6 +29,7 @@ from .ui import (
     probe_tool,
     rule_fields,
     rules_panel,
+    shaping_panel,
     shortcuts,
     table_panel,
 )
@@ -54,6 +55,7 @@ CLASSES: tuple[type, ...] = (
     menus.TERRAIN_SNAP_MT_object,
     main_panel.TERRAIN_SNAP_PT_main,
     main_panel.TERRAIN_SNAP_PT_options,
+    shaping_panel.TERRAIN_SNAP_PT_shaping,
     rules_panel.TERRAIN_SNAP_PT_rules,
     check_panel.TERRAIN_SNAP_UL_findings,
     check_panel.TERRAIN_SNAP_PT_check,

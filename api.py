@@ -30,11 +30,11 @@ from .scene.read.props import Task as _Task
 from .scene.read.terrain import read_terrain as _read_terrain
 from .scene.settings import rules as _rules
 from .scene.workflows import pin as _pins
-from .scene.workflows.check import check_props as _check_props
 from .scene.workflows.drape import drape_objects as _drape_objects
 from .scene.workflows.grade import grade_objects as _grade_objects
 from .scene.workflows.restore import restore_objects as _restore_objects
-from .scene.workflows.snap import snap_props as _snap_props
+from .scene.workflows.shaping import check_level as _check_level
+from .scene.workflows.shaping import snap_level as _snap_level
 from .scene.workflows.table_export import SceneExport as _SceneExport
 from .scene.workflows.table_import import import_table as _import_table
 
@@ -104,7 +104,7 @@ def snap(
     A prop's rule wins over the options. After an error, every object is as it was.
     """
     settings = _Settings.checked(locals())
-    return _snap_props(_Task.checked(objects, terrain, settings, supports), bool(dry_run)).report
+    return _snap_level(_Task.checked(objects, terrain, settings, supports), bool(dry_run)).report
 
 
 def check(
@@ -128,7 +128,7 @@ def check(
     With `max_slope` or `max_gap`, one that stands may also be steep or have a gap.
     """
     settings = _Settings.checked(locals())
-    return _check_props(_Task.checked(objects, terrain, settings, supports)).report
+    return _check_level(_Task.checked(objects, terrain, settings, supports)).report
 
 
 def pin(
@@ -186,7 +186,7 @@ def restore(objects: Objects) -> Report:
 
 
 def set_rule(holder: _rules.Holder, **options: object) -> None:
-    """Set any of the seating options, `ignore` or `scatter` on an object or a collection."""
+    """Set seating options, `ignore`, `scatter`, or `shaping` and its options, on a holder."""
     _rules.write_rule(holder, get_rule(holder) | options)
 
 

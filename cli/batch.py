@@ -21,17 +21,19 @@ _FILE_STATES = {"ok": "ok", "problems": "with problems", "failed": "failed", "st
 
 
 def run_snap(arguments: argparse.Namespace) -> int:
+    options = option_values(arguments, SNAP_OPTIONS) | {"supports": arguments.supports}
+    return change_levels("snap", arguments, options)
+
+
+def change_levels(task: str, arguments: argparse.Namespace, options: Record) -> int:
+    """Runs a command that saves each level, or with --dry-run only reports."""
     inputs = find_inputs(arguments.files, arguments.output)
     outputs: list[Path] | None = None
     if arguments.in_place:
         outputs = [each.path for each in inputs]
     elif arguments.output is not None:
         outputs = _outputs(arguments, inputs, arguments.output.lower().endswith(".blend"), None)
-    options = option_values(arguments, SNAP_OPTIONS) | {
-        "dry_run": arguments.dry_run,
-        "supports": arguments.supports,
-    }
-    return _run("snap", arguments, inputs, outputs, options)
+    return _run(task, arguments, inputs, outputs, options | {"dry_run": arguments.dry_run})
 
 
 def run_check(arguments: argparse.Namespace) -> int:
@@ -111,13 +113,14 @@ def _announce(job: Job, outcome: Outcome) -> None:
     if not outcome.done:
         return
     ending = ""
-    if job.task == "snap":
+    changes_level = "dry_run" in job.options
+    if changes_level:
         unsaved = "not rewritten" if job.in_place else "dry run, nothing saved"
         ending = f"; saved as {outcome.output}" if outcome.output else f"; {unsaved}"
     say(f"{job.file}: {outcome.summary}{ending}")
     for line in outcome.details:
         # What a check or an export finds is its result; what a snap could not do is a problem.
-        if job.task == "snap":
+        if changes_level:
             say_problem(f"{job.file}: {line}")
         else:
             say(f"  {line.strip()}")

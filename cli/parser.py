@@ -4,13 +4,14 @@ import argparse
 import re
 import tomllib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..core.numeric.chunks import core_count
 from ..core.options import Option
 from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
-from . import batch, convert, export, height
+from . import batch, convert, export, height, shaping
 from .arguments import add_options
 from .console import EXIT_FAILED, EXIT_OK, say
 from .jobs import Job
@@ -31,6 +32,7 @@ _EXAMPLES = {
         "snap level.blend --terrain Ground --objects Props -o seated.blend",
         "snap levels/ --objects 'Tree*' --contact sink --in-place --report run.json",
     ],
+    **{name: form.examples for name, form in shaping.COMMANDS.items()},
     "check": [
         "check level.blend --terrain Ground --objects Props",
         "check 'levels/**/*.blend' --objects Props --jobs 8 --report junit.xml",
@@ -98,13 +100,16 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("-v", "--verbose", action="store_true", help="show Blender's own output")
 
     snap = command("snap", "seat props on the terrain", batch.run_snap)
-    where = snap.add_mutually_exclusive_group(required=True)
-    where.add_argument("-o", "--output", metavar="PATH", help="a new .blend file, or a folder")
-    where.add_argument("--in-place", action="store_true", help="change each file; keep FILE.bak")
-    where.add_argument("--dry-run", action="store_true", help="report, and save nothing")
+    _add_destination(snap)
     _add_batch_arguments(snap, "the props to seat", required=True)
     _add_supports(snap)
     add_options(snap.add_argument_group("seating, where no rule says otherwise"), SNAP_OPTIONS)
+
+    for name, form in shaping.COMMANDS.items():
+        shaper = command(name, form.help, partial(shaping.run, name))
+        _add_destination(shaper)
+        _add_batch_arguments(shaper, form.objects, required=True)
+        add_options(shaper, form.options)
 
     check = command("check", "list the props that float, are buried or are lost", batch.run_check)
     _add_batch_arguments(check, "the props to check", required=True)
@@ -120,6 +125,13 @@ def build_parser() -> argparse.ArgumentParser:
     convert.add_arguments(command("convert", "turn a height table into another", convert.run))
     height.add_arguments(command("height", "add the ground's height to points", height.run))
     return parser
+
+
+def _add_destination(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group(required=True)
+    where.add_argument("-o", "--output", metavar="PATH", help="a new .blend file, or a folder")
+    where.add_argument("--in-place", action="store_true", help="change each file; keep FILE.bak")
+    where.add_argument("--dry-run", action="store_true", help="report, and save nothing")
 
 
 def _add_batch_arguments(parser: argparse.ArgumentParser, props: str, required: bool) -> None:

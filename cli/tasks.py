@@ -12,19 +12,20 @@ from ..core import TerrainSnapError
 from ..core.atomic import draft_path
 from ..core.report import Report, headline
 from ..core.seating.settings import DEFAULTS, Settings
+from ..core.shaping.options import GRADE_OPTIONS
 from ..scene.read.objects import as_terrain
 from ..scene.read.paint import require_paint
 from ..scene.read.props import Task
 from ..scene.read.scatter import scatter_taken_as
 from ..scene.read.terrain import read_terrain
 from ..scene.settings.panel import metres_per_unit
-from ..scene.workflows.check import check_props
-from ..scene.workflows.snap import snap_props
+from ..scene.workflows.shaping import check_level, snap_level
 from . import blend_files, names
 from .dependencies import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
 from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
 
 _MOST_DETAILS = 50
+_CHANGES = {"moved", "draped", "graded", "restored"}
 
 
 @contextmanager
@@ -64,9 +65,35 @@ def _task(job: Job, terrain: list[Object], props: list[Object]) -> Task:
 
 def _snap(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, props):
-        report = snap_props(_task(job, terrain, props), job.options["dry_run"]).report
+        report = snap_level(_task(job, terrain, props), job.options["dry_run"]).report
         outcome = _outcome(report, folder)
-    if job.output and ("moved" in report.counts or not job.in_place):
+    return _saved(job, outcome)
+
+
+def _drape(job: Job, folder: Path) -> Outcome:
+    with _opened(job) as (terrain, things):
+        outcome = _outcome(api.drape(things, terrain, offset=job.options["offset"]), folder)
+    return _saved(job, outcome)
+
+
+def _grade(job: Job, folder: Path) -> Outcome:
+    options = {option.name: job.options[option.name] for option in GRADE_OPTIONS}
+    with _opened(job) as (terrain, things):
+        outcome = _outcome(api.grade(things, terrain, **options), folder)
+    return _saved(job, outcome)
+
+
+def _restore(job: Job, folder: Path) -> Outcome:
+    """It needs no terrain, and may be given one as its object."""
+    flags = job.level
+    blend_files.open_level(Path(job.file), flags["run_scripts"], flags["allow_newer"])
+    with blend_files.looking_at(names.find_scene(flags["scene"]), flags["frame"]):
+        outcome = _outcome(api.restore(names.find_named(job.objects)), folder)
+    return _saved(job, outcome)
+
+
+def _saved(job: Job, outcome: Outcome) -> Outcome:
+    if job.output and (outcome.counts.keys() & _CHANGES or not job.in_place):
         # Through a symlink, relative paths start at the link, which stays where it is.
         beside = Path(job.output).resolve() if job.in_place else Path(job.output)
         outcome.draft = str(draft_path(beside, "level"))
@@ -76,7 +103,7 @@ def _snap(job: Job, folder: Path) -> Outcome:
 
 def _check(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, props):
-        return _outcome(check_props(_task(job, terrain, props)).report, folder)
+        return _outcome(check_level(_task(job, terrain, props)).report, folder)
 
 
 def _export(job: Job, folder: Path) -> Outcome:
@@ -124,6 +151,9 @@ def _demo(job: Job, folder: Path) -> Outcome:
 
 TASKS: dict[str, Callable[[Job, Path], Outcome]] = {
     "snap": _snap,
+    "drape": _drape,
+    "grade": _grade,
+    "restore": _restore,
     "check": _check,
     "export": _export,
     "surface": _surface,

@@ -15,9 +15,8 @@ from ..scene.read.surroundings import without_sky
 from ..scene.settings.panel import chosen_terrain, metres_per_unit, panel_settings
 from ..scene.settings.properties import copy_options, option_values, with_options
 from ..scene.settings.rules import Rulebook
-from ..scene.workflows.check import check_props
 from ..scene.workflows.results import Result
-from ..scene.workflows.snap import snap_props
+from ..scene.workflows.shaping import check_level, snap_level
 from .base import (
     NO_PROPS,
     SUPPORTS,
@@ -63,7 +62,7 @@ def _check(context: Context, props: list[Object]) -> Result:
     """With the options that the findings hold."""
     findings = session_of(context).findings
     settings = Settings.checked(option_values(findings, CHECK_OPTIONS))
-    result = check_props(_task(context, props, settings))
+    result = check_level(_task(context, props, settings))
     findings.replace(context.scene, result, props)
     return result
 
@@ -132,7 +131,7 @@ class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
             for obj in _objects_with(ids | findings.checked_ids(), context)
             if obj.session_uid in ids or rulebook.readable_settings_for(obj).stack
         ]
-        report, owners = snap_props(_task(context, wrong, settings))
+        report, owners = snap_level(_task(context, wrong, settings))
         _check(context, checked)
         # So that the list says why.
         refused = [

@@ -11,7 +11,7 @@ from ..core.seating.settings import CHECK_OPTIONS
 from ..scene.settings.properties import with_options
 from ..scene.workflows.results import Result
 
-FIXABLE = ("floating", "buried")
+FIXABLE = ("floating", "buried", "stale")
 _MOST_LISTED = 2000  # Blender filters the whole list on every redraw
 
 

@@ -18,7 +18,7 @@ from ..scene.settings.panel import (
 )
 from ..scene.settings.properties import with_options
 from ..scene.settings.rules import Rulebook
-from ..scene.workflows.snap import snap_props
+from ..scene.workflows.shaping import snap_level
 from .base import (
     NO_PROPS,
     SUPPORTS,
@@ -54,7 +54,7 @@ class _Snaps(TerrainOperator):
     def snap(self, context: Context, task: Task) -> None:
         if not task.objects:
             raise TerrainSnapError(f"{NO_PROPS}, or set Grouping to Instances for its scatter.")
-        result = snap_props(task)
+        result = snap_level(task)
         session_of(context).note_moves(context.scene, result)
         self.announce(result.report)
 

@@ -18,6 +18,8 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout.operator("terrain_snap.select_far")
         layout.operator("terrain_snap.set_terrain")
         layout.separator()
+        layout.operator("terrain_snap.drape", icon="MOD_SHRINKWRAP")
+        layout.operator("terrain_snap.grade", icon="MOD_DISPLACE")
         layout.operator("terrain_snap.restore", icon="LOOP_BACK")
         layout.separator()
         layout.operator("terrain_snap.pin", icon="PINNED")

@@ -12,7 +12,7 @@ from bpy.types import Collection
 
 from ..core import TerrainSnapError
 from ..core.options import Option, Value
-from ..core.seating.settings import OPTIONS, RULE_OPTIONS
+from ..core.seating.settings import OPTIONS
 from ..scene.live.watch import WATCH
 from ..scene.settings.properties import (
     Definition,
@@ -22,6 +22,7 @@ from ..scene.settings.properties import (
     to_property_value,
 )
 from ..scene.settings.rules import (
+    ALL_RULE_OPTIONS,
     Holder,
     holds_rule,
     read_rule,
@@ -68,7 +69,7 @@ def _value_in_force(holder: Holder, option: Option) -> Value:
     panel = bpy.context.scene.terrain_snap
     if hasattr(panel, option.name):
         return from_property_value(option, getattr(panel, option.name))
-    return option.default
+    return option.example[0] if option.example else option.default
 
 
 def _store(holder: Holder, option: Option, value: Value) -> None:
@@ -122,7 +123,9 @@ def _set_ignores_scatter(holder: Holder, ignores: bool) -> None:
 
 
 def rule_properties() -> dict[str, Definition]:
-    made = {name: each for option in RULE_OPTIONS for name, each in _properties_for(option).items()}
+    made = {
+        name: each for option in ALL_RULE_OPTIONS for name, each in _properties_for(option).items()
+    }
     made[SCATTER_TOGGLE] = props.BoolProperty(
         name="Ignore Scatter",
         description="Leave the instances that Geometry Nodes put on the terrain out of the ground",

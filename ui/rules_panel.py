@@ -6,10 +6,11 @@ from bpy.types import Context, UILayout
 from ..core import TerrainSnapError
 from ..core.options import Option
 from ..core.seating.settings import RULE_OPTIONS
+from ..core.shaping.options import GRADE_OPTIONS, SHAPING
 from ..operators.option_layout import MAIN_OPTIONS, folded, split_column
 from ..operators.rules import rule_holder
 from ..operators.session import session_of
-from ..scene.settings.rules import Holder, holds_rule, read_rule
+from ..scene.settings.rules import ALL_RULE_OPTIONS, Holder, holds_rule, read_rule
 from .main_panel import Subpanel
 from .rule_fields import rulers_of, switch_name, value_name
 from .wording import draw_sentence, length_text
@@ -54,10 +55,12 @@ def _draw_rule(layout: UILayout, context: Context, holder: Holder) -> None:
         draw_sentence(layout, context, str(error), "ERROR")
         return
     # What the rule sets is never folded away.
-    shown = [each for each in RULE_OPTIONS if each.name in MAIN_OPTIONS or each.name in fields]
+    shown = [each for each in ALL_RULE_OPTIONS if each.name in MAIN_OPTIONS or each.name in fields]
+    if getattr(holder, value_name(SHAPING)) == "GRADE":
+        shown = list(dict.fromkeys([*shown, SHAPING, *GRADE_OPTIONS]))
     _draw_fields(layout, holder, shown)
     if body := folded(layout, "rule", "More"):
-        _draw_fields(body, holder, [each for each in RULE_OPTIONS if each not in shown])
+        _draw_fields(body, holder, [each for each in (*RULE_OPTIONS, SHAPING) if each not in shown])
     if "pin_height" in fields:
         height = length_text(context.scene, fields["pin_height"])
         layout.label(text=f"Pinned at {height}", icon="PINNED")

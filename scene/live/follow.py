@@ -20,6 +20,8 @@ from ..settings.panel import chosen_terrain, panel_settings
 from ..settings.rules import Holder, Rulebook
 from ..workflows.dressing import has_seated_instances, snap_with_dressing
 from ..workflows.results import Result
+from ..workflows.shaping import snap_level
+from ..workflows.shaping_marks import shaped_objects
 from .watch import Watch, user_is_busy
 
 _QUIET_TICKS = 2  # a slider being dragged is no modal operator, so only a pause tells its end
@@ -30,14 +32,15 @@ def _place(obj: Object) -> int:
 
 
 def followers(scene: Scene, tiles: list[Object]) -> list[Object]:
-    """The objects that have a rule or seated instances. Of the terrain, only its scatter can."""
+    """The objects that have a rule, a shaping or seated instances. Of the terrain, its scatter."""
     rulebook = Rulebook()
     ground = terrain_and_its_parents(tiles)
+    shaped = set(shaped_objects(tiles))
 
     def follows(obj: Object) -> bool:
         if obj in ground:
             return rulebook.readable_settings_for(obj).grouping == "instances"
-        return rulebook.says_how_to_seat(obj)
+        return obj in shaped or rulebook.says_how_to_seat(obj)
 
     return [obj for obj in scene.objects if follows(obj) or has_seated_instances(obj)]
 
@@ -112,7 +115,7 @@ class Follower:
         before = set(map(_place, task.objects))
         try:
             with self._watch.own_changes():
-                self._show(snap_with_dressing(task))
+                self._show(snap_level(task, seat=snap_with_dressing))
         except TerrainSnapError as error:
             self._show(error)
         if left := before.difference(map(_place, task.objects)):

@@ -13,6 +13,7 @@ from bpy.types import Collection, Object
 from ...core import TerrainSnapError
 from ...core.options import Option, Value
 from ...core.seating.settings import DEFAULTS, OPTIONS, RULE_OPTIONS, Settings
+from ...core.shaping.options import SHAPING_RULE_OPTIONS
 
 PROPERTY = "terrain_snap_rule"
 FORMAT_VERSION = 2
@@ -22,7 +23,8 @@ Fields = dict[str, Value]
 
 # A pin keeps the contact that it was measured with, and leaves the rule's own offset for Unpin.
 PIN_FIELDS = ("pin_height", "pin_contact")
-_FIELDS = {option.name: option for option in RULE_OPTIONS} | {
+ALL_RULE_OPTIONS = (*RULE_OPTIONS, *SHAPING_RULE_OPTIONS)
+_FIELDS = {option.name: option for option in ALL_RULE_OPTIONS} | {
     "pin_height": Option("pin_height", "Pinned Height", "Height above the ground", "length", 0.0),
     "pin_contact": OPTIONS["contact"],
 }
@@ -86,7 +88,7 @@ def write_rule(holder: Holder, fields: Fields) -> None:
         )
     unknown = sorted(set(fields) - set(_FIELDS))
     if unknown:
-        known = ", ".join(option.name for option in RULE_OPTIONS)
+        known = ", ".join(option.name for option in ALL_RULE_OPTIONS)
         raise TerrainSnapError(f'A rule has no "{unknown[0]}"; it can set {known}.')
     checked = {name: _FIELDS[name].checked(value) for name, value in fields.items()}
     if checked.get("max_tilt", 0) is None:  # no limit, whatever a collection says
@@ -164,7 +166,7 @@ class Rulebook:
 def _laid_over(settings: Settings, holder: Holder) -> Settings:
     fields = read_rule(holder)
     height, contact = (fields.pop(name, None) for name in PIN_FIELDS)
-    settings = replace(settings, **fields)
+    settings = replace(settings, **{name: fields[name] for name in fields.keys() & OPTIONS.keys()})
     if height is None:
         return settings
     # A pin is a height above the terrain, whatever the prop stands on.
