@@ -24,6 +24,8 @@ END_SHARE = 0.95
 # A prop may be sunk this far, or this share of its height, and still belong on that floor.
 SUNK_DEPTH = 0.5
 SUNK_SHARE = 0.6
+# If it has gone right through, that floor must be this many times nearer than the one below.
+THROUGH_HANDICAP = 2
 # A top that cuts through this lowest share of a prop covers the floor under it, as a road does.
 COVER_SHARE = 0.5
 LEAST_COVER = 0.15
@@ -35,6 +37,7 @@ WALL_GRADIENT = math.tan(math.radians(60))
 WALL_OVER_FLOOR = 2
 # Nothing is stacked on a side of another prop that is steeper than 45 degrees, such as a twig's.
 SUPPORT_GRADIENT = 1.0
+TWIG_WIDTH = 0.1  # a steep spike that is thinner carries nothing
 # The share of the bulk that a ledge must be under to carry a prop. A step that the prop has to
 # climb, and another prop, need more.
 LEDGE_SHARE = 0.15

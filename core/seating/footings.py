@@ -17,19 +17,20 @@ from ..tolerances import (
     TOUCHING,
 )
 from .props import Props, Site
-from .settings import BOTTOM, ORIGIN, TOP
+from .settings import ORIGIN
 from .shapes import Shapes
 
 
 class Footings(NamedTuple):
     """One row for each prop. For one that is seated by its origin, the footing is that point."""
 
-    centre: Floats  # (n, 3), less the prop's offset; above or below all ground if `layer` says so
+    centre: Floats  # (n, 3), less the prop's offset
     sides: Floats  # (n, 2, 3): from the centre to the middles of two sides
     reach: Floats  # how deep it may be sunk in a floor and still belong there
     cover: Floats  # a top that is less far above a floor covers it
     small_step: Floats
     contact: Ints
+    layer: Ints
     rank: Ints
 
     def points(self, pattern: Floats) -> Floats:
@@ -63,10 +64,6 @@ def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:
     placed = rectangles(shapes, touching, up)
     centre = placed[:, 0]
     centre[:, 2] -= props.rule["offset"]
-    lowest, highest = site.geometry.bounds[:, 2]
-    beyond = highest - lowest + site.metre + abs(placed[:, 1:, 2]).sum(1)
-    centre[:, 2] = np.where(props.rule["layer"] == TOP, highest + beyond, centre[:, 2])
-    centre[:, 2] = np.where(props.rule["layer"] == BOTTOM, lowest - beyond, centre[:, 2])
 
     height = np.full(len(up), MARKER_HEIGHT * site.metre)
     solid = np.flatnonzero(touching.shape >= 0)
@@ -78,5 +75,12 @@ def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:
     # Levels are built to round numbers, which rounding must not put on either side of a limit.
     slack = TOUCHING * site.metre
     return Footings(
-        centre, placed[:, 1:], reach + slack, cover - slack, small_step, contact, props.rank
+        centre,
+        placed[:, 1:],
+        reach + slack,
+        cover - slack,
+        small_step,
+        contact,
+        props.rule["layer"],
+        props.rank,
     )

@@ -121,7 +121,7 @@ def _anchors(question: Question, site: Site, footings: Footings) -> Anchors:
     is_gentle = soundings.steepness(floor) <= wall_gradient[:, None]
     floor[~is_gentle & is_gentle.any(1, keepdims=True)] = -1
     on_terrain = pick(soundings.floors.is_terrain.astype(float), floor)
-    line = question(site, footings, pick(soundings.rise, floor), on_terrain)
+    line = question(site, footings, pick(soundings.height, floor), on_terrain)
     return soundings.anchors(floor[np.arange(len(line)), line], wall_gradient)
 
 
@@ -132,9 +132,8 @@ def _nearest_on_each_line(site: Site, footings: Footings, soundings: Soundings) 
     is_overhead = rise > np.where(
         floors.faces_up, footings.reach[soundings.prop], TOUCHING * site.metre
     )
-    distance = abs(rise) + is_overhead * (
-        np.ptp(site.geometry.bounds[:, 2]) + abs(rise).max(initial=0)
-    )
+    distance = soundings.remoteness
+    distance[is_overhead] = distance.max(initial=0) + soundings.height[is_overhead]
     # Between a top and its own underside, the base is in the thick of that floor.
     is_within = (floors.bottom < soundings.base) & (soundings.base < floors.z)
     has_floor_within = (np.diff(floors.point, append=-1) == 0) & (
@@ -144,35 +143,35 @@ def _nearest_on_each_line(site: Site, footings: Footings, soundings: Soundings) 
     return group_argmax(floors.point, -distance)
 
 
-def _floor_under_bulk(site: Site, footings: Footings, rise: Floats, on_terrain: Floats) -> Ints:
+def _floor_under_bulk(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Ints:
     """The line of a floor that clearly most of the bulk has as high or higher.
 
-    `rise` and `on_terrain` are (props, lines), with NaN where a line meets no floor.
+    `height` and `on_terrain` are (props, lines), with NaN where a line meets no floor.
     """
-    has_bulk = ~np.isnan(rise[:, _IN_BULK]).all(1, keepdims=True)
-    return middle(np.where(_IN_BULK | ~has_bulk, rise, np.nan), 1 - _CLEARLY_MOST)
+    has_bulk = ~np.isnan(height[:, _IN_BULK]).all(1, keepdims=True)
+    return middle(np.where(_IN_BULK | ~has_bulk, height, np.nan), 1 - _CLEARLY_MOST)
 
 
-def _ledges(site: Site, footings: Footings, rise: Floats, on_terrain: Floats) -> Floats:
-    """`rise` for the lines whose floor is wide enough to hold the prop, and NaN for the others."""
-    bulk = rise[np.arange(len(rise)), _floor_under_bulk(site, footings, rise, on_terrain)]
+def _ledges(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Floats:
+    """`height` for the lines whose floor is wide enough to hold the prop, and NaN for the others."""
+    bulk = height[np.arange(len(height)), _floor_under_bulk(site, footings, height, on_terrain)]
     highest = np.clip(-bulk, TOUCHING * site.metre, footings.reach)
-    rise = np.where(rise <= highest[:, None], rise, np.nan)
-    as_high = (rise[:, None, _IN_BULK] >= rise[:, :, None]).sum(2) / _IN_BULK.sum()
+    height = np.where(height <= highest[:, None], height, np.nan)
+    as_high = (height[:, None, _IN_BULK] >= height[:, :, None]).sum(2) / _IN_BULK.sum()
     is_wide = as_high >= _LENIENCY * np.where(on_terrain == 1, LEDGE_SHARE, STEP_SHARE)
-    ends = rise[:, ~_IN_BULK].reshape(len(rise), -1, 2)
-    is_wide[:, ~_IN_BULK] = (ends <= ends[..., ::-1]).reshape(len(rise), -1)
-    return np.where(is_wide, rise, np.nan)
+    ends = height[:, ~_IN_BULK].reshape(len(height), -1, 2)
+    is_wide[:, ~_IN_BULK] = (ends <= ends[..., ::-1]).reshape(len(height), -1)
+    return np.where(is_wide, height, np.nan)
 
 
-def _highest_ledge(site: Site, footings: Footings, rise: Floats, on_terrain: Floats) -> Ints:
-    ledges = _ledges(site, footings, rise, on_terrain)
+def _highest_ledge(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Ints:
+    ledges = _ledges(site, footings, height, on_terrain)
     highest = np.nan_to_num(ledges, nan=-np.inf).argmax(1)
-    bulk = _floor_under_bulk(site, footings, rise, on_terrain)
+    bulk = _floor_under_bulk(site, footings, height, on_terrain)
     return np.where(np.isnan(ledges).all(1), bulk, highest)
 
 
-def _floor_at_base(site: Site, footings: Footings, rise: Floats, on_terrain: Floats) -> Ints:
+def _floor_at_base(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Ints:
     """Of several ledges, as on stairs, the one that is most nearly level with the base."""
-    ledges = _ledges(site, footings, rise, on_terrain)
+    ledges = _ledges(site, footings, height, on_terrain)
     return np.nan_to_num(abs(ledges), nan=np.inf).argmin(1)

@@ -13,7 +13,7 @@ from ..numeric.islands import islands
 from ..numeric.ragged import group_argmax, run_starts
 from ..surfaces.piercing import gradients
 from ..surfaces.topology import welded
-from ..tolerances import SAME_GRADIENT, SEAM_HEIGHT, SEAM_WIDTH, SUPPORT_GRADIENT
+from ..tolerances import SAME_GRADIENT, SEAM_HEIGHT, SEAM_WIDTH, SUPPORT_GRADIENT, TWIG_WIDTH
 from .footings import Footings
 from .nearest import nearest_points
 from .props import TERRAIN_RANK, Site, rows_of
@@ -84,7 +84,7 @@ def ground_around(
         with_walls = _joined(len(near.prop), child[alike], parent[alike])
         is_rooted = np.isin(with_walls, with_walls[counts])
         is_peak = is_rooted & _is_peak(site, near, footings, anchors, is_rooted & ~counts)
-        is_stone = faces_up & _is_stone(near, footings, anchors)
+        is_stone = faces_up & ~is_wall & _is_stone(near, footings, anchors)
         counts |= is_terrain & (is_peak | is_stone)
     return Survey(near.prop[counts], near.triangle[counts])
 
@@ -183,7 +183,8 @@ def _is_peak(
     width = 2 * np.linalg.norm(footings.sides, axis=2).min(1)
     highest = np.maximum(anchors.position[:, 2] + width, footings.centre[:, 2] + footings.cover)
     is_summit &= (footings.locate(prop, x, y) <= 1) & (z <= highest[prop])
-    is_peak[rows] = is_summit.reshape(-1, 3).any(1)
+    is_wide = np.ptp(corners[..., :2], axis=1).max(1) >= TWIG_WIDTH * site.metre
+    is_peak[rows] = is_summit.reshape(-1, 3).any(1) & is_wide
     return is_peak
 
 

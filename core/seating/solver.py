@@ -37,13 +37,19 @@ def _settle(site: Site, shapes: Shapes, props: Props) -> Seats:
     """Steps each prop on, until it is where a second snap would leave it."""
     seats = _first_step(site, shapes, props)
     rows = np.flatnonzero(~seats.plain & is_a_move(site, seats))
+    last_step = rows_of(seats, rows)
     for _ in range(_MOST_STEPS):
         if not len(rows):
             break
         so_far = rows_of(seats, rows)
         step = _step(site, shapes, seated(rows_of(props, rows), so_far))
-        put_rows(seats, rows, followed_by(so_far, step))
-        rows = rows[is_a_move(site, step)]
+        # On a jagged edge, two seats can each lead to the other. The higher of them is taken.
+        goes_back = ~is_a_move(site, followed_by(last_step, step)) & ~np.isnan(step.shift[:, 2])
+        is_taken = ~goes_back | (step.shift[:, 2] > 0)
+        put_rows(seats, rows[is_taken], rows_of(followed_by(so_far, step), is_taken))
+        goes_on = is_a_move(site, step) & ~goes_back
+        rows = rows[goes_on]
+        last_step = rows_of(step, goes_on)
     seats.restless[rows] = True
     return seats
 

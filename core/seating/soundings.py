@@ -7,12 +7,12 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.ragged import group_argmax
-from ..tolerances import BULK_SHARE, END_SHARE, WALL_GRADIENT, WALL_OVER_FLOOR
+from ..tolerances import BULK_SHARE, END_SHARE, THROUGH_HANDICAP, WALL_GRADIENT, WALL_OVER_FLOOR
 from .footings import Footings
 from .layers import Floors, floors_at
 from .nearest import nearest_points
 from .props import Site, rows_of
-from .settings import ORIGIN, SINK
+from .settings import AUTO, ORIGIN, SINK, TOP
 
 _INSET = 1e-4  # of a triangle, so that a line beside its edge still meets it
 
@@ -42,8 +42,10 @@ Chooser = Callable[[Site, Footings], Anchors]
 class Soundings:
     """Line k of prop i is the point i * len(pattern) + k of `floors`.
 
-    `rise` (floors,) is how far the prop must go up to stand on each floor, were that a plane.
+    `height` (floors,) is how far each floor is above the footing, on its line. `rise` is how far
+    the prop must go up to stand on it, were it a plane.
     A floor that another one covers, so that the prop would be cut through its foot, is left out.
+    So are all but the top or the bottom one on each line, if the prop's `layer` says so.
     """
 
     def __init__(self, site: Site, footings: Footings, pattern: Floats) -> None:
@@ -58,9 +60,14 @@ class Soundings:
         room = floors.z[:-1] - floors.z[1:]
         cover = footings.cover[floors.point[1:] // len(pattern)]
         is_covered[1:] = (np.diff(floors.point) == 0) & floors.faces_up[:-1] & (room < cover)
-        self.floors = rows_of(floors, ~is_covered)
+        floors = rows_of(floors, ~is_covered)
+        layer = footings.layer[floors.point // len(pattern)]
+        is_top = np.diff(floors.point, prepend=-1) != 0
+        is_bottom = np.diff(floors.point, append=-1) != 0
+        self.floors = rows_of(floors, (layer == AUTO) | np.where(layer == TOP, is_top, is_bottom))
         self.prop = self.floors.point // len(pattern)
         self.base = self._points[self.floors.point, 2]  # (floors,): the footing's z on the line
+        self.height = self.floors.z - self.base
         self.rise = self._rises(footings)
 
     def _floors(self, site: Site, footings: Footings) -> Floors:
@@ -95,12 +102,19 @@ class Soundings:
         floors = self.floors
         centre = footings.centre[self.prop]
         sides = footings.sides[self.prop]
-        on_line = floors.z - self.base
+        on_line = self.height
         to_centre = centre[:, :2] - self._points[floors.point, :2]
         at_centre = floors.z + (floors.slope * to_centre).sum(1) - centre[:, 2]
         lean = abs((floors.slope[:, None] * sides[..., :2]).sum(2) - sides[..., 2]).sum(1)
         at_rim = at_centre + np.where(footings.contact[self.prop] == SINK, -lean, lean)
         return np.clip(0, np.minimum(on_line, at_rim), np.maximum(on_line, at_rim))
+
+    @property
+    def remoteness(self) -> Floats:
+        """(floors,): the size of `rise`, and more for a slab that is wholly above the base."""
+        floors = self.floors
+        is_through = (self.base < floors.bottom) & (floors.bottom < floors.z)
+        return abs(self.rise) * np.where(is_through, THROUGH_HANDICAP, 1)
 
     def by_line(self, chosen: Ints) -> Ints:
         """(props, lines): one floor for some of the lines, as a table with -1 for the others."""

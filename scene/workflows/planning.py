@@ -80,13 +80,3 @@ def failing_the_measure(
         "move it clear of walls and edges"
         for row, gap in zip(rows[failing].tolist(), gaps[failing].tolist(), strict=True)
     }
-
-
-def plan_until_firm(found: PropSet, site: Site) -> Plan:
-    """A plan on any ground, in which nothing stands on a prop that turned out to stay."""
-    held: dict[int, str] = {}
-    while True:
-        plan = make_plan(found, site, found.props, np.setdiff1d(found.usable, list(held)))
-        held |= plan.refused
-        if not (plan.refused and found.props.rule["stack"].any()):
-            return plan._replace(refused=held)

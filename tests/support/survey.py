@@ -1,4 +1,4 @@
-"""Places where a prop stands in a real level, found with Blender's own rays and none of our code."""
+"""Places where a prop stands in a real level, found by Blender's own rays."""
 
 import math
 from typing import NamedTuple
@@ -115,8 +115,13 @@ class Surveyor:
         if kind in ("brink", "landing"):
             steps = (point + ahead * (0.05 * k) for k in range(60))
             edge = next((each for each in steps if not self._is_level(each)), None)
-            drop = edge and self._ray(edge + UP * 0.02, DOWN, 50)[1]
-            if not drop or (drop < 0.6) != (kind == "landing"):
+            beyond, drop = self._ray(edge + UP * 0.02, DOWN, 50) if edge else (None, None)
+            # Ground that only slopes away is no edge: Sink and Align follow it.
+            if (
+                not drop
+                or (drop < 0.25 and beyond.z < 0.999)
+                or (drop < 0.6) != (kind == "landing")
+            ):
                 return None
             # It juts out over the edge by up to a tenth.
             point = edge - ahead * (0.05 + asset.high[0] * self.rng.uniform(0.8, 1))

@@ -38,6 +38,10 @@ def test_props_in_a_layered_level_settle_at_once(data, load, contact):
     terrain = load(data)
     crate = box().data
     props = [link("Crate", crate, at) for at in points_over(world_triangles(*terrain), 400)]
-    assert api.snap(props, terrain, contact=contact, align=0.5).counts["moved"] > 200
+    first = api.snap(props, terrain, contact=contact, align=0.5)
+    assert first.counts["moved"] > 200
+    assert first.counts.get("skipped", 0) <= 4  # dropped into the crags of a rock
     assert "moved" not in api.snap(props, terrain, contact=contact, align=0.5).counts
-    assert set(api.check(props, terrain, contact=contact, align=0.5).counts) <= {"ok", "missed"}
+    checked = api.check(props, terrain, contact=contact, align=0.5)
+    for snapped, found in zip(first.items, checked.items, strict=True):
+        assert found.status == "ok" or snapped.status in ("skipped", "missed")
