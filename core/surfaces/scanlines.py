@@ -4,17 +4,19 @@ import numpy as np
 
 from ..numeric.arrays import Floats
 
+# The corners in order, for each outcome of their three comparisons. Two cannot happen.
+_ORDERS = np.transpose(
+    [(0, 1, 2), (0, 2, 1), (0, 1, 2), (2, 0, 1), (1, 0, 2), (0, 1, 2), (1, 2, 0), (2, 1, 0)]
+)
+
 
 def south_to_north(corners: Floats) -> Floats:
     """Triangles [coordinate, corner, n] with the corners of each sorted by y."""
-    ordered = corners.copy()
-    for a, b in ((0, 1), (1, 2), (0, 1)):
-        swap = ordered[1, a] > ordered[1, b]
-        ordered[:, a], ordered[:, b] = (
-            np.where(swap, ordered[:, b], ordered[:, a]),
-            np.where(swap, ordered[:, a], ordered[:, b]),
-        )
-    return ordered
+    first, second, third = corners[1]
+    count = len(first)
+    outcome = 4 * (first > second) + 2 * (first > third) + (second > third)
+    places = _ORDERS.take(outcome, 1) * count + np.arange(count)
+    return corners.reshape(len(corners), 3 * count).take(places, 1)
 
 
 def _span_at(x: Floats, y: Floats, line: Floats) -> tuple[Floats, Floats]:
