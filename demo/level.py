@@ -1,122 +1,156 @@
-"""Hills, a valley with a bridge, and props that are all at the wrong height."""
+"""A level in which every prop is at the wrong height, and each has the rule that seats it."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Object
 
 from .. import api
-from ..core.numeric.arrays import Floats
-from ..scene.read.meshes import new_mesh
-from . import models
+from ..core.numeric.arrays import Flags, Floats
+from . import forest, land, models, roads
+from .land import BRIDGE
 from .picture import set_stage
 
-_SAMPLES, _SIDE = 127, 94.5  # a size that Unreal takes as it is, with cells of 0.75 m
-_BRIDGE = np.array([0.0, -12.0, 6.0])
 _WATER_LEVEL = -1.1
-_HOUSES = [(-25, -22, 0.3), (-31, -8, 1.2), (-21, -2, 0.1), (25, -24, -0.4), (31, -13, 1.4)]
+_HOUSES = [(-20, -24, 0.3), (-29, -19, 1.2), (-22, -3, 0.1)]  # x, y, heading
+_VILLA = (35.0, 21.0, 14.6)
+_ROAD = [(17, -12, 6), (26, -12, 6.3), (35, -7, 7.7), (34.5, 1, 9.3)]
+_ROAD += [(27, 4, 11), (23.5, 10.5, 12.6), (25, 17, 14.1), (30, 20, 14.6)]
+_PATH = [(-17, -12, 9), (-27, -12, 9), (-33, -6, 9), (-44, -4, 9)]
+_FENCE_CORNERS = [(12, -22), (14, -33), (27, -38)]
+_PANEL = 2.0  # the length of one piece of fence
+_STALL = (21.0, -27.0)
+_SPACING = 5.0  # between loose props
 
 
 class DemoLevel(NamedTuple):
-    terrain: Any
-    ground: Any
-    props: Any
+    terrain: Collection
+    ground: Object
+    props: Collection
 
 
-def _river(y: Floats) -> Floats:
-    return 5 * np.sin((y - _BRIDGE[1]) / 15)
-
-
-def _height(x: Floats, y: Floats) -> Floats:
-    def hill(east: float, north: float, width: float) -> Floats:
-        return np.exp(-((x - east) ** 2 + (y - north) ** 2) / width**2)
-
-    land = 6 + 15 * hill(-28, 27, 17) + 11 * hill(31, 20, 15) - 3 * hill(-40, -42, 20)
-    land += 0.9 * np.sin(x / 5.3 + y / 9) * np.cos(y / 6.1) + 0.25 * np.sin(x / 1.9 - y / 2.7)
-    banks = 1 - np.exp(-(((x - _river(y)) / 9.5) ** 2))
-    road = np.exp(-(((y - _BRIDGE[1]) / 5) ** 4) - (x / 26) ** 8)
-    return -2 + (land + (_BRIDGE[2] + 0.15 - land) * road + 2) * banks
-
-
-def _collection(name: str, parent: Any) -> Any:
+def _collection(name: str, parent: Collection, **rule: object) -> Collection:
     made = bpy.data.collections.new(name)
     parent.children.link(made)
+    api.set_rule(made, **rule)
     return made
 
 
-def _place(name: str, mesh: Any, collection: Any, location: Any) -> Any:
-    obj = bpy.data.objects.new(name, mesh)
-    obj.location = location
+def _place(
+    data: bpy.types.ID, collection: Collection, location: Iterable[float], heading: float = 0.0
+) -> Object:
+    obj = bpy.data.objects.new(data.name, data)
+    obj.location = tuple(location)
+    obj.rotation_euler.z = heading
     collection.objects.link(obj)
     return obj
 
 
-def _ground_mesh() -> Any:
-    x, y = np.meshgrid(*[np.linspace(-_SIDE / 2, _SIDE / 2, _SAMPLES)] * 2)
-    z = _height(x, y)
-    index = np.arange(z.size).reshape(z.shape)
-    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], -1)
-    mesh: Any = new_mesh("Ground", np.dstack([x, y, z]).reshape(-1, 3), quads.reshape(-1, 4))
-    slope = np.hypot(*np.gradient(z, _SIDE / (_SAMPLES - 1)))
-    colour = np.ones((*z.shape, 4)) * (*models.COLOURS["Grass"], 1)
-    for tint, share in (
-        ((0.4, 0.45, 0.12, 1), (z - 6) / 14),
-        ((0.3, 0.25, 0.17, 1), (slope - 0.75) * 2.5),
-        ((0.62, 0.52, 0.3, 1), 0.6 - z),
-    ):
-        colour += (tint - colour) * np.clip(share, 0, 1)[..., None]
-    mesh.color_attributes.new(models.TINT, "FLOAT_COLOR", "POINT").data.foreach_set(
-        "color", colour.ravel()
-    )
-    mesh.materials.append(models.tinted_grass())
-    return mesh
+def _along(corners: Sequence[Sequence[float]], step: float) -> Floats:
+    """Rows of x, y and heading, a `step` apart on the straight lines between corners."""
+    rows = []
+    for start, end in zip(np.array(corners)[:-1, :2], np.array(corners)[1:, :2], strict=True):
+        length = float(np.hypot(*(end - start)))
+        heading = np.arctan2(*(end - start)[::-1])
+        rows += [
+            (*(start + (end - start) * far / length), heading)
+            for far in np.arange(step / 2, length, step)
+        ]
+    return np.array(rows)
 
 
-def _free_spots(rng: np.random.Generator) -> Floats:
-    """Points apart from each other, and clear of the river, the road and the houses."""
-    lines = np.arange(-42.5, 43, 5)
+def _free_spots(spacing: float, random: np.random.Generator) -> Floats:
+    """Points (n, 2) apart from each other, and clear of all that is built."""
+    lines = np.arange(-42.5, 43, spacing)
     spots: Floats = np.dstack(np.meshgrid(lines, lines)).reshape(-1, 2)
-    spots = rng.permutation(spots + rng.uniform(-1.3, 1.3, spots.shape))
+    spots = random.permutation(spots + random.uniform(-0.26, 0.26, spots.shape) * spacing)
+
+    def distances(places: Floats) -> Floats:
+        return np.linalg.norm(spots[:, None] - places[:, :2], axis=2).min(1)
+
     x, y = spots.T
-    from_houses = np.linalg.norm(spots[:, None] - np.array(_HOUSES)[:, :2], axis=2).min(1)
-    on_road = (abs(y - _BRIDGE[1]) < 5.5) & (abs(x) < 26)
-    return spots[(abs(x - _river(y)) > 5) & ~on_road & (from_houses > 6.5)]
-
-
-def _add_props(props: Any) -> None:
-    rng = np.random.default_rng(7)
-
-    def add(group: Any, name: str, solids: list[models.Solid], places: Any, spread: float) -> None:
-        mesh = models.model(name, solids)
-        for x, y, z, heading in places:
-            obj = _place(name, mesh, group, (x, y, z))
-            obj.rotation_euler.z, obj.scale = heading, (1 + rng.uniform(-spread, spread),) * 3
-
-    def adrift(spots: Floats) -> Floats:
-        return np.column_stack(
-            [spots, rng.uniform(11, 14, len(spots)), rng.uniform(0, 6, len(spots))]
-        )
-
-    trees, rocks, houses, crates, flags = (
-        _collection(name, props) for name in ("Trees", "Rocks", "Houses", "Crates", "Flags")
+    ways = np.concatenate([_along(each, 1) for each in (_ROAD, _PATH, _FENCE_CORNERS)])
+    is_free = (distances(np.array([*_HOUSES, _VILLA, (*_STALL, 0)])) > 6.5) & (
+        distances(ways) > 4.5
     )
-    api.set_rule(trees, contact="sink", offset=-0.2)
-    api.set_rule(rocks, contact="rest", align=1.0)
-    api.set_rule(houses, contact="sink")
-    api.set_rule(crates, contact="rest", align=1.0, max_tilt=30)
-    api.set_rule(flags, contact="origin")
-    spots = _free_spots(rng)
-    # Trees keep off the banks and out of the foreground, where they would hide the bridge.
-    wooded = (abs(spots[:, 0] - _river(spots[:, 1])) > 13) & (spots[:, 1] > -4)
-    wooded |= abs(spots[:, 0]) > 36
-    add(trees, "Pine", models.PINE, adrift(spots[wooded][:58]), 0.25)
-    add(trees, "Maple", models.MAPLE, adrift(spots[wooded][58:72]), 0.2)
-    add(rocks, "Rock", models.ROCK, adrift(spots[~wooded][:40]), 0.45)
-    add(houses, "House", models.HOUSE, [(x, y, 12, turn) for x, y, turn in _HOUSES], 0)
-    on_deck = [(x, _BRIDGE[1] + y, 10, x) for x, y in ((-4, 0.4), (-2, -0.6), (9, 0))]
-    under_deck = [(x, _BRIDGE[1] - 1.2, 3, 0.1) for x in (-4.6, 4.4)]
-    add(crates, "Crate", models.CRATE, on_deck + under_deck, 0)
-    add(flags, "Flag", models.FLAG, [(x, _BRIDGE[1] - 4, 12, 0.4) for x in (-17, 17)], 0)
+    is_on_bridge = (abs(y - BRIDGE[1]) < 5.5) & (abs(x) < 20)
+    return spots[is_free & ~is_on_bridge & (abs(x - land.river(y)) > 5)]
+
+
+def _add_roads(props: Collection) -> None:
+    """A road that climbs from the bridge to a house on a pad, and a path that lies on the land."""
+    road = roads.paved("Road", _ROAD, 4, 0.1, "Asphalt")
+    _place(road, _collection("Roads", props, shaping="grade", margin=0.4, bank=50), (0, 0, 0))
+    plots = _collection("Plots", props, shaping="grade", margin=2)
+    _place(models.model("Villa", models.HOUSE), plots, _VILLA, 0.2)
+    path = roads.paved("Path", _PATH, 2.4, 0.05, "Gravel")
+    _place(path, _collection("Paths", props, shaping="drape"), (0, 0, 0))
+
+
+def _add_nature(props: Collection, random: np.random.Generator) -> None:
+    def add(group: Collection, name: str, solids: list[models.Solid], spots: Floats) -> None:
+        mesh = models.model(name, solids)
+        for x, y in spots:
+            obj = _place(mesh, group, (x, y, random.uniform(11, 14)), random.uniform(0, 6))
+            obj.scale = (random.uniform(0.7, 1.25),) * 3
+
+    def is_wooded(spots: Floats) -> Flags:
+        """The western hill."""
+        return (spots[:, 1] > 6) & (spots[:, 0] < land.river(spots[:, 1]) - 11)
+
+    spots = _free_spots(_SPACING, random)
+    spots = spots[~is_wooded(spots)]
+    x, y = spots.T
+    # Trees keep off the banks, and out of the way of the bridge and the road.
+    has_room = (abs(x - land.river(y)) > 11) & ((y > 24) | (abs(x) > 40) | ((x < 0) & (y > -4)))
+    trees = _collection("Trees", props, contact="sink", offset=-0.2)
+    add(trees, "Pine", models.PINE, spots[has_room][:22])
+    add(trees, "Maple", models.MAPLE, spots[has_room][22:34])
+    add(_collection("Rocks", props, align=1.0), "Rock", models.ROCK, spots[~has_room][:30])
+
+    spots = _free_spots(0.55 * _SPACING, random)
+    spots = spots[is_wooded(spots)]
+    points = np.column_stack([spots, np.full(len(spots), 17.0)])
+    scatters = _collection("Scatter", props, grouping="instances", contact="sink")
+    mesh = bpy.data.meshes.new("Forest")
+    mesh.from_pydata(points.tolist(), [], [])
+    wood = _place(mesh, scatters, (0, 0, 0))
+    forest.scatter_on_points(wood, bpy.data.objects.new("Fir", models.model("Fir", models.PINE)))
+
+
+def _add_village(props: Collection) -> None:
+    houses = _collection("Houses", props, contact="sink")
+    house = models.model("House", models.HOUSE)
+    for *place, heading in _HOUSES:
+        _place(house, houses, (*place, 12), heading)
+
+    fence = _collection("Fence", props, contact="sink", align=1.0, align_axis="length")
+    panel = models.model("Fence", models.FENCE)
+    for *place, heading in _along(_FENCE_CORNERS, _PANEL):
+        _place(panel, fence, (*place, 9), heading)
+
+    crates = _collection("Crates", props, align=1.0, max_tilt=30)
+    crate = models.model("Crate", models.CRATE)
+    for x, y in ((-4.0, 0.4), (-2.0, -0.6), (9.0, 0.0)):
+        _place(crate, crates, (x, BRIDGE[1] + y, 10), x)
+    for x in (-4.6, 4.4):  # under the deck, where they stay
+        _place(crate, crates, (x, BRIDGE[1] - 1.2, 3), 0.1)
+
+    clutter = _collection("Clutter", props, stack=True)
+    _place(models.model("Stall", models.STALL), clutter, (*_STALL, 9))
+    barrel = models.model("Barrel", models.BARREL)
+    for x in (-1.3, -0.2):
+        _place(barrel, clutter, (_STALL[0] + x, _STALL[1], 12))
+    _place(crate, clutter, (_STALL[0] + 1.2, _STALL[1], 12), 0.2)
+    _place(barrel, clutter, (_STALL[0] + 1.2, _STALL[1], 14.5))
+    _place(barrel, clutter, (9, BRIDGE[1], 13))
+
+    flags = _collection("Flags", props, contact="origin")
+    flag = models.model("Flag", models.FLAG)
+    for x in (-17.0, 17.0):
+        _place(flag, flags, (x, BRIDGE[1] - 4, 12), 0.4)
 
 
 def build_level() -> DemoLevel:
@@ -125,13 +159,15 @@ def build_level() -> DemoLevel:
     terrain, props, stage = (
         _collection(name, scene.collection) for name in ("Terrain", "Props", "Stage")
     )
-    ground = _place("Ground", _ground_mesh(), terrain, (0, 0, 0))
-    _place("Bridge", models.model("Bridge", models.BRIDGE), terrain, _BRIDGE)
-    water = [models.Solid("box", "Water", (0, 0, -0.4), (22, _SIDE - 0.1, 0.8))]
-    _place("River", models.model("River", water), stage, (0, 0, _WATER_LEVEL))
-    _add_props(props)
+    ground = _place(land.ground_mesh(), terrain, (0, 0, 0))
+    _place(models.model("Bridge", models.BRIDGE), terrain, BRIDGE)
+    water = [models.Solid("box", "Water", (0, 0, -0.4), (22, land.SIDE - 0.1, 0.8))]
+    _place(models.model("River", water), stage, (0, 0, _WATER_LEVEL))
+    _add_roads(props)
+    _add_village(props)
+    _add_nature(props, np.random.default_rng(7))
     set_stage(stage)
     for obj in stage.objects:
-        obj.hide_select = True  # so that Select All and Snap leaves the camera in the air
+        obj.hide_select = True  # so that Select All and Snap leaves the river where it is
     scene.terrain_snap.terrain_collection = terrain
     return DemoLevel(terrain, ground, props)

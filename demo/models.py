@@ -119,6 +119,14 @@ FLAG = [
     Solid("column", "Plaster", (0, 0, 1.6), (0.16, 0.16, 4.4)),
     Solid("box", "Paint", (0.8, 0, 3.25), (1.5, 0.06, 0.95)),
 ]
+STALL = [
+    Solid("box", "Plaster", (0, 0, 1.1), (4.4, 2, 0.2)),
+    *(Solid("box", "Bark", (x, y, 0.5), (0.2, 0.2, 1)) for x in (-2, 2) for y in (-0.8, 0.8)),
+]
+BARREL = [
+    Solid("column", "Paint", (0, 0, 0.55), (0.9, 0.9, 1.1)),
+    *(Solid("column", "Bark", (0, 0, z), (0.96, 0.96, 0.1)) for z in (0.25, 0.85)),
+]
 FENCE = [
     *(Solid("box", "Bark", (x, 0, 0.6), (0.16, 0.16, 1.2)) for x in (-0.92, 0.92)),
     *(Solid("box", "Plaster", (0, 0, z), (2, 0.07, 0.16)) for z in (0.5, 0.95)),

@@ -11,7 +11,7 @@ from ..core.atomic import written_atomically
 from ..core.numeric.arrays import Floats
 
 _WIDTH, _HEIGHT, _GUTTER = 800, 520, 8
-_EYE, _TARGET = Vector((9, -74, 27)), Vector((0, -8, 7))
+_EYE, _TARGET = Vector((11, -76, 33)), Vector((3, -8, 7))
 
 
 def set_stage(collection: Any) -> None:

@@ -13,7 +13,7 @@ from terrain_snap.demo import models, picture, roads
 from terrain_snap.scene.read.meshes import new_mesh
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-SAMPLES = 48
+SAMPLES = 16
 BARE_DEPTH = 0.15  # ground that has moved this far is drawn as bare earth
 
 
@@ -77,13 +77,13 @@ def draw_grade():
             hill + 1.3 * np.sin(x / 5.5 + y / 9) * np.cos(y / 6.5) + 0.3 * np.sin(x / 2.1 - y / 3)
         )
 
-    ground = start(height, 200, 401, (10, -58, 42), (1, 0, 8))
-    bends = [(-75, -30, 1), (-25, -24, 3), (12, -19, 5.5), (30, -10, 8), (20, -1, 10.2)]
-    bends += [(-10, -3, 12), (-24, 6, 14), (-15, 16, 16), (-2, 17, 17)]
+    ground = start(height, 200, 401, (8, -66, 44), (2, -1, 8))
+    bends = [(-75, -30, 0), (-25, -24, 1.6), (12, -20, 3.8), (29, -11, 5.6), (20, -2, 8)]
+    bends += [(-10, -2, 9.8), (-23, 7, 11.7), (-16, 17, 14.2), (-2, 18, 16)]
     road = place("Road", roads.paved("Road", bends, 4.5, 0.12, "Asphalt"))
     road.data.resolution_u = 24
     model = models.model("House", models.HOUSE)
-    sites = [((4, 19, 17), 0.1), ((-29, -12, 6), 0.2), ((36, 9, 11), -0.6)]
+    sites = [((4, 19, 16), 0.1), ((-27, -14, 2.4), 0.2), ((32, 9, 9.5), -0.6)]
     houses = [place("House", model, *site) for site in sites]
 
     def change():

@@ -143,6 +143,14 @@ def _chords(side: Floats) -> Floats:
     return chord
 
 
+def alongside(bends: Bends, distance: float) -> Bends:
+    """Copies that run `distance` to the left, where that is still within their triangles."""
+    side = bends.side - distance
+    is_within = (side.max(1) > WELD / 2) & (side.min(1) < -WELD / 2)
+    moved = bends._replace(side=side).take(is_within)
+    return moved._replace(chord=_chords(moved.side), span=np.tile([0.0, 1.0], (len(moved.side), 1)))
+
+
 def _spans(reached: Floats) -> Floats:
     """The part (n, 2) of each chord that lies on its edge, from the edge's shares at its ends."""
     slack = 1e-7  # an upright triangle's chord is one point from above, maybe the edge's very end

@@ -29,7 +29,7 @@ class Draped(NamedTuple):
     face_starts: Ints
     old_faces: Ints
     edges: Ints  # (k, 2): those that belong to no face
-    step: float = 0.0  # the highest step in the ground that it ramps over
+    step: float = 0.0  # the highest step in the ground that it crosses
     is_cut: bool = True  # if not, only the old vertices rise, and nothing else here is needed
 
     @staticmethod

@@ -8,14 +8,24 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax, run_starts
 from ..surfaces.geometry import Geometry
-from .bends import Bends, ground_edges, in_batches, kinks, mixed, probe_distance, straight_enough
+from .bends import (
+    Bends,
+    alongside,
+    ground_edges,
+    in_batches,
+    kinks,
+    mixed,
+    probe_distance,
+    straight_enough,
+)
 from .cutting import Pieces, cut_along, following, split
 from .graphs import largest_by, one_of_each
 from .layers import footing
 from .plane import TINY, Blend, dot, length
+from .records import stacked
 from .sheets import edge_numbers
 from .stitching import stitch
-from .tolerances import FLAT
+from .tolerances import FLAT, RISER
 
 _MOST_SHEETS = 4  # that run through each other under one piece
 
@@ -122,7 +132,10 @@ def _bends_that_matter(uncut: Pieces, soles: Floats, ground: Geometry) -> Bends:
     for end in range(2):
         on_plane = (bends.at(bends.span[:, end]) * heights).sum(1)
         is_off |= ~(abs(on_plane - bends.ground[:, end]) <= FLAT)
-    return bends.take(np.isin(bends.triangle, bends.triangle[is_off]))
+    # A cut on each side of a step keeps its rise from spreading over the faces beside it.
+    steps = bends.take(np.isinf(kink))
+    risers = [alongside(steps, distance) for distance in (RISER, -RISER)]
+    return stacked([bends.take(np.isin(bends.triangle, bends.triangle[is_off])), *risers])
 
 
 def _centres(pieces: Pieces, points: Floats) -> Floats:

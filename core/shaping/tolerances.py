@@ -10,6 +10,8 @@ SEAM = 1e-3
 FLAT = 5e-4
 # How far a draped underside may be from its offset.
 DRAPE_ERROR = 2e-3
+# At a step in the ground, a draped face rises within this distance.
+RISER = 2e-3
 # How far graded ground may come through a road or a floor.
 PIERCING = 1e-3
 # A wider gap under a road or a floor shows, so the report mentions it.

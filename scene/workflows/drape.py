@@ -13,7 +13,7 @@ from ...core.shaping.drape import Draped, drape_faces, drape_points, drape_wire
 from ...core.shaping.options import DRAPE_OFFSET
 from ...core.shaping.sheets import Sheet
 from ...core.shaping.sole import Sole, find_sole, wire_sole
-from ...core.shaping.tolerances import DRAPE_ERROR, FLAT
+from ...core.shaping.tolerances import FLAT, HEADROOM
 from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import evaluated, update
 from ..read.ground import not_ignored
@@ -160,6 +160,6 @@ def _new_shape(thing: Thing, soles: Floats, ground: Geometry, offset: float) -> 
 def _remark(is_bridged: Flags, step: float) -> str:
     if is_bridged.any():
         return "a part has no ground under it, and is bridged from its neighbours"
-    if step > DRAPE_ERROR / metres_per_unit(bpy.context.scene):
-        return f"it crosses a step of {step:.3g} in the ground, and ramps down from it"
+    if step > HEADROOM / metres_per_unit(bpy.context.scene):
+        return f"it crosses a step of {step:.3g} in the ground"
     return ""

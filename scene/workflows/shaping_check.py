@@ -79,7 +79,7 @@ def _draped_underside(obj: bpy.types.Object, offset: float) -> Underside:
         return _unmeasured(obj, "skipped", thing.fault())
     sheet = _sole_of(thing)
     return Underside(
-        obj.name, _origin(obj), "drape", sheet if len(sheet.vertices) else None, offset
+        obj.name, _origin(obj), "drape", sheet if len(sheet.triangles) else None, offset
     )
 
 

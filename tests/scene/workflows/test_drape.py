@@ -230,6 +230,17 @@ def test_it_uses_the_layer_that_it_is_on(z, on_deck):
     assert gaps(world_triangles(path), ground) == approx((0.01, 0.01), abs=2e-3)
 
 
+def test_it_steps_up_a_kerb():
+    terrain = grid_object(height=lambda x, y: 0, samples=(2, 2))
+    kerb = box("Kerb", (3.3, 0, -0.85), low=(0, -15, 0), high=(15, 15, 1))
+    kerb.rotation_euler.z = 0.2
+    path = strip(winding(20, 4, z=1))
+    api.drape(path, [terrain, kerb])
+    x, y, z = facing(path, 1).mean(1).T
+    assert z == approx(brute_force.heights(world_triangles(terrain, kerb), x, y) + 0.01, abs=2e-3)
+    assert api.check(path, [terrain, kerb], tolerance=0.003).counts == {"ok": 1}
+
+
 def test_two_sheets_that_run_through_each_other():
     west = grid_object("West", lambda x, y: 0.01 * x, samples=(2, 2))
     east = grid_object("East", lambda x, y: -0.01 * x + 0.003 * y, samples=(2, 2))
