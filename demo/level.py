@@ -15,9 +15,9 @@ from .picture import set_stage
 
 _WATER_LEVEL = -1.1
 _HOUSES = [(-20, -24, 0.3), (-29, -19, 1.2), (-22, -3, 0.1)]  # x, y, heading
-_VILLA = (35.0, 21.0, 14.6)
-_ROAD = [(17, -12, 6), (26, -12, 6.3), (35, -7, 7.7), (34.5, 1, 9.3)]
-_ROAD += [(27, 4, 11), (23.5, 10.5, 12.6), (25, 17, 14.1), (30, 20, 14.6)]
+_VILLA = (35.0, 21.0, 14.2)
+_ROAD = [(17, -12, 6), (27, -12, 6.5), (36, -7.5, 7.7), (36, 0, 8.9)]
+_ROAD += [(27, 4.5, 11.3), (22.5, 10.5, 12.7), (23.5, 17, 13.7), (29.4, 20, 14.2)]
 _PATH = [(-17, -12, 9), (-27, -12, 9), (-33, -6, 9), (-44, -4, 9)]
 _FENCE_CORNERS = [(12, -22), (14, -33), (27, -38)]
 _PANEL = 2.0  # the length of one piece of fence
@@ -82,7 +82,9 @@ def _free_spots(spacing: float, random: np.random.Generator) -> Floats:
 def _add_roads(props: Collection) -> None:
     """A road that climbs from the bridge to a house on a pad, and a path that lies on the land."""
     road = roads.paved("Road", _ROAD, 4, 0.1, "Asphalt")
-    _place(road, _collection("Roads", props, shaping="grade", margin=0.4, bank=50), (0, 0, 0))
+    _place(
+        road, _collection("Roads", props, shaping="grade", margin=0.4, bank=45, reach=20), (0, 0, 0)
+    )
     plots = _collection("Plots", props, shaping="grade", margin=2)
     _place(models.model("Villa", models.HOUSE), plots, _VILLA, 0.2)
     path = roads.paved("Path", _PATH, 2.4, 0.05, "Gravel")

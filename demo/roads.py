@@ -12,6 +12,7 @@ def curve(name: str, points: Sequence[Triple]) -> bpy.types.Curve:
     """A smooth line through the points, that does not twist."""
     made: Any = bpy.data.curves.new(name, "CURVE")
     made.dimensions = "3D"
+    made.resolution_u = 24
     made.twist_mode = "Z_UP"
     controls = made.splines.new("BEZIER").bezier_points
     controls.add(len(points) - 1)

@@ -81,7 +81,6 @@ def draw_grade():
     bends = [(-75, -30, 0), (-25, -24, 1.6), (12, -20, 3.8), (29, -11, 5.6), (20, -2, 8)]
     bends += [(-10, -2, 9.8), (-23, 7, 11.7), (-16, 17, 14.2), (-2, 18, 16)]
     road = place("Road", roads.paved("Road", bends, 4.5, 0.12, "Asphalt"))
-    road.data.resolution_u = 24
     model = models.model("House", models.HOUSE)
     sites = [((4, 19, 16), 0.1), ((-27, -14, 2.4), 0.2), ((32, 9, 9.5), -0.6)]
     houses = [place("House", model, *site) for site in sites]

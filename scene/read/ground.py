@@ -8,6 +8,7 @@ import numpy as np
 from ...core import TerrainSnapError
 from ...core.numeric.arrays import Flags, Floats
 from ...core.shaping.ground import Ground
+from ...core.shaping.structures import are_structures
 from ...core.surfaces.assembly import PlacedMesh, geometry_for, joined
 from ..settings.rules import Rulebook
 from ..write.modifier import bypassed
@@ -33,7 +34,7 @@ def not_ignored(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
 
 
 def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
-    """Only the objects' own meshes count: an instance's vertices cannot be moved."""
+    """Only the land counts: not what is built on it, nor instances, which cannot be reshaped."""
     terrain = not_ignored(terrain)
     _refuse_unreadable(terrain)
     objects = sorted((obj for obj in terrain if obj.type == "MESH"), key=lambda obj: obj.name_full)
@@ -50,6 +51,8 @@ def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
         raise TerrainSnapError(
             "The terrain has no faces of its own to grade; choose a mesh, or realize its instances."
         )
+    land = np.flatnonzero(~are_structures(placed)).tolist()
+    found, placed = [found[row] for row in land], [placed[row] for row in land]
     geometry, order = geometry_for(placed)
     tiles = []
     start = 0

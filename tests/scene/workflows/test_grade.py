@@ -17,7 +17,7 @@ from support.roads import (
     strip,
     winding,
 )
-from support.scenes import four_tiles, grid_object, link, mesh_data, world_triangles
+from support.scenes import box, four_tiles, grid_object, link, mesh_data, world_triangles
 from terrain_snap import api
 from terrain_snap.core import Grid
 
@@ -239,6 +239,13 @@ def test_only_the_layer_that_it_is_on_is_graded():
     api.grade(home, [terrain, *others])
     assert_lies_under(facing(home, -1), terrain)
     assert not any(obj.modifiers for obj in others)
+
+
+def test_a_bridge_that_is_part_of_the_terrain_is_not_bent():
+    terrain, home = hillside(), house((0, 0, 0))
+    bridge = box("Bridge", (4, 0, 1), low=(0, -1, 0), high=(15, 1, 0.5))
+    api.grade(home, [terrain, bridge])
+    assert terrain.modifiers and not bridge.modifiers
 
 
 def test_balance_moves_a_house_until_cut_equals_fill(data):
