@@ -105,6 +105,20 @@ def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compre
     assert (real.parent / "real.blend.bak").read_bytes() == original
 
 
+def test_seating_parts_adds_the_modifier_and_its_data_and_nothing_else(tmp_path):
+    before = contents(path := level(tmp_path / "level.blend"))
+    original = path.read_bytes()
+    assert run("snap", path, *NAMES, "--grouping", "islands", "--in-place").returncode == 0
+    after = contents(path)
+    changed = {name for block, name in before if before[block, name] != after[block, name]}
+    assert changed <= {"bound_box", "dimensions"}
+    added = {block for block, _ in after.keys() - before.keys()}
+    assert added and all("Terrain Snap" in block for block in added), added
+    assert [each.name for each in bpy.data.objects["Crate"].modifiers] == ["Terrain Snap"]
+    assert sorted(bpy.context.scene.objects.keys()) == ["Barrel", "Crate", "Ground"]
+    assert (tmp_path / "level.blend.bak").read_bytes() == original
+
+
 @linux_only
 def test_bad_files_cost_only_themselves(tmp_path):
     (work := tmp_path / "work").mkdir()

@@ -51,7 +51,7 @@ class Header:
     name: str
     xs: Floats  # rising, whatever the file's order
     ys: Floats
-    dtype: np.dtype[Any]
+    dtype: np.dtype
     first_sample: str
     diagonal: str
     height_range: tuple[float, float]

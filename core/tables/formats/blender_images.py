@@ -6,7 +6,7 @@ import numpy as np
 
 from .base import BadFileError, Values
 
-DAMAGED = "Blender cannot decode it, so it is damaged; export it again"
+DAMAGED = "Blender cannot decode it, so it is damaged or of a rare kind; save it again"
 
 
 def decode(path: Path, columns: int, rows: int, failure: str = DAMAGED) -> Values:

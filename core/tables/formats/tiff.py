@@ -35,6 +35,7 @@ LIBRARIES = ("tifffile", "imagecodecs")
 _SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF
 _COLOUR = (2, 6)  # as the photometric interpretation: RGB, and YCbCr
 _PALETTE = 3
+_FOR_PRINT = (5, 8, 9, 10)
 _ALPHA = (1, 2)  # as an extra sample
 _MASK = 4  # as a page's type
 _LERC = 34887
@@ -112,6 +113,8 @@ def _check(page: "TiffPage", length: int) -> None:
 
     if page.dtype is None or page.dtype.kind not in "biuf" or page.imagedepth > 1:
         raise BadFileError("its samples are not plain numbers; save it with integers or floats")
+    if page.photometric in _FOR_PRINT:
+        raise BadFileError("it is in CMYK or Lab, which hold no heights; save it as grey or RGB")
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         raise BadFileError(
             f"its compression, number {int(page.compression)}, has no decoder here; "
