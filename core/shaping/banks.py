@@ -12,7 +12,7 @@ from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, in_parallel, weighted_slices
 from ..numeric.ragged import expand
 from .beds import Beds
-from .graphs import distinct, smallest_by, sum_by
+from .graphs import smallest_by, sum_by
 from .plane import TINY, length, unit
 from .point_bins import Bins, points_in
 from .records import select, stacked
@@ -53,12 +53,14 @@ class _Bounds(NamedTuple):
 def bank(points: Floats, rims: Rims, beds: Beds, spacing: float) -> Banked:
     """New heights for points (n, 3) of the natural ground, which lie about `spacing` apart."""
     banked, rivals = _bank(points, rims, rims.run, beds, spacing)
-    if not rivals.size:
-        return banked
     # A bank that runs into another has a say over all of it, however short its own run is.
     say = rims.run.copy()
-    np.maximum.at(say, rivals, (rims.run + rims.shoulder)[rivals[::-1]])
-    disputed = points_in(points, *rims._replace(run=say).take(distinct(rivals)).boxes())
+    np.maximum.at(say, rivals, rims.run[rivals[::-1]])
+    louder = np.flatnonzero(say > rims.run + spacing)
+    if not len(louder):
+        return banked
+    say = np.where(say > rims.run + spacing, say, rims.run)
+    disputed = points_in(points, *rims._replace(run=say).take(louder).boxes())
     again = _bank(points[disputed], rims, say, beds, spacing)[0]
     banked.z[disputed] = again.z
     banked.rim[disputed] = again.rim
@@ -80,12 +82,13 @@ def _bank(
     size = max(_SPACINGS_PER_BIN * spacing, float(np.sqrt(area / _MOST_BIN_PAIRS)))
     bins = Bins(points, size)
     natural = points[:, 2].copy()
+    depth = -natural
 
-    floor = fills.lowest(bins, -natural, -natural)
+    floor = fills.lowest(bins, depth, depth)
     ceiling = cuts.lowest(bins, natural, -floor.z)
     # What is cut may fall under the bank of another bed, which the natural ground was above.
     is_lowered = ceiling.z < natural
-    second = fills.lowest(bins, -natural, np.where(is_lowered, -ceiling.z, -np.inf))
+    second = fills.lowest(bins, depth, np.where(is_lowered, -ceiling.z, -np.inf))
     least = -np.where(is_lowered, second.z, floor.z)
     filler = np.where(is_lowered, second.rim, floor.rim)
     squeezed = np.flatnonzero(least > ceiling.z + PIERCING)
@@ -174,7 +177,7 @@ class _Cones:
     ) -> tuple[Ints, Ints]:
         """(rim, bin) wherever the cone could be under a point's height, and maybe the lowest."""
         highest = bins.highest(heights)
-        summit = bins.highest(natural)
+        summit = highest if heights is natural else bins.highest(natural)
         rims, firsts, counts = bins.rows_in(*self._rims._replace(run=self._say).boxes())
         steepest = np.maximum(self._rims.slope, length(self._rims.gradient))
         base = self._rims.start[:, 2] - abs(self._rims.step[:, 2]) - steepest * self._rims.shoulder

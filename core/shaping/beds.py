@@ -51,6 +51,9 @@ class Beds(NamedTuple):
 def is_sheet(thing: Sheet) -> bool:
     """Whether it has no thickness: nearly all of its area is gentle, and faces one way."""
     corners = thing.corners
+    area = areas(corners)
+    if abs(area.sum()) <= _SHEET_SHARE * abs(area).sum():
+        return False
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     gentle = normals[length(normals) <= STEEPEST_UNDERSIDE * abs(normals[:, 2])]
     one_way = abs(np.sign(gentle[:, 2]) @ np.linalg.norm(gentle, axis=1))

@@ -30,6 +30,7 @@ _CURVE_FIELDS = {RADIUS: "GeometryNodeInputRadius", TILT: "GeometryNodeInputCurv
 # Another processor or release rounds a modifier's result a little differently.
 SAME_PLACE = 1e-4
 SAME_PLACE_PER_UNIT = 1e-6
+_NODES_IN_A_COLUMN = 6
 
 Socket = bpy.types.NodeSocket
 Outputs = dict[str | int, Socket]
@@ -54,8 +55,6 @@ class Graph:
     ) -> Outputs:
         """A new node's outputs, by name and by position. An input is a socket or a value."""
         node = self.tree.nodes.new(kind)
-        column, row = divmod(len(self.tree.nodes), 6)
-        node.location = (220 * column, -260 * row)
         for name, setting in settings.items():
             setattr(node, name, setting)
         for key, given in (inputs or {}).items():
@@ -69,6 +68,10 @@ class Graph:
 
     def finish(self, geometry: Socket) -> bpy.types.NodeTree:
         self.node("NodeGroupOutput", {0: geometry})
+        # In one call, since every edit of a tree goes over all of it.
+        places = (divmod(number, _NODES_IN_A_COLUMN) for number in range(len(self.tree.nodes)))
+        spread = [value for column, row in places for value in (220 * column, -260 * row)]
+        self.tree.nodes.foreach_set("location", spread)
         return self.tree
 
     def math(self, operation: str, *values: object) -> Socket:
