@@ -4,6 +4,7 @@ Ours writes the table too, and seats every rock on it by its shape. glTF only wr
 """
 
 import json
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -17,6 +18,8 @@ from terrain_snap.scene.write.modifier_nodes import Graph
 from timing import Timed, compare, go_cold, timed
 
 TARGET = 5
+# The glTF export's time grows faster than the count, so it is stopped at this many times ours.
+PATIENCE = 10
 TERRAIN_SAMPLES = 257
 
 
@@ -46,6 +49,26 @@ def places_in_gltf(path):
     return [node["translation"][::2] for node in nodes if "mesh" in node and "translation" in node]
 
 
+def seconds_within(work, limit):
+    """None if it had to be stopped."""
+    stopped = []
+
+    def stop(*_):
+        stopped.append(True)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    try:
+        return timed(work, repeats=1).seconds
+    except (RuntimeError, KeyboardInterrupt):  # an operator turns the one into the other
+        if not stopped:
+            raise
+        return None
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
 def race(work, build, count, folder):
     inputs.clear()
     terrain = inputs.grid(TERRAIN_SAMPLES)
@@ -59,13 +82,18 @@ def race(work, build, count, folder):
         bpy.ops.export_scene.gltf(filepath=path, export_format="GLTF_SEPARATE", **gltf_options)
 
     ours = timed(place, lambda: go_cold(terrain)).seconds
-    theirs = timed(export_gltf, repeats=1).seconds
+    title = f"{count:,} placements, {work}"
+    theirs = seconds_within(export_gltf, PATIENCE * ours)
+    if theirs is None:
+        cells = f"{ours:.3f} | over {PATIENCE * ours:.0f} | over {PATIENCE}×"
+        print(f"| {title} | glTF export, stopped | {cells} | {TARGET}× |", flush=True)
+        return
     placed = [
         each["position"][::2] for each in json.loads((folder / "a.json").read_text())["placements"]
     ]
     answers = (np.sort(places, axis=0) for places in (placed, places_in_gltf(folder / "a.gltf")))
     results = map(Timed, (ours, theirs), answers)
-    compare(f"{count:,} placements, {work}", "glTF export", *results, TARGET)
+    compare(title, "glTF export", *results, TARGET)
 
 
 def main(count=100_000):

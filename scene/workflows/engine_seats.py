@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.seating.measure import measure
@@ -17,7 +18,6 @@ from ...core.surfaces.geometry import BOTTOM, TOP, Geometry
 from ...core.tables.steps import Steps
 from ..read.inner_rows import PartRows
 from ..read.props import PropSet, Task, read_props
-from ..write.modifier import find_modifier
 
 _MOST_BURIED_TRIED = 64  # they are only named in a warning
 
@@ -26,17 +26,17 @@ class EngineSeats(NamedTuple):
     found: PropSet
     lifts: Floats  # for every row; NaN where the engine has no ground
     aloft: Ints  # rows that stay on a layer of the terrain which the table leaves out
-    shaped: Ints  # rows that stay because they are part of a mesh that was fitted to the ground
+    shaped: Ints  # rows that stay: what is draped or graded to, and the parts of a joined mesh
     unseated: Ints  # rows that are known to be off their seats in Blender
 
 
 def seat_on_engine(
-    task: Task, ground: Geometry, layer: str, tolerance: float
+    task: Task, staying: set[Object], ground: Geometry, layer: str, tolerance: float
 ) -> Steps[EngineSeats]:
     """`layer` is the one that the table holds."""
     yield 0.0
     with read_props(task) as found:
-        shaped = np.intersect1d(found.usable, np.flatnonzero(_are_shaped(found)))
+        shaped = np.intersect1d(found.usable, np.flatnonzero(_are_shaped(found, staying)))
     free = np.setdiff1d(found.usable, shaped)
     yield 0.2
     lifts = _lifts(found, ground, found.props, free)
@@ -71,8 +71,8 @@ def _lifts(found: PropSet, ground: Geometry, props: Props, free: Ints) -> Floats
     return seat_all(found.site(ground), found.shapes, unturning, fixed).shift[:, 2]
 
 
-def _are_shaped(found: PropSet) -> Flags:
-    flags = [[bool(obj.modifiers and find_modifier(obj)) for obj in found.objects.owners]]
+def _are_shaped(found: PropSet, staying: set[Object]) -> Flags:
+    flags = [[obj in staying for obj in found.objects.owners]]
     flags += [[isinstance(each, PartRows)] * len(each.names) for each in found.sources[1:]]
     return np.concatenate(flags).astype(bool)
 

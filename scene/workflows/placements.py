@@ -23,26 +23,20 @@ from ..read.instances import read_instance_assets
 from ..read.meshes import ObjectFields
 from ..read.props import PropSet, Task
 from ..read.scatter import has_particles, scatter_choice, scatter_count
+from ..read.surroundings import without_sky
 from ..settings.rules import Rulebook
 from .engine_props import NO_ENGINE_GROUND, judge
 from .engine_seats import raised, seat_on_engine
 from .results import Verdicts
 
 _EXAMPLES = 3  # of props, in a warning
-_NOT_PROPS = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 
 
 def shown_props() -> list[Object]:
     """All that is visible and renders, except lights and the like that have no rule."""
     update()  # or the view layer lacks what a script has just linked
-    rulebook = Rulebook()
-    return [
-        obj
-        for obj in bpy.context.view_layer.objects
-        if obj.visible_get()
-        and not obj.hide_render
-        and (obj.type not in _NOT_PROPS or rulebook.says_how_to_seat(obj))
-    ]
+    objects = bpy.context.view_layer.objects
+    return without_sky([obj for obj in objects if obj.visible_get() and not obj.hide_render])
 
 
 def placed_scatters(tiles: list[Object]) -> list[Object]:
@@ -64,10 +58,10 @@ def placing_task(task: Task, scatters: list[Object]) -> Task:
 
 
 def place_props(
-    task: Task, engine_ground: Geometry, layer: str, tolerance: float
+    task: Task, staying: set[Object], engine_ground: Geometry, layer: str, tolerance: float
 ) -> Steps[TriedProps]:
-    """`layer` is the one that the table holds."""
-    seats = yield from stage(seat_on_engine(task, engine_ground, layer, tolerance), 0, 0.9)
+    """`staying` objects are draped or graded to. `layer` is the one that the table holds."""
+    seats = yield from stage(seat_on_engine(task, staying, engine_ground, layer, tolerance), 0, 0.9)
     yield 0.9
     found = seats.found
     rules = found.props.rule[: found.count]

@@ -22,6 +22,8 @@ from ..settings.map_frames import terrain_frame
 from ..settings.panel import metres_per_unit
 from .engine_props import try_props
 from .placements import place_props, placed_scatters, placing_task, shown_props
+from .shaping_check import EngineFindings, try_on_engine_ground
+from .shaping_marks import shaped_objects
 from .table_import import resolved
 
 
@@ -52,11 +54,12 @@ class SceneExport:
         paints = require_paint(tiles, ground, paint_names(request.maps), OWN_MAPS)
         frame, frame_warnings = terrain_frame(tiles)
         self._warnings += [*frame_warnings, *ground.warnings]
+        self._has_shaped = bool(shaped_objects(tiles))
         self._request = replace(request, frame=frame)
         self._export = Export(ground.geometry, self._request, paints)
 
     def steps(self) -> Steps[ExportReport]:
-        has_props = self._task.objects or self._request.placements
+        has_props = self._task.objects or self._request.placements or self._has_shaped
         report = yield from self._export.steps(self._try_props if has_props else None)
         return replace(report, warnings=report.warnings + self._warnings)
 
@@ -68,11 +71,23 @@ class SceneExport:
     def _try_props(self, ground: EngineGround) -> Steps[TriedProps]:
         request = self._request
         grid = yield from stage(ground.as_grid(), 0, 0.2)
-        as_objects(self._task.objects, "objects")  # refuses any that were deleted meanwhile
-        if not request.placements:
-            return try_props(self._task, grid, request.tolerance)
-        placing = place_props(self._task, grid, request.layer, request.tolerance)
-        return (yield from stage(placing, 0.2, 1))
+        objects = as_objects(self._task.objects, "objects")  # refuses any deleted meanwhile
+        shaped = EngineFindings(objects, [], [])
+        if self._has_shaped:
+            shaped = try_on_engine_ground(objects, self._task.terrain, grid, request.tolerance)
+        if request.placements:
+            staying = set(objects).difference(shaped.rest)
+            placing = place_props(self._task, staying, grid, request.layer, request.tolerance)
+            tried = yield from stage(placing, 0.2, 1)
+        elif objects:
+            tried = try_props(replace(self._task, objects=shaped.rest), grid, request.tolerance)
+        else:
+            return TriedProps(None, shaped.warnings, None)
+        # A road or a floor is measured along its whole underside, and not as one rigid piece.
+        measured = {item.name for item in shaped.items}
+        rigid = [item for item in tried.report.items if item.name not in measured]
+        report = replace(tried.report, items=rigid + shaped.items)
+        return TriedProps(report, tried.warnings + shaped.warnings, tried.placements)
 
 
 def planned_layout(terrain: Terrain, path: object, options: Mapping[str, object]) -> Layout:

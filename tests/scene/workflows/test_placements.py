@@ -9,6 +9,7 @@ import pytest
 
 from support.engines import bullet_heights, mujoco_heights, node_heights
 from support.recipes import places_after_recipe
+from support.roads import strip, winding
 from support.scatter import mixed_assets, scatter_on
 from support.scenes import box, box_mesh, grid_object, link, new_collection
 from support.tables import gaps_in_engine, matrices_from
@@ -202,6 +203,17 @@ def test_limits_are_judged_on_the_engines_ground(tmp_path, placements):
         terrain, tmp_path / "a.npy", placements=placements and tmp_path / placements, **options
     )
     assert [item.status for item in report.props.items] == ["steep", "buried"]
+
+
+def test_a_graded_road_stays_and_is_named_if_the_table_pierces_it(tmp_path):
+    terrain, road = grid_object(), strip(winding())
+    api.grade(road, terrain)
+    assert road.name not in str(api.export_heights(terrain, tmp_path / "a.npy"))
+    assert road.name in api.export_heights(terrain, tmp_path / "a.npy", resolution=9).warnings[-1]
+    tried = api.export_heights(terrain, tmp_path / "a.npy", resolution=9, objects=road)
+    report, placed = place(tmp_path, terrain, resolution=9)
+    assert lifts(placed) == {road.name: 0}
+    assert [item.status for item in (*tried.props.items, *report.props.items)] == ["buried"] * 2
 
 
 def test_a_prop_with_no_ground_in_the_engine_is_written_and_named(tmp_path):
