@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bpy.types import Object
 
+from .. import api
 from ..core import TerrainSnapError
 from ..core.atomic import draft_path
 from ..core.report import Report, headline
