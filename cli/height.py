@@ -1,5 +1,6 @@
 """`terrain-snap height`: the ground under each point of a CSV file."""
 
+import pickle
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -14,8 +15,10 @@ from ..core.tables.naming import hints_called
 from ..core.tables.paint import Paint
 from .arguments import add_options, flag_for, option_values
 from .console import EXIT_OK, EXIT_PROBLEMS, say_problem, writing_to
-from .levels import add_level_arguments, painted_surface
+from .jobs import SURFACE_FILE, Job
+from .levels import add_level_arguments, level_flags
 from .points import read_points, write_points
+from .pool import Pool
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -98,4 +101,10 @@ def _ground(
             raise TerrainSnapError(
                 f"{flag_for(name)} describes a table, not a .blend; leave it out."
             )
-    return *painted_surface(arguments.source, arguments, attributes), []
+    options = {"attributes": attributes}
+    job = Job("surface", str(arguments.source), level=level_flags(arguments), options=options)
+    with Pool(1, arguments.timeout, arguments.verbose) as pool:
+        pool.run_one(job)
+        # Our own worker wrote these three, in a folder that only this user can open.
+        with (pool.folder(0) / SURFACE_FILE).open("rb") as file:
+            return pickle.load(file), pickle.load(file), pickle.load(file)

@@ -51,7 +51,8 @@ def unity_baked_axes(table: Placing) -> EngineNumbers:
 
 
 def godot(table: Placing) -> EngineNumbers:
-    (x, y), (width, depth) = table.centre, table.cell
+    x, y = table.centre
+    width, depth = table.cell
     return {"position": [x, 0.0, -y], "scale": [width, table.unit, depth]}
 
 

@@ -18,7 +18,8 @@ from .sizes import Pair, check_resolution, shared_lines, valid_resolution, whole
 Area = tuple[float, float, float, float]  # west, south, east, north
 
 # Cells along the longer side, when a mesh that is no grid is given no size.
-_FEWEST_CELLS, _MOST_CELLS = 256, 2048
+_FEWEST_CELLS = 256
+_MOST_CELLS = 2048
 # In cells. Float32 vertices leave a grid's lines about this far from where they were meant.
 _SLACK = 1e-3
 

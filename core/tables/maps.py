@@ -15,11 +15,15 @@ from .ground import EngineGround
 from .paint import MATERIAL, Paint
 from .sampling import Sampler
 
-SLOPE, NORMAL, MATERIALS = OWN_MAPS = ("slope", "normal", "materials")
+SLOPE = "slope"
+NORMAL = "normal"
+MATERIALS = "materials"
+OWN_MAPS = (SLOPE, NORMAL, MATERIALS)
 MOST_MATERIALS = 256
 _TAKEN_NAMES = ("mask", "preview")  # of the table's other pictures
 _NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]')
-_FULL_16, _FULL_8 = 65535, 255
+_FULL_16 = 65535
+_FULL_8 = 255
 # In cells from a sample: one in each cell around it, and off both of that cell's diagonals.
 _AROUND = np.array([(0.375, 0.125), (-0.125, 0.375), (-0.375, -0.125), (0.125, -0.375)])
 

@@ -23,7 +23,9 @@ _HEADING = (
     "scale_x,scale_y,scale_z\n"
 )
 # Enough for a millimetre at 10,000 km, and for all that float32 holds of a rotation or a scale.
-_POSITION, _ROTATION, _SCALE = ["%.12g"] * 3, ["%.8g"] * 4, ["%.8g"] * 3
+_POSITION = ["%.12g"] * 3
+_ROTATION = ["%.8g"] * 4
+_SCALE = ["%.8g"] * 3
 _JSON_ROW = '{{"name": %s, "asset": %s, "position": [{}], "rotation": [{}], "scale": [{}]}}'.format(
     *map(", ".join, (_POSITION, _ROTATION, _SCALE))
 )

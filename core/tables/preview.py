@@ -34,7 +34,8 @@ def write_preview(file: BinaryIO, ground: EngineGround) -> Writing:
     sloping = slopes[slopes > 1e-9]
     gain = _TYPICAL_SLOPE / np.percentile(sloping, 75) if len(sloping) else 1
     lit = (_LIGHT[2] - gain * (east * _LIGHT[0] + north * _LIGHT[1])) / np.hypot(gain * slopes, 1)
-    low, high = np.fmin.reduce(z, None), np.fmax.reduce(z, None)
+    low = np.fmin.reduce(z, None)
+    high = np.fmax.reduce(z, None)
     level = np.nan_to_num((z - low) / max(high - low, 1e-9)) * (len(_TINTS) - 1)
     shade = 0.35 + 0.8 * np.maximum(lit, 0)
     colour = [np.interp(level, np.arange(len(_TINTS)), tints) * shade for tints in _TINTS.T]

@@ -82,7 +82,8 @@ class ExportReport:
         }
 
     def __str__(self) -> str:
-        (low, high), (x, y, _) = self.height_range, self.match.where
+        low, high = self.height_range
+        x, y, _ = self.match.where
         lines = [
             f"Heights {low:.7g} to {high:.7g} in steps of {self.step:.2g}, "
             f"spacing {self.spacing[0]:.7g} × {self.spacing[1]:.7g}",

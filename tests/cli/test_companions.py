@@ -8,10 +8,12 @@ import pytest
 
 from support.command import files_in, level, run, save
 from support.painted import painted
+from support.scatter import mixed_assets, scatter_on
 
 
 def test_height_adds_attributes_as_columns(tmp_path):
-    painted(name="Ground").data.materials[2].name = "=Rock"
+    ground = scatter_on(painted(name="Ground"), mixed_assets(), density=0.003)
+    ground.data.materials[2].name = "=Rock"
     save(tmp_path / "level.blend")
     (tmp_path / "points.csv").write_text("x;y\n10;2,5\n99;0\n")
     command = ("height", "level.blend", "points.csv", "--terrain", "Ground", "--attribute")
@@ -20,6 +22,7 @@ def test_height_adds_attributes_as_columns(tmp_path):
     numbers = [float(hit[name].replace(",", ".")) for name in ("Snow", "UVMap_u", "UVMap_v")]
     assert numbers == pytest.approx([0.75, 10, 5])
     assert (hit["material"], miss["material"], miss["Snow"]) == ("'=Rock", "", "")
+    assert "counts as ground" in done.stderr
 
 
 def test_export_writes_maps(tmp_path):

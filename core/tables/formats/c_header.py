@@ -13,7 +13,8 @@ _C_TYPES = {"float32": "float", "uint16": "uint16_t", "uint8": "uint8_t"}
 def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
     name = re.sub(r"[^a-z0-9]+", "_", header.name.lower()).strip("_")
     name = name if name[:1].isalpha() else f"terrain_{name}".rstrip("_")
-    prefix, (low, high) = name.upper(), header.height_range
+    prefix = name.upper()
+    low, high = header.height_range
     is_float = header.dtype.kind == "f"
     macros = {
         "COLUMNS": header.columns,

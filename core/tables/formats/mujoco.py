@@ -19,7 +19,8 @@ def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
 def read(path: Path, known: Facts) -> Stored:
     with path.open("rb") as file:
         rows, columns = _SIZE.unpack(file.read(_SIZE.size).ljust(_SIZE.size, b"\0"))
-        length, expected = path.stat().st_size, _SIZE.size + 4 * rows * columns
+        length = path.stat().st_size
+        expected = _SIZE.size + 4 * rows * columns
         if length != expected:
             raise BadFileError(
                 f"as a MuJoCo height field its header promises {columns} × {rows} samples, which "
