@@ -117,6 +117,8 @@ def test_seating_parts_adds_the_modifier_and_its_data_and_nothing_else(tmp_path)
     assert [each.name for each in bpy.data.objects["Crate"].modifiers] == ["Terrain Snap"]
     assert sorted(bpy.context.scene.objects.keys()) == ["Barrel", "Crate", "Ground"]
     assert (tmp_path / "level.blend.bak").read_bytes() == original
+    assert run("restore", path, "--objects", "Props", "--in-place").returncode == 0
+    assert contents(path) == before
 
 
 @linux_only
