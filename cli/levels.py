@@ -1,16 +1,11 @@
-"""The flags that say how to open a level, and one level's terrain fetched from a worker."""
+"""The flags that say how to open a level."""
 
 import argparse
-import pickle
-from pathlib import Path
 
-from ..core import Surface
 from ..core.options import Option
 from ..core.seating.settings import OPTIONS
-from ..core.tables.paint import Paint
 from .arguments import add_options, option_values
-from .jobs import SURFACE_FILE, Job, Record
-from .pool import Pool
+from .jobs import Record
 
 _FRAME = Option(
     "frame", "Frame", "The frame to work at, if not the saved one", "integer", None, -1e6, 1e6
@@ -47,16 +42,3 @@ def add_level_arguments(parser: argparse.ArgumentParser) -> None:
 def level_flags(arguments: argparse.Namespace) -> Record:
     chosen = {"terrain": arguments.terrain, "scene": arguments.scene}
     return chosen | option_values(arguments, (_FRAME, OPTIONS["scatter"], *_PERMISSIONS))
-
-
-def painted_surface(
-    path: Path, arguments: argparse.Namespace, attributes: list[str]
-) -> tuple[Surface, list[Paint]]:
-    job = Job(
-        "surface", str(path), level=level_flags(arguments), options={"attributes": attributes}
-    )
-    with Pool(1, arguments.timeout, arguments.verbose) as pool:
-        pool.run_one(job)
-        # Our own worker wrote it, in a folder that only this user can open.
-        with (pool.folder(0) / SURFACE_FILE).open("rb") as file:
-            return pickle.load(file), pickle.load(file)

@@ -117,7 +117,8 @@ def _note_wrapping(heights: Floats, unsigned: bool, notes: list[str]) -> None:
 
 
 def _scale(heights: Floats, values: Values, known: Facts, given: Facts) -> None:
-    factor, offset = 1.0, 0.0
+    factor = 1.0
+    offset = 0.0
     if "to_height" in known and "height_range" not in given:
         factor, offset = known["to_height"]
     elif "height_range" in known and _is_graded(values):

@@ -25,7 +25,8 @@ class Span:
 
     def share_of(self, tile: int) -> tuple[range, slice]:
         """Which of a file's own lines are wanted, and where they go among `lines`."""
-        own, wanted = self.tiles[tile], self.wanted
+        own = self.tiles[tile]
+        wanted = self.wanted
         start = max(0, -((wanted.start - own.start) // wanted.step))
         stop = max(0, -((wanted.start - own.stop) // wanted.step))
         shared = wanted[start:stop]
