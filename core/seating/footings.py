@@ -28,7 +28,7 @@ class Footings(NamedTuple):
     sides: Floats  # (n, 2, 3): from the centre to the middles of two sides
     reach: Floats  # how deep it may be sunk in a floor and still belong there
     cover: Floats  # a top that is less far above a floor covers it
-    small_step: Floats
+    depth: Floats  # ground that is lower than its floor by more does not count
     contact: Ints
     layer: Ints
     rank: Ints
@@ -37,6 +37,11 @@ class Footings(NamedTuple):
         """(n, k, 3) for a `pattern` (k, 2) that runs from -1 to 1 across the footing."""
         first, second = self.sides.transpose(1, 0, 2)[:, :, None]
         return self.centre[:, None] + pattern[:, :1] * first + pattern[:, 1:] * second
+
+    def with_small_depth(self, metre: float) -> "Footings":
+        """For Sink and Align, which follow the ground down no more than a small step."""
+        length = 2 * np.linalg.norm(self.sides, axis=2).max(1)
+        return self._replace(depth=np.minimum(SMALL_STEP_SHARE * length, SMALL_STEP * metre))
 
     def locate(self, prop: Ints, x: Floats, y: Floats) -> Floats:
         """How far out points are, seen from above: 0 in the centre and 1 on the rim."""
@@ -70,16 +75,16 @@ def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:
     height[solid] = shapes.heights(props.shape[solid], up[solid], props.linear[solid])
     reach = np.maximum(SUNK_DEPTH * site.metre, SUNK_SHARE * height)
     cover = np.clip(COVER_SHARE * height, LEAST_COVER * site.metre, MOST_COVER * site.metre)
-    length = 2 * np.linalg.norm(placed[:, 1:], axis=2).max(1)
-    small_step = np.minimum(SMALL_STEP_SHARE * length, SMALL_STEP * site.metre)
     # Levels are built to round numbers, which rounding must not put on either side of a limit.
     slack = TOUCHING * site.metre
+    # At rest, legs may reach down past the floor under its middle.
+    depth = 2 * reach
     return Footings(
         centre,
         placed[:, 1:],
         reach + slack,
         cover - slack,
-        small_step,
+        depth,
         contact,
         props.rule["layer"],
         props.rank,

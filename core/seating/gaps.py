@@ -37,15 +37,18 @@ def lifts_of(site: Site, shapes: Shapes, props: Props, up: Ints, choose: Chooser
         if contact == ORIGIN:
             lift[rows], plain[rows] = _origin_lifts(site, shapes, some, choose)
         else:
-            lift[rows], plain[rows] = _shape_lifts(
-                site, shapes, some, up[rows], choose, contact, as_floor=contact == SINK
-            )
+            footings = footings_of(site, shapes, some, up[rows])
+            if contact == SINK:
+                footings = footings.with_small_depth(site.metre)
+            found = _shape_lifts(site, shapes, some, up[rows], footings, choose, contact)
+            lift[rows], plain[rows] = found
     return Lifts(lift + props.rule["offset"], plain)
 
 
 def daylight_of(site: Site, shapes: Shapes, props: Props, up: Ints, choose: Chooser) -> Floats:
     """The widest gap under each base, beyond a brink too."""
-    return -_shape_lifts(site, shapes, props, up, choose, SINK, as_floor=False).lift
+    footings = footings_of(site, shapes, props, up)._replace(depth=np.full(len(up), np.inf))
+    return -_shape_lifts(site, shapes, props, up, footings, choose, SINK).lift
 
 
 def _origin_lifts(site: Site, shapes: Shapes, props: Props, choose: Chooser) -> Lifts:
@@ -63,16 +66,16 @@ def _shape_lifts(
     shapes: Shapes,
     props: Props,
     up: Ints,
+    footings: Footings,
     choose: Chooser,
     contact: int,
-    as_floor: bool,
 ) -> Lifts:
     """At rest the foot is to be nowhere under the ground; sunk, the base nowhere above it."""
     metres_tall = shapes.heights(props.shape, up, props.linear) / site.metre
     cut = shapes.feet if contact == REST else shapes.bases
     parts, part = cut(props.shape, up, metres_tall)
     order = np.argsort(part, kind="stable")
-    footings = rows_of(footings_of(site, shapes, props, up), order)
+    footings = rows_of(footings, order)
     props = rows_of(props._replace(shape=part), order)
     low, high = ((corner + props.origin).T[:2] for corner in parts.boxes(props.shape, props.linear))
     # The footing is in the box too, so that the anchor is.
@@ -92,7 +95,7 @@ def _shape_lifts(
 
     _ = parts.triangles_around, parts.longest_edge  # built once, before threads share them
     vertices = np.diff(parts.vertex_start)[props.shape]
-    _on_ground(site, footings, box, choose, as_floor, vertices, search)
+    _on_ground(site, footings, box, choose, contact == REST, vertices, search)
     return Lifts(lift, plain)
 
 
@@ -101,7 +104,7 @@ def _on_ground(
     footings: Footings,
     box: tuple[Floats, Floats],
     choose: Chooser,
-    as_floor: bool,
+    with_peaks: bool,
     points: Ints | int,
     work: Callable[[slice, Ground], None],
 ) -> None:
@@ -109,7 +112,7 @@ def _on_ground(
 
     def with_ground(batch: slice) -> None:
         own_box = box[0][:, batch], box[1][:, batch]
-        work(batch, Ground(site, rows_of(footings, batch), own_box, choose, as_floor))
+        work(batch, Ground(site, rows_of(footings, batch), own_box, choose, with_peaks))
 
     site.geometry.prepare(heights=True, shapes=True)
     weights = points + _TRIANGLE_WEIGHT * triangles_within(site.geometry, *box)
@@ -134,7 +137,8 @@ def slopes_under(site: Site, footings: Footings, rectangle: Floats, choose: Choo
         prop = np.arange(len(offsets)).repeat(len(_FIT_PATTERN))
         slopes[batch] = _fitted(offsets, ground.heights(prop, x, y).reshape(len(offsets), -1))
 
-    _on_ground(site, footings, box, choose, True, _TRIANGLE_WEIGHT * len(_FIT_PATTERN), fit)
+    footings = footings.with_small_depth(site.metre)
+    _on_ground(site, footings, box, choose, False, _TRIANGLE_WEIGHT * len(_FIT_PATTERN), fit)
     no_plane = np.flatnonzero(np.isnan(slopes[:, 0]))
     if len(no_plane):
         slopes[no_plane] = choose(site, rows_of(footings, no_plane)).slope

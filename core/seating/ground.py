@@ -26,9 +26,9 @@ class Ground:
         footings: Footings,
         box: tuple[Floats, Floats],
         choose: Chooser,
-        as_floor: bool,
+        with_peaks: bool,
     ) -> None:
-        """`box` is two corners (2, props). `as_floor` is as in `ground_around`."""
+        """`box` is two corners (2, props). `with_peaks` is as in `ground_around`."""
         self.geometry = geometry = site.geometry
         self._site = site
         self.prop, triangle = geometry.box_pairs(*box)
@@ -45,7 +45,7 @@ class Ground:
         rows = np.flatnonzero(~self.plain)
         some = rows_of(footings, rows)
         own_box = box[0][:, rows], box[1][:, rows]
-        counting = ground_around(site, some, choose(site, some), own_box, as_floor)
+        counting = ground_around(site, some, choose(site, some), own_box, with_peaks)
         self._keys = keys_of(site, rows[counting.prop], counting.triangle)
         kept = np.flatnonzero(self._counts(self.prop, triangle))
         self.prop = self.prop[kept]

@@ -153,7 +153,7 @@ def _floor_under_bulk(site: Site, footings: Footings, height: Floats, on_terrain
 
 
 def _ledges(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Floats:
-    """`height` for the lines whose floor is wide enough to hold the prop, and NaN for the others."""
+    """`height` on the lines whose floor is wide enough to hold the prop; NaN on the others."""
     bulk = height[np.arange(len(height)), _floor_under_bulk(site, footings, height, on_terrain)]
     highest = np.clip(-bulk, TOUCHING * site.metre, footings.reach)
     height = np.where(height <= highest[:, None], height, np.nan)

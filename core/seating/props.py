@@ -55,7 +55,11 @@ class Site(NamedTuple):
 
 def rows_of(record: Record, chosen: Ints | Flags | slice) -> Record:
     """The chosen rows of every array in a named tuple."""
-    return type(record)(*(values[chosen] for values in record))
+    if isinstance(chosen, slice):
+        return type(record)(*(values[chosen] for values in record))
+    # For rows of several numbers, `take` is many times quicker than indexing.
+    rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+    return type(record)(*(values.take(rows, 0) for values in record))
 
 
 def put_rows(record: Record, chosen: Ints, source: Record) -> None:

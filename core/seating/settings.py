@@ -216,10 +216,10 @@ def _as_number(option: Option, value: Value) -> float:
 
 def as_rules(settings: Sequence[Settings]) -> Rules:
     """Each prop's settings in the solver's form. Most props share one record, so go by identity."""
-    distinct = {id(each): each for each in settings}
+    identities = np.fromiter(map(id, settings), np.int64, len(settings))
+    _, first, index = np.unique(identities, return_index=True, return_inverse=True)
     rows = [
         tuple(_as_number(option, getattr(each, option.name)) for option in RULE_OPTIONS)
-        for each in distinct.values()
+        for each in (settings[place] for place in first.tolist())
     ]
-    row_of = {identity: row for row, identity in enumerate(distinct)}
-    return np.array(rows, _RULE_ROW)[[row_of[id(each)] for each in settings]]
+    return np.array(rows, _RULE_ROW)[index]

@@ -53,17 +53,18 @@ def find_keys(sorted_keys: Ints, wanted: Ints) -> Ints:
 
 
 def ground_around(
-    site: Site, footings: Footings, anchors: Anchors, box: tuple[Floats, Floats], as_floor: bool
+    site: Site, footings: Footings, anchors: Anchors, box: tuple[Floats, Floats], with_peaks: bool
 ) -> Survey:
     """The triangles that count within each prop's `box`, two corners (2, props).
 
-    Those are its anchor's sheet, the peaks and stones on that, and all that is lower. Walls do not
-    count, nor does anything higher that is parted from the anchor by a wall or by the air.
-    `as_floor` is for Sink and Align, which want no peaks, and no drop beyond a small step.
+    Those are its anchor's sheet, and sheets that are a little lower. Walls do not count, nor does
+    anything higher that is parted from the anchor by a wall or by the air. A prop at rest also
+    meets the peaks and stones on its floor.
     """
     middle = (box[0] + box[1]) / 2
     half = np.maximum(box[1] - box[0], SEAM_WIDTH * site.metre) / 2
     near = _survey(site, footings, middle, half)
+    near = rows_of(near, _is_within_reach(near, footings, anchors, middle))
     steepness = np.hypot(*near.slope.T)
     is_terrain = site.rank_of(near.triangle) == TERRAIN_RANK
     steepest = np.where(is_terrain, anchors.wall_gradient[near.prop], SUPPORT_GRADIENT)
@@ -75,12 +76,11 @@ def ground_around(
     gentle = alike & ~is_wall[child] & ~is_wall[parent]
     sheet = _joined(len(near.prop), child[gentle], parent[gentle])
     is_anchor = _holds_anchor(site, near, anchors)
-    depth = np.where(as_floor, footings.small_step, np.inf)
-    is_level = _is_level_with_anchor(site, near, anchors, sheet, depth)
+    is_level = _is_level_with_anchor(site, near, anchors, sheet, footings.depth)
     # A ceiling comes down to the floor at a wall, so only the anchor's own sheet may face down.
     counts = np.isin(sheet, sheet[is_anchor | (is_level & faces_up & ~is_wall)])
 
-    if not as_floor:
+    if with_peaks:
         with_walls = _joined(len(near.prop), child[alike], parent[alike])
         is_rooted = np.isin(with_walls, with_walls[counts])
         is_peak = is_rooted & _is_peak(site, near, footings, anchors, is_rooted & ~counts)
@@ -101,6 +101,18 @@ def _survey(site: Site, footings: Footings, middle: Floats, half: Floats) -> _Ne
     distance = np.hypot(*(nearest[:2] - middle[:, prop]) / half[:, prop])
     near = _Near(prop, triangle, corners.T, gradients(corners).T, nearest.T, distance)
     return rows_of(near, distance <= _CIRCLE * (1 + 1e-6))
+
+
+def _is_within_reach(near: _Near, footings: Footings, anchors: Anchors, middle: Floats) -> Flags:
+    """Rules out other storeys at a glance: no ground rises or falls faster than a wall."""
+    anchor = rows_of(anchors, near.prop)
+    hub = middle.T[near.prop]
+    way = np.hypot(*(anchor.position[:, :2] - hub).T) + np.hypot(*(near.nearest[:, :2] - hub).T)
+    height = near.nearest[:, 2] - anchor.position[:, 2]
+    climb = anchor.wall_gradient * way
+    is_steep = np.hypot(*near.slope.T) > anchor.wall_gradient  # and may lead to a peak
+    is_too_high = (height > climb + footings.cover[near.prop]) & ~is_steep
+    return ~is_too_high & (height >= -climb - footings.depth[near.prop] - footings.cover[near.prop])
 
 
 def _plane_heights(near: _Near, rows: Ints, points: Floats) -> Floats:

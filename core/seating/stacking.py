@@ -17,6 +17,7 @@ from .solver import is_a_move, solve
 _MOST_ROUNDS = 12
 # In a tall pile, a prop is first tried on only this many of the highest under it.
 _LIKELY_SUPPORTS = 8
+_LAYERS_AT_ONCE = 16
 
 
 def seat_all(terrain: Site, shapes: Shapes, props: Props, fixed: Flags) -> Seats:
@@ -46,8 +47,27 @@ def measure_all(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Meas
     """Of some `rows`, against the terrain and all the other props, where they are now."""
     props = ranked(shapes, props, terrain.metre)
     upper, lower = overlapping_pairs(shapes, props, may_turn=False)
-    site = with_supports(terrain, shapes, props, np.unique(lower[np.isin(upper, rows)]))
-    return measure(site, shapes, rows_of(props, rows))
+    found = Measures(*np.full((3, len(props.shape)), np.nan))
+
+    def measure_on(some: Ints, usable: Flags) -> None:
+        supports = np.unique(lower[usable & np.isin(upper, some)])
+        site = with_supports(terrain, shapes, props, supports)
+        put_rows(found, some, measure(site, shapes, rows_of(props, some)))
+
+    # A line through a tall pile meets all of it. So that is measured a few layers at a time, and
+    # what is deep under a prop is looked at only if nothing nearer holds it.
+    depth = np.bincount(upper, minlength=len(props.shape))[rows] // _LAYERS_AT_ONCE
+    is_near = np.ones(len(upper), bool)
+    if depth.any():
+        bottoms = bottoms_of(shapes, props) - props.rule["offset"]
+        is_near = world_boxes(shapes, props)[1][lower, 2] > bottoms[upper] - terrain.metre
+    for layers in np.unique(depth):
+        measure_on(rows[depth == layers], is_near)
+    is_held = found.gap[rows] <= DEFAULT_TOLERANCE * terrain.metre
+    again = np.intersect1d(rows[~is_held], upper[~is_near])
+    if len(again):
+        measure_on(again, np.ones(len(upper), bool))
+    return rows_of(found, rows)
 
 
 def _with_other_supports(before: Pairs, after: Pairs, count: int) -> Flags:
@@ -83,7 +103,8 @@ class _Pile:
             if len(rows):
                 seats = self._seat(rows)
                 put_rows(self._seats, rows, seats)
-                put_rows(self.props, rows, seated(rows_of(self.props, rows), seats))
+                self.props.origin[rows] += np.nan_to_num(seats.shift)
+                self.props.linear[rows] = seats.linear
                 solved[rows] = True
                 moved[rows] = is_a_move(self._terrain, seats)
         rows = np.flatnonzero(solved)

@@ -38,20 +38,25 @@ class Grouper:
 
     def group(self, objects: list[Object]) -> Groups:
         settings = self._settled(objects)
-        self._open_grouping_empties(settings)
-        containers = {obj: own for obj, own in settings.items() if self._holds_props(obj, own)}
-        staying = {*self._unmovable, *containers}
+        special = {obj: own for obj, own in settings.items() if own.grouping != "hierarchy"}
+        if any(own.grouping == "children" for own in special.values()):
+            self._open_grouping_empties(settings)
+            special = {obj: own for obj, own in settings.items() if own.grouping != "hierarchy"}
+        containers = {obj for obj, own in special.items() if self._holds_props(obj, own)}
+        reasons = self._damaged | self._unmovable
         groups = Groups()
         together: dict[Holder | None, list[Object]] = defaultdict(list)
-        for obj in self._hierarchy.topmost(list(settings), staying):
-            reason = self._unmovable.get(obj) or self._damaged.get(obj)
+        topmost = self._hierarchy.topmost(list(settings), {*self._unmovable, *containers})
+        if not special and len(topmost) == len(settings) and settings.keys().isdisjoint(reasons):
+            return Groups(topmost, list(settings.values()))  # as most calls are, and quickly
+        for obj in topmost:
             if obj in containers:
                 groups.containers[obj] = settings[obj]
-            elif settings[obj].grouping == "together" and not reason:
+            elif settings[obj].grouping == "together" and obj not in reasons:
                 together[self._rulebook.setter_of(obj, "grouping")].append(obj)
             else:
-                if reason:
-                    groups.skipped[len(groups.roots)] = reason
+                if obj in reasons:
+                    groups.skipped[len(groups.roots)] = reasons[obj]
                 groups.roots.append(obj)
                 groups.settings.append(settings[obj])
         for members in together.values():

@@ -126,14 +126,15 @@ def read_props(task: Task) -> Iterator[PropSet]:
         )
         props, skipped = _joined(sources, task.settings)
         _refuse_too_many(len(props.shape))
-        moving = reader.moving(groups)
+        on_scenery = task.on_scenery and terrain is not None and props.rule["stack"].any()
+        moving = reader.moving(groups) if terrain is None or on_scenery or task.supports else set()
         if terrain is None:
             terrain = read_ground(reader.around(props, moving | set(task.supports), task.roaming))
         supports = [
             obj for root in task.supports for obj in reader.family(root) if obj not in moving
         ]
         carriers = [reader.read_carriers(supports, SUPPORT_RANK, hide_again)] if supports else []
-        if task.on_scenery and task.terrain is not None and props.rule["stack"].any():
+        if on_scenery:
             stacking = rows_of(props, props.rule["stack"])
             scenery = reader.around(stacking, {*moving, *supports, *task.terrain}, task.roaming)
             carriers.append(reader.read_carriers(scenery, SCENERY_RANK, hide_again))

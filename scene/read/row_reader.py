@@ -70,7 +70,9 @@ class RowReader:
                 obj for root in (groups.roots[row], *others) for obj in self.family(root)
             ]
         members = [obj for family in families if len(family) > 1 for obj in family]
-        hide_again.enter_context(evaluated(list(dict.fromkeys(groups.roots + members))))
+        hide_again.enter_context(
+            evaluated(list({*groups.roots, *members}) if members else groups.roots)
+        )
         objects = read_object_rows(groups.roots, families, groups.companions, rules, self.library)
         objects.skipped |= groups.skipped
         return [objects, *inner]

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.numeric.arrays import Flags, Floats
+from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.matrices import determinants, identities
 from ...core.seating.props import PLAIN_RANK, Props
 from ...core.seating.settings import Rules
@@ -27,9 +27,7 @@ class Rows:
     skipped: dict[int, str] = field(default_factory=dict)  # cannot even be measured, and why
 
 
-def as_props(
-    matrices: Floats, shapes: np.ndarray, rules: Rules, frames: Floats | None = None
-) -> Props:
+def as_props(matrices: Floats, shapes: Ints, rules: Rules, frames: Floats | None = None) -> Props:
     """`matrices` are (n, 4, 4). With no `frames` (n, 3, 3), the props turn in the world's."""
     count = len(matrices)
     return Props(
@@ -51,12 +49,12 @@ def matrices_of(props: Props) -> Floats:
     return matrices
 
 
-def shape_numbers(found: list[Found]) -> tuple[np.ndarray, dict[int, str]]:
+def shape_numbers(found: list[Found]) -> tuple[Ints, dict[int, str]]:
     """The numbers, and the faults of those that have none."""
     faults = {row: each for row, each in enumerate(found) if isinstance(each, str)}
-    return np.array(
-        [NO_SHAPE if isinstance(each, str) else each for each in found], np.intp
-    ), faults
+    if faults:
+        found = [NO_SHAPE if row in faults else each for row, each in enumerate(found)]
+    return np.array(found, np.intp), faults
 
 
 def unusable_transforms(props: Props) -> dict[int, str]:

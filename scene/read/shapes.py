@@ -35,26 +35,23 @@ class ShapeLibrary:
 
         Also whether that was assembled from several float32 matrices, and so is less exact.
         """
-        members = [obj for family in families for obj in family]
-        shown = iter(shown_meshes(members, self.reader))
-        others = [
-            obj
-            for root, family in zip(roots, families, strict=True)
-            for obj in family
-            if obj != root
-        ]
+        found: list[Found] = [NO_SHAPE] * len(roots)
+        assembled = [False] * len(roots)
+        rows = [row for row, family in enumerate(families) if family]
+        shown = iter(shown_meshes([obj for row in rows for obj in families[row]], self.reader))
+        others = [obj for row in rows for obj in families[row] if obj is not roots[row]]
         other_matrices = iter(ObjectFields(others).world_matrices())
-        found: list[Found] = []
-        assembled = []
-        for row, (root, family) in enumerate(zip(roots, families, strict=True)):
+        for row in rows:
             meshes: list[ShownMesh] = []
-            for obj in family:
-                meshes += next(shown) if obj == root else _at(next(shown), next(other_matrices))
-            assembled.append(len(meshes) > 1 or bool(meshes and meshes[0].matrix is not None))
-            if assembled[-1]:
-                found.append(self.assembly(meshes, matrices[row]))
-            else:
-                found.append(self.single(meshes[0].mesh) if meshes else NO_SHAPE)
+            for obj in families[row]:
+                meshes += (
+                    next(shown) if obj is roots[row] else _at(next(shown), next(other_matrices))
+                )
+            if len(meshes) == 1 and meshes[0].matrix is None:
+                found[row] = self.single(meshes[0].mesh)
+            elif meshes:
+                found[row] = self.assembly(meshes, matrices[row])
+                assembled[row] = True
         return found, assembled
 
     def single(self, mesh: MeshArrays) -> Found:
