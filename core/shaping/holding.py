@@ -10,7 +10,7 @@ from .contacts import Contacts
 from .graphs import largest_by, smallest_by
 from .ground import Ground
 from .plane import Blend, dot, gradients, length
-from .tolerances import WELD
+from .tolerances import HEADROOM, WELD
 
 _LEAST_WEIGHT = 1e-4  # less is rounding, as where a pad's edge lies on a line of the grid
 _RAISING_ROUNDS = 4
@@ -34,7 +34,9 @@ def find_holds(contacts: Contacts, beds: Beds, ground: Ground) -> Holds:
     z = contacts.points[row, 2] + dot(gradients(beds.sheet.corners).take(triangle, 0), offset)
     count = np.int64(len(beds.cuts))
     keys, hold = np.unique(vertex * count + beds.owner[triangle], return_inverse=True)
-    trust = 1 / (distance**2 + WELD**2)
+    # Where a road passes over itself, the ground goes with the lower pass.
+    is_lowest = z <= smallest_by(hold, z, len(keys))[hold] + 2 * HEADROOM
+    trust = is_lowest / (distance**2 + WELD**2)
     mean = np.bincount(hold, trust * z) / np.bincount(hold, trust)
     return Holds(keys // count, keys % count, mean, smallest_by(hold, distance, len(keys)))
 

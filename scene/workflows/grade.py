@@ -10,12 +10,14 @@ import numpy as np
 from ...core import TerrainSnapError
 from ...core.numeric.arrays import Floats
 from ...core.report import Item
+from ...core.shaping.clearance import clearance
 from ...core.shaping.grade import Graded, balancing_rises, grade
 from ...core.shaping.options import Grading
 from ...core.shaping.report import GradeReport
 from ..read.evaluation import evaluated, update
 from ..read.ground import Tile, not_ignored, read_ungraded
 from ..read.hierarchy import Hierarchy, terrain_and_its_parents
+from ..read.terrain import read_terrain
 from ..read.things import followers_of
 from ..write.modifier import ModifierEdits, why_no_modifier
 from ..write.modifier_records import Gradings, grade_notes, recorded_count, recorded_gradings
@@ -64,6 +66,7 @@ def grade_each(
             return GradeReport("grade", [site.item(obj, before[obj]) for obj in asked])
         site.balance([obj for obj, grading in asked.items() if grading.balance], undo)
         site.grade()
+        site.verify(terrain, asked)
         items = [site.item(obj, before[obj]) for obj in asked]
     graded = {item.name for item in items if item.status in ("graded", "unchanged")}
     return GradeReport(
@@ -162,6 +165,16 @@ class _Site:
             for tile in written:
                 if has_stale_points(tile.obj):
                     raise TerrainSnapError(f'Cannot grade "{tile.obj.name}": {NOT_REPEATABLE}.')
+
+    def verify(self, terrain: list[bpy.types.Object], asked: Gradings) -> None:
+        """Other layers and structures are not graded, so on such terrain it measures the result."""
+        is_plain = not self._ground.geometry.layered and len(self._tiles) == len(terrain)
+        if is_plain or self.result is None:
+            return
+        ground = read_terrain(terrain, set(terrain)).geometry
+        for obj in asked.keys() & self.works.keys():
+            least = clearance(self.works[obj].bed.sheet, ground).least
+            self.result.piercing[self._rows[obj]] = np.fmax(-least, 0)
 
     def _write(self, tile: Tile, rise: Floats, is_touched: bool | np.bool_) -> bool:
         if not (is_touched or recorded_count(tile.obj)):

@@ -62,7 +62,7 @@ def fit_warnings(result: Graded, names: dict[int, str], modes: list[str]) -> lis
     if pierced:
         found.append(
             f"Ground comes through {named(pierced)} by up to {result.piercing[pierced].max():.3g}, "
-            "at a seam; give the tiles the same resolution."
+            "from a rock, another layer or a seam that cannot be graded; move it or the ground."
         )
     if steepened := [row for row in names if result.is_steepened[row]]:
         found.append(

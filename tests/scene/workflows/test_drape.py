@@ -160,7 +160,10 @@ def test_uvs_materials_and_attributes_survive():
     uvs = np.array([each.uv for each in new.uv_layers.active.data])
     assert uvs == approx(points[[loop.vertex_index for loop in new.loops], :2], abs=2e-4)
     assert [each.value for each in new.attributes["east"].data] == approx(points[:, 0], abs=1e-4)
-    weights = [vertex.groups[0].weight for vertex in new.vertices]
+    if "Wear" in new.attributes:  # as Blender 4.2 hands on a vertex group
+        weights = [each.value for each in new.attributes["Wear"].data]
+    else:
+        weights = [vertex.groups[0].weight for vertex in new.vertices]
     assert weights == approx(0.5 + points[:, 0] / 40, abs=1e-4)
     is_mud = [new.materials[face.material_index].name == "Mud" for face in new.polygons]
     assert is_mud == [each.value == 3 for each in new.attributes["number"].data]

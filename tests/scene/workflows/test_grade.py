@@ -244,8 +244,18 @@ def test_only_the_layer_that_it_is_on_is_graded():
 def test_a_bridge_that_is_part_of_the_terrain_is_not_bent():
     terrain, home = hillside(), house((0, 0, 0))
     bridge = box("Bridge", (4, 0, 1), low=(0, -1, 0), high=(15, 1, 0.5))
-    api.grade(home, [terrain, bridge])
+    assert not api.grade(home, [terrain, bridge]).warnings
     assert terrain.modifiers and not bridge.modifiers
+    bridge.location = (0, 0, -0.3)
+    assert "comes through House by up to 0.2" in api.grade(home, [terrain, bridge]).warnings[0]
+
+
+def test_a_road_that_passes_over_itself_gets_no_pit():
+    angle = np.linspace(0, 7.5, 80)
+    line = np.column_stack([20 * np.cos(angle) + angle / 2, 20 * np.sin(angle), angle - 3])
+    terrain, road = hillside(0), strip(line, 4)
+    api.grade(road, terrain)
+    assert_lies_under(world_triangles(road), terrain, gap=2 * np.pi + 0.4)
 
 
 def test_balance_moves_a_house_until_cut_equals_fill(data):
