@@ -1,4 +1,7 @@
-"""What a worker does with a Blender file."""
+"""What a worker does with a Blender file.
+
+`api` is imported late, since loading every workflow takes longer than a small check.
+"""
 
 import json
 import pickle
@@ -8,7 +11,6 @@ from pathlib import Path
 
 from bpy.types import Object
 
-from .. import api
 from ..core import TerrainSnapError
 from ..core.atomic import draft_path
 from ..core.report import Report, headline
@@ -72,12 +74,16 @@ def _snap(job: Job, folder: Path) -> Outcome:
 
 
 def _drape(job: Job, folder: Path) -> Outcome:
+    from .. import api
+
     with _opened(job) as (terrain, things):
         outcome = _outcome(api.drape(things, terrain, offset=job.options["offset"]), folder)
     return _saved(job, outcome)
 
 
 def _grade(job: Job, folder: Path) -> Outcome:
+    from .. import api
+
     options = {option.name: job.options[option.name] for option in GRADE_OPTIONS}
     with _opened(job) as (terrain, things):
         outcome = _outcome(api.grade(things, terrain, **options), folder)
@@ -86,6 +92,8 @@ def _grade(job: Job, folder: Path) -> Outcome:
 
 def _restore(job: Job, folder: Path) -> Outcome:
     """It needs no terrain, and may be given one as its object."""
+    from .. import api
+
     flags = job.level
     blend_files.open_level(Path(job.file), flags["run_scripts"], flags["allow_newer"])
     with blend_files.looking_at(names.find_scene(flags["scene"]), flags["frame"]):
@@ -108,7 +116,7 @@ def _check(job: Job, folder: Path) -> Outcome:
 
 
 def _export(job: Job, folder: Path) -> Outcome:
-    from .. import api  # late, since loading every workflow takes longer than a small check
+    from .. import api
 
     with _opened(job) as (terrain, props):
         options = job.options.copy()
