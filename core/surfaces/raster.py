@@ -171,21 +171,23 @@ class _Band:
 
         west = on_each_row(parts.west, parts.west_step)
         east = on_each_row(parts.east, parts.east_step)
-        first = np.ceil(west).clip(0, self._width)
-        last = np.floor(east).clip(-1, self._width - 1)
-        inset = first - west
-        is_doubtful = np.minimum(inset, east - last) <= parts.doubt.take(owner, mode="clip")
-        first_column = first.astype(np.int32)
-        counts = last.astype(np.int32) - first_column + 1
-        np.maximum(counts, 0, out=counts)
         row = parts.first_row.take(owner, mode="clip") + step
-        rest = np.flatnonzero(is_doubtful)
-        self._doubtful.append(
-            (parts.triangle[owner[rest]], row[rest], first_column[rest], counts[rest])
-        )
-        counts[rest] = 0
+        doubt = parts.doubt.take(owner, mode="clip")
+        first = np.ceil(west).clip(0, self._width)
+        stop = np.ceil(east).clip(0, self._width)
+        unsure = np.flatnonzero(np.minimum(first - west, east + 1 - stop) <= doubt)
+        # Of those spans, only the ends wait for the careful test.
+        sure_first = np.ceil(west[unsure] + doubt[unsure]).clip(first[unsure], stop[unsure])
+        sure_stop = np.ceil(east[unsure] - doubt[unsure]).clip(sure_first, stop[unsure])
+        for start, end in ((first[unsure], sure_first), (sure_stop, stop[unsure])):
+            ends = (start.astype(np.intp), np.maximum(end - start, 0).astype(np.intp))
+            self._doubtful.append((parts.triangle[owner[unsure]], row[unsure], *ends))
+        first[unsure] = sure_first
+        stop[unsure] = sure_stop
+        first_column = first.astype(np.int32)
+        counts = np.maximum(stop.astype(np.int32) - first_column, 0)
         slope = parts.slope.take(owner, mode="clip")
-        height = on_each_row(parts.height, parts.height_step) + slope * inset
+        height = on_each_row(parts.height, parts.height_step) + slope * (first - west)
         self._draw_spans(row * self._width + first_column, counts, height, slope)
 
     def _draw_spans(self, start: Ints, counts: Ints, height: Floats, slope: Floats) -> None:

@@ -24,11 +24,13 @@ def stage(steps: Steps[Result], start: float, stop: float) -> Steps[Result]:
 
 def run_steps(steps: Steps[Result], progress: Progress | None = None) -> Result:
     """All of them, one after another."""
-    with closing(steps):
-        while True:
-            try:
-                done = next(steps)
-            except StopIteration as end:
-                return end.value
+    results: list[Result] = []
+
+    def keeping_result() -> Steps[None]:
+        results.append((yield from steps))
+
+    with closing(keeping_result()) as fractions:
+        for done in fractions:
             if progress:
                 progress(done)
+    return results[0]

@@ -1,0 +1,22 @@
+"""Tables drawn from triangles, where edges and corners fall on the samples."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import brute_force
+from terrain_snap.core import TriangleMesh
+from terrain_snap.core.surfaces.surface import geometry_of
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.3]), st.sampled_from([1, 500]), st.booleans())
+def test_a_table_agrees_with_brute_force(seed, jitter, relief, top):
+    random = np.random.default_rng(seed)
+    corners = random.integers(-4, 25, (8, 3, 3)) + jitter * random.random((8, 3, 3))
+    corners[:, :, 2] *= relief
+    mesh = TriangleMesh(corners.reshape(-1, 3), np.arange(24).reshape(-1, 3))
+    xs, ys = np.linspace(0, 20, 41), np.linspace(2, 18, 17)
+    table = geometry_of(mesh).table(xs, ys, 1 if top else -1)
+    pick = np.max if top else np.min
+    expected = brute_force.heights(corners, *np.meshgrid(xs, ys), pick, slack=1e-12)
+    np.testing.assert_allclose(table.ravel(), expected, rtol=0, atol=1e-8 * relief)
