@@ -74,7 +74,7 @@ WIDTH = Option(
 )
 BALANCE = Option(
     "balance",
-    "Balance Cut and Fill",
+    "Balance",
     "First move each building to the height at which as much is cut as filled",
     "flag",
     False,

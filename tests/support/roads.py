@@ -97,7 +97,9 @@ def _heights_on(triangles, points):
     weights = cross(np.roll(spokes, -1, 2), np.roll(spokes, -2, 2))
     weights /= doubled_areas(triangles)[:, None, None]
     heights = (weights * triangles[:, None, :, 2]).sum(2)
-    return np.where((weights >= -1e-9).all(2), heights, np.nan)
+    # Parallel edges cross so far away that rounding leaves no weights at all.
+    is_inside = (weights >= -1e-9).all(2) & (abs(weights.sum(2) - 1) < 1e-6)
+    return np.where(is_inside, heights, np.nan)
 
 
 def gaps(upper, ground):

@@ -1,0 +1,86 @@
+"""Scenarios for Drape and Grade."""
+
+import bpy
+
+from gui.interface import bare_level, gap, select
+from gui.scenarios_follow import _take_a_brush
+from support.roads import facing, gaps, house, strip, winding
+from support.scenes import grid_object, world_triangles
+
+
+def _is_near(name, offset):
+    objects = bpy.data.objects
+    underside = facing(objects[name], -1 if name == "House" else 1)
+    found = gaps(underside, world_triangles(objects["Terrain"]))
+    return max(abs(each - offset) for each in found) < 2e-3
+
+
+def _redo(window, **options):
+    yield from window.press("F9")  # draws the redo panel
+    yield from window.idle()
+    yield from window.press("ESC")
+    with window.in_view():
+        for name, value in options.items():
+            setattr(bpy.context.active_operator, name, value)
+        bpy.ops.ed.undo_redo("EXEC_DEFAULT", True)
+    yield from window.idle()
+
+
+def drape_and_grade_have_redo_panels_and_one_undo_step(window, folder):
+    yield from bare_level(window)
+    yield from window.show_tab()
+    yield from window.open_panels("Roads and Plots", "Rules")
+    strip(winding(z=5))
+    select(house((0, 10, 2)))
+    yield from window.remember()
+    yield from window.hover((0, 0, 0))
+    with window.in_view():
+        bpy.ops.terrain_snap.grade("EXEC_DEFAULT", True)
+    assert _is_near("House", 0) and bpy.data.objects["House"].location.z == 2
+    yield from _redo(window, balance=True, margin=2)
+    assert _is_near("House", 0) and bpy.data.objects["House"].location.z < 1.9
+
+    select(bpy.data.objects["Path"])
+    yield from window.remember()
+    with window.in_view():
+        bpy.ops.terrain_snap.drape("EXEC_DEFAULT", True)
+    yield from _redo(window, offset=0.1)
+    assert _is_near("Path", 0.1)
+    yield from window.press("Z", ctrl=True)
+    assert gap("Path") > 0.5 and _is_near("House", 0)
+
+
+def follow_grades_and_drapes_again_after_a_sculpt_stroke(window, folder):
+    terrain = yield from bare_level(window, grid_object(height=lambda x, y: 0))
+    select(house((0, 4, 0.5), heading=0))
+    with window.in_view():
+        bpy.ops.terrain_snap.grade()
+        select(strip(winding(sway=0), 2))
+        bpy.ops.terrain_snap.drape()
+    bpy.context.scene.terrain_snap.follow = True
+    select(terrain)
+    yield from window.look((0, 0, 0), 20, tilt=10)
+    yield from window.remember()
+    yield from window.idle()
+    with window.in_view():
+        bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="SCULPT")
+    yield from _take_a_brush(window)
+    yield from window.hover((-1, 1, 0))
+    window.send("LEFTMOUSE", "PRESS")
+    for x in (-0.5, 0, 0.5, 1, 0.5, 0, -0.5, 0, 0.5):
+        yield from window.hover((x, 1, 0))
+    window.send("LEFTMOUSE", "RELEASE")
+
+    def path_top():
+        return world_triangles(bpy.data.objects["Path"])[..., 2].max()
+
+    before = path_top()
+    yield from window.until(lambda: path_top() > before + 0.005, "the path rises")
+    assert _is_near("House", 0) and _is_near("Path", 0.01)
+    updates = []
+    bpy.app.handlers.depsgraph_update_post.append(lambda *_: updates.append(None))
+    yield from window.idle()
+    assert not updates, "it does not loop"
+    yield from window.press("Z", ctrl=True)
+    yield from window.until(lambda: abs(path_top() - before) < 1e-4, "an undo takes it all back")
+    assert _is_near("House", 0)
