@@ -21,6 +21,7 @@ from ..scene.read.objects import Objects, as_terrain
 from ..scene.read.terrain import read_terrain
 from ..scene.settings.panel import chosen_terrain
 from ..scene.settings.properties import option_values, with_options
+from ..scene.workflows.placements import placed_scatters
 from ..scene.workflows.table_export import SceneExport, planned_layout
 from .base import TerrainOperator, redraw_viewports
 from .table_dialog import draw_options, section, settle_switches
@@ -100,7 +101,9 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         try:
-            self._ground = read_terrain(_terrain(context))
+            tiles = as_terrain(_terrain(context))
+            self._ground = read_terrain(tiles)
+            self._ground_under_placements = read_terrain(tiles, placed_scatters(tiles))
         except TerrainSnapError as error:
             return self.refuse(error)
         settle_switches(self, _OPTIONS)
@@ -123,8 +126,9 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
 
     def _draw_plan(self, layout: UILayout, context: Context) -> None:
         """The size and the spacing that will be written, or why nothing would be."""
+        ground = self._ground_under_placements if self.placements else self._ground
         try:
-            plan = planned_layout(self._ground, f"table{self.filename_ext}", self._options())
+            plan = planned_layout(ground, f"table{self.filename_ext}", self._options())
         except TerrainSnapError as error:
             layout.alert = True
             scale = context.preferences.system.ui_scale or 1.0

@@ -22,14 +22,11 @@ _HEADING = (
     "name,asset,position_x,position_y,position_z,rotation_x,rotation_y,rotation_z,rotation_w,"
     "scale_x,scale_y,scale_z\n"
 )
-# Enough for a millimetre at 10,000 km, and for all that float32 holds of a rotation or a scale.
-_POSITION = ["%.12g"] * 3
-_ROTATION = ["%.8g"] * 4
-_SCALE = ["%.8g"] * 3
-_JSON_ROW = '{{"name": %s, "asset": %s, "position": [{}], "rotation": [{}], "scale": [{}]}}'.format(
-    *map(", ".join, (_POSITION, _ROTATION, _SCALE))
+_JSON_ROW = (
+    '{"name": %s, "asset": %s, "position": [%r, %r, %r], '
+    '"rotation": [%r, %r, %r, %r], "scale": [%r, %r, %r]}'
 )
-_CSV_NUMBERS = ",".join(_POSITION + _ROTATION + _SCALE)
+_DECIMALS = 8  # finer than Blender's own float32
 _WRITTEN_ROWS = 1 << 14  # in one step
 _MOST_SHEAR = 1e-3  # the cosine between two axes, up to which they count as square
 
@@ -94,7 +91,7 @@ def _batches(
         positions = space.scale * placements.origins[rows] @ space.axes.T + space.offset
         # The asset's own vertices change axes too, so the change applies on both sides.
         rotations, scales = decompose(space.axes @ placements.linear[rows] @ space.axes.T)
-        numbers = np.hstack([positions, rotations, scales]) + 0.0  # never -0.0
+        numbers = np.hstack([positions, rotations, scales]).round(_DECIMALS) + 0.0  # never -0.0
         yield (
             rows.start / count,
             placements.names[rows],
@@ -106,10 +103,8 @@ def _batches(
 def _csv_rows(names: list[str], assets: list[str], numbers: list[list[float]]) -> str:
     """Names are quoted, so that 007 stays text, and guarded from running as formulas."""
     text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator=",")
-    for name, asset, *values in zip(names, assets, *numbers, strict=True):
-        writer.writerow((as_text(name), as_text(asset)))
-        text.write(_CSV_NUMBERS % tuple(values) + "\n")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows(zip(map(as_text, names), map(as_text, assets), *numbers, strict=True))
     return text.getvalue()
 
 

@@ -1,11 +1,15 @@
 """The name by which an engine knows what a prop shows. Copies of one thing share it."""
 
 import re
+from collections import defaultdict
 
 import bpy
 from bpy.types import Collection, Object
 
 _COPY_NUMBER = re.compile(r"\.\d{3,}$")
+_DEFAULT_NAME = re.compile(
+    r"(Mesh|Plane|Cube|Circle|Sphere|Icosphere|Cylinder|Cone|Torus|Grid)(\.\d{3,})?"
+)
 
 
 def asset_name(shown: Object | Collection) -> str:
@@ -15,6 +19,17 @@ def asset_name(shown: Object | Collection) -> str:
     if shown.instance_type == "COLLECTION" and shown.instance_collection:
         return shown.instance_collection.name
     return shown.data.name if shown.data else _COPY_NUMBER.sub("", shown.name)
+
+
+def without_default_names(assets: list[str]) -> list[str]:
+    """Many a kit's mesh is still called Cube.635. It takes the name of its first object instead."""
+    unnamed = set(filter(_DEFAULT_NAME.fullmatch, set(assets)))
+    users: dict[str, list[str]] = defaultdict(list)
+    for obj in bpy.data.objects if unnamed else ():
+        if obj.data and obj.data.name in unnamed and not _DEFAULT_NAME.fullmatch(obj.name):
+            users[obj.data.name].append(obj.name)
+    better = {mesh: min(names) for mesh, names in users.items()}
+    return [better.get(asset, asset) for asset in assets]
 
 
 def particle_assets(obj: Object) -> list[str]:

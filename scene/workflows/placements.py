@@ -15,7 +15,7 @@ from ...core.surfaces.geometry import Geometry
 from ...core.tables.export import TriedProps
 from ...core.tables.placements import Placements
 from ...core.tables.steps import Steps, stage
-from ..read.assets import asset_name, particle_assets
+from ..read.assets import asset_name, particle_assets, without_default_names
 from ..read.evaluation import evaluated, update
 from ..read.hierarchy import terrain_and_its_parents
 from ..read.inner_rows import InstanceRows, ParticleRows
@@ -109,7 +109,7 @@ def _placements(found: PropSet, lifts: Floats) -> Placements:
         matrices = ObjectFields(list(others)).world_matrices()
     matrices[:, 2, 3] += list(others.values())
     names = found.names + [obj.name for obj in others]
-    assets += map(asset_name, others)
+    assets = without_default_names([*assets, *map(asset_name, others)])
     origins = np.concatenate([after.origin[: found.count], matrices[:, :3, 3]])
     linear = np.concatenate([after.linear[: found.count], matrices[:, :3, :3]])
     is_finite = np.isfinite(origins).all(1) & np.isfinite(linear).all((1, 2))

@@ -223,6 +223,16 @@ def test_a_prop_with_no_ground_in_the_engine_is_written_and_named(tmp_path):
     assert [(item.name, item.status) for item in report.props.problems] == [("Outside", "missed")]
 
 
+def test_a_mesh_with_a_default_name_goes_by_its_first_object(tmp_path):
+    mesh = box("arch", (0, 0, 1)).data
+    mesh.name = "Cube.635"
+    link("arch.001", mesh, (3, 0, 1))
+    box("Cube", (6, 0, 1)).data.name = "Cube.002"
+    _, placed = place(tmp_path, ridge())
+    assets = {name: each["asset"] for name, each in placed.items()}
+    assert assets == {"arch": "arch", "arch.001": "arch", "Cube": "Cube.002"}
+
+
 def test_names_stay_text_in_both_formats(tmp_path):
     terrain, names = ridge(), ["007", "=1+1", 'a,"b"\\', "Bäume %s"]
     for number, name in enumerate(names):
