@@ -29,7 +29,9 @@ def every_panel_and_menu_draws(window, folder):
 
     settings, session = bpy.context.scene.terrain_snap, bpy.context.window_manager.terrain_snap
     yield from window.show_tab()
-    yield from window.open_panels("More Options", "Rules", "Check", "Probe", "Height Table")
+    yield from window.open_panels(
+        "More Options", "Roads and Plots", "Rules", "Check", "Probe", "Height Table"
+    )
     yield from redraw()
     settings.terrain_collection = new_collection("Empty")
     yield from redraw()
