@@ -79,7 +79,7 @@ def time_slide(irregular):
             bpy.context.view_layer.update()
 
         median = np.median([milliseconds(step, number) for number in range(STEPS)])
-        assert slide.finish().counts == {"moved": PROPS}
+        assert slide.finish().report.counts == {"moved": PROPS}
         print(f"{'Irregular' if irregular else 'Grid':<10} {label:<14} {median:.1f} ms")
 
 

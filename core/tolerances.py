@@ -37,6 +37,10 @@ WALL_GRADIENT = math.tan(math.radians(60))
 WALL_OVER_FLOOR = 2
 # Nothing is stacked on a side of another prop that is steeper than 45 degrees, such as a twig's.
 SUPPORT_GRADIENT = 1.0
+# A prop that is this many times wider than its footing, as a tree is, stands on another prop only
+# where that is under this share of its whole bulk.
+TOP_HEAVY = 2
+PLATFORM_SHARE = 0.3
 TWIG_WIDTH = 0.1  # a steep spike that is thinner carries nothing
 # The share of the bulk that a ledge must be under to carry a prop. A step that the prop has to
 # climb, and another prop, need more.

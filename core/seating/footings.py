@@ -26,6 +26,7 @@ class Footings(NamedTuple):
 
     centre: Floats  # (n, 3), less the prop's offset
     sides: Floats  # (n, 2, 3): from the centre to the middles of two sides
+    spread: Floats  # (n, 2): how many times as long the whole prop is, along those sides
     reach: Floats  # how deep it may be sunk in a floor and still belong there
     cover: Floats  # a top that is less far above a floor covers it
     depth: Floats  # ground that is lower than its floor by more does not count
@@ -73,6 +74,9 @@ def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:
     height = np.full(len(up), MARKER_HEIGHT * site.metre)
     solid = np.flatnonzero(touching.shape >= 0)
     height[solid] = shapes.heights(props.shape[solid], up[solid], props.linear[solid])
+    spread = np.ones((len(up), 2))
+    if len(site.ranks):
+        spread[solid] = shapes.spreads(props.shape[solid], up[solid])
     reach = np.maximum(SUNK_DEPTH * site.metre, SUNK_SHARE * height)
     cover = np.clip(COVER_SHARE * height, LEAST_COVER * site.metre, MOST_COVER * site.metre)
     # Levels are built to round numbers, which rounding must not put on either side of a limit.
@@ -82,6 +86,7 @@ def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:
     return Footings(
         centre,
         placed[:, 1:],
+        spread,
         reach + slack,
         cover - slack,
         depth,

@@ -125,6 +125,12 @@ class Shapes:
                 self._footings[key] = footing_of(self.items[key[0]], UP_AXES[key[1]])
         return np.array([self._footings[key] for key in keys]).reshape(-1, 3, 3)[index]
 
+    def spreads(self, shape: Ints, up: Ints) -> Floats:
+        """(n, 2): the size of each shape along the sides of its footing, in lengths of those."""
+        sides = self.footings(shape, up)[:, 1:]
+        whole = ((self.high - self.low)[shape, None] * (sides != 0)).sum(2)
+        return np.nan_to_num(whole / (2 * sides.sum(2)), nan=1)
+
     def _distinct(self, shape: Ints, up: Ints, step: Ints) -> tuple[list[tuple[int, ...]], Ints]:
         """The different (shape, up, step), and which each prop has."""
         packed = (shape.astype(np.int64) * len(UP_AXES) + up) * _MOST_SIZE_STEPS + step

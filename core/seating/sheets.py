@@ -10,7 +10,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.islands import islands
-from ..numeric.ragged import group_argmax, run_starts
+from ..numeric.ragged import group_argmax, joined_pairs, run_starts
 from ..surfaces.piercing import gradients
 from ..surfaces.topology import welded
 from ..tolerances import SAME_GRADIENT, SEAM_HEIGHT, SEAM_WIDTH, SUPPORT_GRADIENT, TWIG_WIDTH
@@ -71,7 +71,10 @@ def ground_around(
     is_wall = steepness > steepest
     _, faces_up = site.geometry.sides(near.triangle)
 
-    child, parent = _links(site, near, middle)
+    child, parent, ends_in_void = _links(site, near, middle)
+    child, parent = joined_pairs(
+        [(child, parent), _links_along_rims(near, child, ends_in_void, middle, half)]
+    )
     alike = faces_up[child] == faces_up[parent]
     gentle = alike & ~is_wall[child] & ~is_wall[parent]
     sheet = _joined(len(near.prop), child[gentle], parent[gentle])
@@ -121,8 +124,11 @@ def _plane_heights(near: _Near, rows: Ints, points: Floats) -> Floats:
     return near.nearest[rows, 2] + (offset * near.slope[rows]).sum(1)
 
 
-def _links(site: Site, near: _Near, middle: Floats) -> tuple[Ints, Ints]:
-    """(child, parent): a step from a triangle toward the middle, another goes on at its height."""
+def _links(site: Site, near: _Near, middle: Floats) -> tuple[Ints, Ints, Flags]:
+    """(child, parent): a step from a triangle toward the middle, another goes on at its height.
+
+    Also, for each triangle, whether there is nothing at all beyond that step, as in a hole.
+    """
     toward = middle.T[near.prop] - near.nearest[:, :2]
     share = np.minimum(SEAM_WIDTH * site.metre / np.hypot(*toward.T), 1)
     x, y = (near.nearest[:, :2] + share[:, None] * toward).T
@@ -136,7 +142,30 @@ def _links(site: Site, near: _Near, middle: Floats) -> tuple[Ints, Ints]:
     meeting = np.flatnonzero(abs(step) <= SEAM_HEIGHT * site.metre)
     # One parent only, or a ramp would be joined to the floor that runs on under it.
     first = meeting[run_starts(child[meeting])]
-    return child[first], parent[first]
+    return child[first], parent[first], np.bincount(found.point, minlength=len(x)) == 0
+
+
+def _links_along_rims(
+    near: _Near, linked: Ints, ends_in_void: Flags, middle: Floats, half: Floats
+) -> tuple[Ints, Ints]:
+    """Triangles whose way to the middle ends at an edge are joined by their corners.
+
+    At a step, only to each other, since the side of a ramp also meets the floor at one corner.
+    """
+    is_on_a_rim = near.distance > 0
+    is_on_a_rim[linked] = False
+    takes_part = is_on_a_rim | np.isin(near.prop, near.prop[ends_in_void])
+    row = np.flatnonzero(takes_part).repeat(3)
+    corners = near.corners[takes_part].reshape(-1, 3)
+    prop = near.prop[row]
+    is_near = np.hypot(*(corners[:, :2].T - middle[:, prop]) / half[:, prop]) <= _CIRCLE
+    vertex = welded(corners[is_near], prop[is_near])
+    row = row[is_near]
+    is_at_void = np.isin(vertex, vertex[ends_in_void[row]])
+    joins = is_on_a_rim[row] | is_at_void
+    one_row_of_vertex = np.zeros(len(row), np.intp)
+    one_row_of_vertex[vertex[joins]] = row[joins]
+    return row[joins], one_row_of_vertex[vertex[joins]]
 
 
 def _joined(count: int, child: Ints, parent: Ints) -> Ints:

@@ -5,9 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..numeric.arrays import Floats, Ints
+from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax
-from ..tolerances import BULK_SHARE, END_SHARE, THROUGH_HANDICAP, WALL_GRADIENT, WALL_OVER_FLOOR
+from ..tolerances import (
+    BULK_SHARE,
+    END_SHARE,
+    PLATFORM_SHARE,
+    THROUGH_HANDICAP,
+    TOP_HEAVY,
+    WALL_GRADIENT,
+    WALL_OVER_FLOOR,
+)
 from .footings import Footings
 from .layers import Floors, floors_at
 from .nearest import nearest_points
@@ -26,6 +34,7 @@ def square_pattern(count: int, half_side: float) -> Floats:
 CENTRE = np.zeros((1, 2))
 ENDS = END_SHARE * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])  # in opposite pairs
 GAUGE = square_pattern(3, BULK_SHARE)  # where the steepness of a floor is taken
+_WHOLE = square_pattern(5, BULK_SHARE)
 
 
 class Anchors(NamedTuple):
@@ -72,7 +81,8 @@ class Soundings:
 
     def _floors(self, site: Site, footings: Footings) -> Floors:
         x, y, _ = self._points.T
-        return floors_at(site, x, y, footings.rank.repeat(self._shape[1]))
+        floors = floors_at(site, x, y, footings.rank.repeat(self._shape[1]))
+        return rows_of(floors, ~_are_twigs(site, footings, floors, floors.point // self._shape[1]))
 
     def _move_onto_ground(self, site: Site, footings: Footings, lost: Ints) -> bool:
         """Over a hole or past the edge, all lines go to the nearest ground under the footing."""
@@ -135,6 +145,26 @@ class Soundings:
         floors = self.floors
         places = np.column_stack([self._points[floors.point, :2], floors.z])
         return Anchors(pick(places, floor), pick(floors.slope, floor), wall_gradient)
+
+
+def _are_twigs(site: Site, footings: Footings, floors: Floors, prop: Ints) -> Flags:
+    """Which floors are parts of other props that are too slight for the bulk of a top-heavy one."""
+    doubtful = ~floors.is_terrain & (footings.spread.min(1) > TOP_HEAVY)[prop]
+    if not doubtful.any():
+        return doubtful
+    rows = np.unique(prop[doubtful])
+    some = rows_of(footings, rows)
+    x, y, _ = (
+        some._replace(sides=some.sides * some.spread[..., None]).points(_WHOLE).reshape(-1, 3).T
+    )
+    wide = floors_at(site, x, y, some.rank.repeat(len(_WHOLE)))
+    wide = rows_of(wide, ~wide.is_terrain)
+    # Complex numbers sort by prop, and then by height.
+    keys = np.sort(rows[wide.point // len(_WHOLE)] + 1j * wide.z)
+    level = prop + 1j * floors.z
+    band = 1j * footings.cover[prop]
+    at_that_level = np.searchsorted(keys, level + band) - np.searchsorted(keys, level - band)
+    return doubtful & (at_that_level < PLATFORM_SHARE * len(_WHOLE))
 
 
 def pick(values: Floats, floor: Ints) -> Floats:

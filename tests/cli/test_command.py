@@ -20,7 +20,7 @@ def test_snap_writes_a_new_file_and_one_line_for_it(tmp_path):
     done = run("snap", "level.blend", *NAMES, "--offset", "-1e-1", "-o", "out.blend", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.splitlines() == [
-        "level.blend: 2 moved; saved as out.blend",
+        "level.blend: 2 moved; furthest: Barrel, 11 m; saved as out.blend",
         "Total: 1 file (1 ok); props: 2 moved",
     ]
     assert crate_height(tmp_path / "out.blend") == 1.9
@@ -91,7 +91,10 @@ def test_the_panel_names_the_terrain_and_a_dry_run_saves_nothing(tmp_path, addon
     bpy.context.scene.terrain_snap.terrain_object = ground
     save(tmp_path / "level.blend")
     done = run("snap", "level.blend", "--objects", "*", "--dry-run", cwd=tmp_path)
-    assert (done.returncode, "2 moved; dry run" in done.stdout) == (0, True)
+    assert (done.returncode, "2 moved; furthest" in done.stdout and "; dry run" in done.stdout) == (
+        0,
+        True,
+    )
     assert files_in(tmp_path) == ["level.blend"]
     assert run("snap", "level.blend", "--objects", "*", "--in-place", cwd=tmp_path).returncode == 0
     assert crate_height(tmp_path / "level.blend") == 2

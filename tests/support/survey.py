@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-import bpy
 import numpy as np
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
+from .kit import kit_mesh
 from .scenes import box_mesh, link, world_triangles
 
 KINDS = ("open", "wall", "corner", "brink", "landing", "low ceiling")
@@ -30,22 +30,9 @@ class Place(NamedTuple):
     heading: float
 
 
-def imported(path):
-    before = set(bpy.data.objects)
-    bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50)
-    return [obj for obj in bpy.data.objects if obj not in before and obj.type == "MESH"]
-
-
 def asset_of(mesh):
     points = np.array([vertex.co for vertex in mesh.vertices])
     return Asset(mesh, points.min(0), points.max(0))
-
-
-def kit_mesh(data, name):
-    obj, *_ = imported(data / "levels" / "halloween_kit" / f"{name}.gltf")
-    mesh = obj.data
-    bpy.data.objects.remove(obj)
-    return mesh
 
 
 def assets(data):

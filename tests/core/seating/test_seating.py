@@ -5,19 +5,19 @@ from hypothesis import strategies as st
 
 from support import brute_force
 from support.gaps import gap_range
+from support.rows import props_at
 from terrain_snap.core import Grid, TriangleMesh
-from terrain_snap.core.seating.props import Props
-from terrain_snap.core.seating.settings import Settings, as_rules
-from terrain_snap.core.seating.shapes import Shape, Shapes
+from terrain_snap.core.seating.lower_parts import Shape
+from terrain_snap.core.seating.measure import measure
+from terrain_snap.core.seating.props import Site
+from terrain_snap.core.seating.shapes import Shapes
 from terrain_snap.core.seating.solver import solve
+from terrain_snap.core.surfaces.mesh_geometry import MeshGeometry
 from terrain_snap.core.surfaces.surface import geometry_of
 
 
-def props_at(origin, linear, shape, contact):
-    count = len(origin)
-    frames, free = np.tile(np.eye(3), (count, 1, 1)), np.ones(count, bool)
-    rules = as_rules([Settings(contact=contact)] * count)
-    return Props(shape, linear, origin, frames, rules, np.full(count, np.nan), free, ~free)
+def site(surface):
+    return Site(geometry_of(surface), 1.0)
 
 
 def rough_ground(rng, kind, offset=0.0):
@@ -37,7 +37,13 @@ def sheet(rng, relief):
 @pytest.mark.parametrize("kind", ["grid", "mesh"])
 @pytest.mark.parametrize("contact", ["rest", "sink"])
 @given(seed=st.integers(0, 2**32 - 1), offset=st.sampled_from([0.0, 4e6]))
-def test_contact_is_exact_on_rough_ground_with_holes_and_edges(kind, contact, seed, offset):
+def test_contact_is_exact_on_rough_ground_with_holes_and_edges(
+    kind, contact, seed, offset, monkeypatch
+):
+    """The search alone: here nothing is a wall, a crown or another floor."""
+    monkeypatch.setattr("terrain_snap.core.seating.ground.WALL_GRADIENT", np.inf)
+    monkeypatch.setattr("terrain_snap.core.seating.shapes.foot_of", lambda shape, *_: shape)
+    monkeypatch.setattr(MeshGeometry, "layered", False)
     rng = np.random.default_rng(seed)
     surface, ground = rough_ground(rng, kind, offset)
     shapes = [sheet(rng, 0.3 if contact == "rest" else 0) for _ in range(3)]
@@ -47,10 +53,30 @@ def test_contact_is_exact_on_rough_ground_with_holes_and_edges(kind, contact, se
     origin = rng.uniform(-8, 8, (6, 3)) + np.array([offset, offset, 0])
     linear = (np.eye(3) + rng.uniform(-0.25, 0.25, (6, 3, 3))) * rng.uniform(0.3, 2, (6, 1, 3))
     index = rng.integers(0, 3, 6)
-    seats = solve(geometry_of(surface), Shapes(shapes), props_at(origin, linear, index, contact))
+    seats = solve(site(surface), Shapes(shapes), props_at(origin, linear, index, contact))
     for k, (vertices, triangles) in enumerate(shapes[each] for each in index):
         gaps = gap_range((vertices @ linear[k].T + origin[k])[triangles], ground)
         assert -seats.shift[k, 2] == pytest.approx(gaps[contact == "sink"], abs=1e-5, nan_ok=True)
+
+
+@pytest.mark.parametrize("contact", ["rest", "sink"])
+@given(seed=st.integers(0, 2**32 - 1), is_split=st.booleans())
+def test_a_mesh_with_a_hole_and_borders_is_one_floor(contact, seed, is_split):
+    rng, xs = np.random.default_rng(seed), np.linspace(-4, 4, 17)
+    z = rng.uniform(-0.15, 0.15, (17, 17)) + 0.4 * xs
+    z[8, 8] = np.nan
+    vertices, triangles = brute_force.grid_triangles(xs, xs, z)
+    corners = vertices[triangles]
+    if is_split:  # as glTF stores flat shading
+        vertices, triangles = corners.reshape(-1, 3), np.arange(triangles.size).reshape(-1, 3)
+    ground, tile = site(TriangleMesh(vertices, triangles)), sheet(rng, 0)
+    origin = rng.uniform(-1, 1, (8, 3)) * np.repeat([[0.7], [4.5]], 4, 0)
+    props = props_at(origin, np.tile(np.eye(3), (8, 1, 1)), np.zeros(8, int), contact)
+    gaps = [
+        gap_range((tile.vertices + at)[tile.triangles], corners)[contact == "sink"] for at in origin
+    ]
+    assert -solve(ground, Shapes([tile]), props).shift[:, 2] == pytest.approx(gaps, abs=1e-6)
+    assert measure(ground, Shapes([tile]), props).gap == pytest.approx(gaps, abs=1e-6)
 
 
 @given(seed=st.integers(0, 2**32 - 1), sign=st.sampled_from([1, -1]))
@@ -66,7 +92,7 @@ def test_contact_is_exact_for_fine_shapes_on_unbroken_ground(seed, sign):
     )
     origin, linear = rng.uniform(-2, 2, (5, 3)), np.eye(3) + rng.uniform(-0.2, 0.2, (5, 3, 3))
     props = props_at(origin, linear, np.zeros(5, int), "rest" if sign > 0 else "sink")
-    seats = solve(geometry_of(Grid.from_axes(xs, xs, z)), Shapes([bowl]), props)
+    seats = solve(site(Grid.from_axes(xs, xs, z)), Shapes([bowl]), props)
     for k in range(5):
         placed = (bowl.vertices @ linear[k].T + origin[k])[bowl.triangles]
         gaps = gap_range(placed, vertices[triangles])
@@ -78,5 +104,5 @@ def test_a_peak_under_the_middle_of_a_floor_and_a_ridge_under_a_plank():
     peak = Grid([[0, 0, 0], [0, 5, 0], [0, 0, 0]], origin=(-1.7, -2), spacing=(2, 2.1))
     ridge = Grid([[0, 3, 0], [0, 3, 0]], origin=(-4, -9), spacing=(4.2, 18))
     prop = props_at(np.zeros((1, 3)), np.eye(3)[None], np.zeros(1, int), "rest")
-    assert solve(geometry_of(peak), floor, prop).shift[0, 2] == pytest.approx(5)
-    assert solve(geometry_of(ridge), floor, prop).shift[0, 2] == pytest.approx(3)
+    assert solve(site(peak), floor, prop).shift[0, 2] == pytest.approx(5)
+    assert solve(site(ridge), floor, prop).shift[0, 2] == pytest.approx(3)

@@ -6,9 +6,14 @@ import numpy as np
 import pytest
 
 from support import brute_force
+from support.rows import props_at
 from terrain_snap.core import Grid, TriangleMesh
 from terrain_snap.core.numeric.chunks import weighted_slices
-from terrain_snap.core.seating.ground import Ground, Storeys
+from terrain_snap.core.numeric.matrices import identities
+from terrain_snap.core.seating.lower_parts import Shape
+from terrain_snap.core.seating.props import Site
+from terrain_snap.core.seating.shapes import Shapes
+from terrain_snap.core.seating.solver import solve
 from terrain_snap.core.surfaces.composite import Composite
 from terrain_snap.core.surfaces.index.box_tree import _curve_order
 from terrain_snap.core.surfaces.surface import geometry_of
@@ -39,11 +44,9 @@ def test_a_roof_is_no_ground_to_thousands_of_props_on_a_large_grid():
         [geometry_of(Grid.from_axes(lines, lines, np.zeros((1025, 1025)))), geometry_of(roof)]
     )
     anchor = np.random.default_rng(1).uniform((-400, -400, 0), (400, 400, 0), (count, 3))
-    storeys = Storeys(anchor, np.zeros((count, 2)), np.zeros(count, int), np.ones(count, bool))
-    ground, low, high = Ground(surface, storeys), anchor.T[:2] - 0.1, anchor.T[:2] + 0.1
-    ground.survey(low, high)
-    box, corners = ground.pairs(np.arange(count), low, high)
-    assert (len(set(box)), corners[2].max()) == (count, 0)
+    tile = Shape(*brute_force.grid_triangles([-0.1, 0.1], [-0.1, 0.1], np.zeros((2, 2))))
+    props = props_at(anchor + np.array([0, 0, 1]), identities(count), np.zeros(count, int), "rest")
+    assert solve(Site(surface, 1.0), Shapes([tile]), props).shift[:, 2].tolist() == [-1] * count
 
 
 def test_neighbours_in_the_box_tree_are_neighbours_in_space():
