@@ -86,6 +86,7 @@ def race(work, build, count, folder):
     theirs = seconds_within(export_gltf, PATIENCE * ours)
     if theirs is None:
         cells = f"{ours:.3f} | over {PATIENCE * ours:.0f} | over {PATIENCE}×"
+        print()  # the exporter leaves its last line open
         print(f"| {title} | glTF export, stopped | {cells} | {TARGET}× |", flush=True)
         return
     placed = [
