@@ -5,7 +5,7 @@ by slots; `reported` turns a slot into the number that users are told.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -128,6 +128,11 @@ class Geometry(ABC):
         heights = np.full(len(x), np.nan)
         heights[found.point] = found.z
         return heights
+
+    def height_finder(self, x: Floats, y: Floats) -> Callable[[Floats, Floats], Floats]:
+        """What gives the top `heights` for any batch of these points (n,), on any thread."""
+        self.prepare(heights=True)
+        return self.heights
 
     def table(self, xs: Floats, ys: Floats, sign: int = TOP) -> Floats:
         """Heights [row, column] at every pair of the rising coordinates xs and ys."""

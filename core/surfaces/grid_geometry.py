@@ -12,6 +12,7 @@ from ..numeric.ragged import expand
 from .geometry import Crossings, Geometry
 from .index.axis import Axis
 from .index.height_pyramid import HeightPyramid
+from .index.marching import Marcher
 from .piercing import pierce_columns
 
 DIAGONALS = ("sw-ne", "nw-se")
@@ -20,6 +21,7 @@ MOST_SAMPLES = 32769**2  # sample numbers stay within int32
 # Steps east and north to each corner, [corner, 2 * is_nw_se + is_north_half], anticlockwise.
 _EAST = np.array([[0, 0, 0, 1], [1, 1, 1, 1], [1, 0, 0, 0]])
 _NORTH = np.array([[0, 0, 0, 0], [0, 1, 0, 1], [1, 1, 1, 1]])
+_WORTH_MARCHING = 500  # rays
 
 
 class GridGeometry(Geometry):
@@ -269,12 +271,24 @@ class GridGeometry(Geometry):
     def _pyramid(self) -> HeightPyramid:
         return HeightPyramid(self.x_axis, self.y_axis, self.samples, self.bounds[:, 2])
 
+    @cached_property
+    def _marcher(self) -> Marcher | None:
+        is_plain = self.x_axis.even and self.y_axis.even and not self._has_holes
+        return Marcher(self.x_axis, self.y_axis, self.samples) if is_plain else None
+
+    def _heights_on_axes(self, x: Floats, y: Floats) -> Floats:
+        return self._closed_form(x, y)[0]
+
     def ray_pairs(
         self, origins: Floats, directions: Floats, margin: float
     ) -> Iterator[tuple[Ints, Ints]]:
         if self._unframe is not None:
             origins = np.array([*self.to_axes(origins[0], origins[1]), origins[2]])
             directions = np.array([*(self._unframe @ directions[:2]), directions[2]])
-        for ray, *blocks in self._pyramid.blocks_along(origins, directions, margin):
+        stretches = self._pyramid.stretches(origins, directions, margin)
+        if origins.shape[1] >= _WORTH_MARCHING and self._marcher:
+            rays = np.concatenate([origins, directions])
+            stretches = self._marcher.narrowed(self._heights_on_axes, rays, *stretches, margin)
+        for ray, *blocks in self._pyramid.blocks_along(origins, directions, *stretches, margin):
             block, triangle = self._triangles_in(*blocks)
             yield ray.take(block), triangle

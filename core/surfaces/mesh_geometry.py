@@ -1,6 +1,6 @@
 """Terrain made of any triangles."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from .geometry import Crossings, Geometry
 from .index.axis import Axis
 from .index.bins import Bins
 from .index.box_tree import BoxTree
+from .index.plain_cells import plain_cells
 from .piercing import GRAZE_HANDICAP
 from .raster import Drawing, rasterize
 from .topology import Topology, inner_triangles, topology_of
@@ -95,6 +96,11 @@ class MeshGeometry(Geometry):
         if (found.point[1:] < found.point[:-1]).any():
             return found.take(np.argsort(found.point, kind="stable"))
         return found
+
+    def height_finder(self, x: Floats, y: Floats) -> Callable[[Floats, Floats], Floats]:
+        self.prepare(heights=True)
+        cells = plain_cells(self, self.triangles, x, y)
+        return cells.heights if cells else self.heights
 
     def table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
         if min(len(xs), len(ys)) > 1:

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Floats, Ints, as_floats, as_points, broadcast_pair
-from ..numeric.chunks import CHUNK, even_slices, in_parallel
+from ..numeric.chunks import CHUNK, even_slices, in_parallel, thread_count
 from .geometry import Geometry
 from .piercing import cross
 from .rays import nearest_hits
 
-_RAY_CHUNK = 1 << 13
+_MOST_RAYS_AT_ONCE = 1 << 15
 _STRAIGHT_DOWN = np.array([[0.0], [0.0], [-1.0]])
 
 
@@ -76,11 +76,11 @@ class Surface:
             return self._geometry.table(xs.ravel(), ys.ravel())
         shape, east, north = _flat_coordinates(xs, ys)
         heights = np.empty(len(east))
+        find = self._geometry.height_finder(east, north)
 
         def fill(batch: slice) -> None:
-            heights[batch] = self._geometry.heights(east[batch], north[batch])
+            heights[batch] = find(east[batch], north[batch])
 
-        self._geometry.prepare(heights=True)
         in_parallel(fill, even_slices(len(east)))
         return heights.reshape(shape) if shape else float(heights[0])
 
@@ -128,7 +128,7 @@ class Surface:
 
         if not np.isnan(self.bounds).any():
             self._geometry.prepare(shapes=True)
-            in_parallel(fill, even_slices(len(starts), _RAY_CHUNK))
+            in_parallel(fill, even_slices(len(starts), _ray_batch(len(starts))))
         return _reshaped(hits, shape)
 
     def _record(
@@ -157,6 +157,12 @@ class Surface:
 def geometry_of(surface: Surface) -> Geometry:
     """The way from the public face to the package's own interface."""
     return surface._geometry
+
+
+def _ray_batch(count: int) -> int:
+    """So many that each thread gets an equal share, unless that is too few to be worth a thread."""
+    batches = thread_count() * (1 + count // (thread_count() * _MOST_RAYS_AT_ONCE))
+    return max(1 + count // batches, _MOST_RAYS_AT_ONCE // 4)
 
 
 def _flat_coordinates(x: ArrayLike, y: ArrayLike) -> tuple[tuple[int, ...], Floats, Floats]:

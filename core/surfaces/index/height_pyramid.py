@@ -33,18 +33,28 @@ class HeightPyramid:
         spans = np.maximum(np.arange(max(x.cells, y.cells)), 1)
         self._level_for_span = np.ceil(np.log2(spans)).astype(np.intp)
 
-    def blocks_along(
+    def _slack(self, margin: float) -> float:
+        return margin + 2e-7 * self._relief  # the ranges are float32
+
+    def stretches(
         self, origins: Floats, directions: Floats, margin: float
+    ) -> tuple[Floats, Floats]:
+        """Where rays (3, n) enter and leave the grid's box; they miss where enter > leave."""
+        slack = self._slack(margin)
+        low = np.array([self._x.first - margin, self._y.first - margin, self._floor - slack])
+        top = self._floor + self._relief + slack
+        high = np.array([self._x.last + margin, self._y.last + margin, top])
+        return slab_interval(low[:, None], high[:, None], origins, reciprocal(directions))
+
+    def blocks_along(
+        self, origins: Floats, directions: Floats, enter: Floats, leave: Floats, margin: float
     ) -> Iterator[tuple[Ints, Ints, Ints, Ints, Ints]]:
-        """Batches of (ray, west, east, south, north): cells that a ray crosses at ground level.
+        """Batches of (ray, west, east, south, north): cells that a stretch crosses at ground level.
 
         The pieces join end to end, so no cell on the way is stepped over.
         """
         origins = origins - np.array([[0], [0], [self._floor]])
-        slack = margin + 2e-7 * self._relief  # the ranges are float32
-        low = np.array([[self._x.first - margin], [self._y.first - margin], [-slack]])
-        high = np.array([[self._x.last + margin], [self._y.last + margin], [self._relief + slack]])
-        enter, leave = slab_interval(low, high, origins, reciprocal(directions))
+        slack = self._slack(margin)
         ray: Ints = np.flatnonzero(enter <= leave)
         whole = directions * (leave - enter)
         entry, backward = origins + enter * directions, np.minimum(whole, 0)
