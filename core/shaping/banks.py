@@ -19,7 +19,7 @@ from .records import select, stacked
 from .rims import Rims
 from .tolerances import PIERCING, VISIBLE_GAP, WELD
 
-_SPACINGS_PER_BIN = 3.0
+_SPACINGS_PER_BIN = 3.5
 _MOST_BIN_PAIRS = 2_000_000
 _STEEPEST_RIM = 0.9  # of the bank's slope; a steeper rim's lowest cone would come from far away
 _NEARNESS = 1.5  # the power of the distance by which pulls fade; this keeps the slope even
@@ -60,7 +60,9 @@ def bank(points: Floats, rims: Rims, beds: Beds, spacing: float) -> Banked:
     if not len(louder):
         return banked
     say = np.where(say > rims.run + spacing, say, rims.run)
-    disputed = points_in(points, *rims._replace(run=say).take(louder).boxes())
+    # Beyond its run, it only ever limits ground that another bank has moved.
+    moved = np.flatnonzero(banked.rim >= 0)
+    disputed = moved[points_in(points.take(moved, 0), *rims._replace(run=say).take(louder).boxes())]
     again = _bank(points[disputed], rims, say, beds, spacing)[0]
     banked.z[disputed] = again.z
     banked.rim[disputed] = again.rim
@@ -177,26 +179,38 @@ class _Cones:
     ) -> tuple[Ints, Ints]:
         """(rim, bin) wherever the cone could be under a point's height, and maybe the lowest."""
         highest = bins.highest(heights)
-        summit = highest if heights is natural else bins.highest(natural)
+        summit = bins.highest(natural) if only_lowest and heights is not natural else highest
         rims, firsts, counts = bins.rows_in(*self._rims._replace(run=self._say).boxes())
         steepest = np.maximum(self._rims.slope, length(self._rims.gradient))
-        base = self._rims.start[:, 2] - abs(self._rims.step[:, 2]) - steepest * self._rims.shoulder
+        middle = (self._rims.start + self._rims.step / 2).T.copy()
+        girth = self._span / 2 + self._rims.shoulder
+        base = middle[2] - abs(self._rims.step[:, 2]) / 2
+        base -= length(self._rims.gradient) * self._rims.shoulder
 
         def bound(piece: slice) -> _Bounds:
             row, chosen = expand(firsts[piece], counts[piece])
             rim = rims[piece].take(row)
-            is_above = np.flatnonzero(highest.take(chosen) > base.take(rim))
+            # A first, cheap look, as if the whole rim were at its middle and its lowest.
+            east = bins.x.take(chosen) - middle[0].take(rim)
+            north = bins.y.take(chosen) - middle[1].take(rim)
+            far = np.sqrt(east * east + north * north) - girth.take(rim) - bins.radii.take(chosen)
+            far = np.maximum(far, 0)
+            is_above = np.flatnonzero(
+                (highest.take(chosen) > base.take(rim) + far * self._rims.slope.take(rim))
+                & (far < self._say.take(rim))
+            )
             rim, chosen = rim.take(is_above), chosen.take(is_above)
             top, run = self._tops(
                 self._table.take(rim, 1), bins.x.take(chosen), bins.y.take(chosen)
             )
-            leeway = bins.radius * steepest.take(rim)
+            radius = bins.radii.take(chosen)
+            leeway = radius * steepest.take(rim)
             least = top + run * self._rims.slope.take(rim) - leeway
-            most = self._cone(rim, top, run + bins.radius, summit.take(chosen))
-            most += leeway - bins.radius * self._rims.slope.take(rim)
+            most = self._cone(rim, top, run + radius, summit.take(chosen))
+            most += leeway - radius * self._rims.slope.take(rim)
             say = self._say.take(rim)
-            most[run + bins.radius >= say] = np.inf
-            may_bind = (least < highest.take(chosen)) & (run - bins.radius < say)
+            most[run + radius >= say] = np.inf
+            may_bind = (least < highest.take(chosen)) & (run - radius < say)
             return select(_Bounds(rim, chosen, least, most), may_bind)
 
         found = stacked(_in_batches(bound, counts))

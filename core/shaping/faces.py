@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.ragged import group_argmax, run_starts
+from ..numeric.ragged import group_argmax, run_starts, stable_order
 from ..surfaces.geometry import Geometry
 from .bends import (
     Bends,
@@ -60,27 +60,35 @@ class CutFaces(NamedTuple):
         )
 
 
+class _Footing(NamedTuple):
+    """For each corner of the pieces."""
+
+    points: Floats  # (n, 3), in the world
+    heights: Floats  # of the ground
+    slopes: Floats  # (n, 2)
+
+
 def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometry) -> CutFaces:
     """`vertices` (n, 3) are in the world, and `soles` (n, 3) are on the sole under them."""
     triangles = faces.corner_vertices[faces.triangles]
     corners, sole_corners = vertices[triangles], soles[triangles]
     lines = edge_numbers(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)).reshape(-1, 3)
 
-    def cut(batch: slice) -> tuple[Pieces, Floats, Floats]:
+    def cut(batch: slice) -> tuple[Pieces, _Footing]:
         pieces = _cut(corners[batch], sole_corners[batch], lines[batch], lines.size, ground)
-        heights, slopes = _ground_at_corners(pieces, sole_corners[batch], ground)
-        return pieces._replace(triangle=pieces.triangle + batch.start), heights, slopes
+        points = mixed(pieces.weights, corners[batch].take(pieces.triangle, 0))
+        under = _Footing(points, *_ground_at_corners(pieces, sole_corners[batch], ground))
+        return pieces._replace(triangle=pieces.triangle + batch.start), under
 
-    batches, each_heights, each_slopes = zip(*in_batches(len(corners), ground, cut), strict=True)
+    batches, footings = zip(*in_batches(len(corners), ground, cut), strict=True)
     pieces = Pieces.joined(_with_own_cuts(batches, lines.size))
-    heights, slopes = np.concatenate(each_heights), np.concatenate(each_slopes)
+    points, heights, slopes = stacked(footings)
 
     face_of_triangle = faces.owners[faces.triangles[:, 0]]
-    points = mixed(pieces.weights, corners.take(pieces.triangle, 0))
     is_whole = _whole_faces(pieces, face_of_triangle, points, heights, slopes)
     rows, polygon = _with_whole_faces(pieces, faces, is_whole)
-    end_weights = pieces.weights[pieces.following()[rows]]
-    mesh = stitch(pieces.take(rows)._replace(polygon=polygon), end_weights, corners)
+    end_weights = pieces.weights.take(pieces.following()[rows], 0)
+    mesh = stitch(pieces.take(rows)._replace(polygon=polygon), points.take(rows, 0), end_weights)
 
     # At a step a vertex has two heights. With the upper, no ground comes through.
     sample = one_of_each(mesh.vertex)
@@ -179,23 +187,25 @@ def _whole_faces(
 ) -> Flags:
     """Which faces were not cut and lie over one plane, or over nothing, so they can stay."""
     face = face_of_triangle[pieces.triangle]
-    triangle_counts = np.bincount(face_of_triangle)
-    sample = one_of_each(face)[face]
-    on_plane = heights[sample] + dot(slopes[sample], points - points[sample])
-    fits = np.isclose(heights, on_plane, rtol=0, atol=2 * FLAT, equal_nan=True)
-    return (np.bincount(face) == 3 * triangle_counts) & (np.bincount(face, ~fits) == 0)
+    is_uncut = np.bincount(face) == 3 * np.bincount(face_of_triangle)
+    rows = np.flatnonzero(is_uncut[face])
+    sample = one_of_each(face)[face[rows]]
+    on_plane = heights[sample] + dot(slopes[sample], points[rows] - points[sample])
+    fits = np.isclose(heights[rows], on_plane, rtol=0, atol=2 * FLAT, equal_nan=True)
+    is_uncut[face[rows[~fits]]] = False
+    return is_uncut
 
 
 def _with_whole_faces(pieces: Pieces, faces: Faces, is_whole: Flags) -> tuple[Ints, Ints]:
     """The rows of `pieces` to keep, in order, and their polygons. A whole face is one polygon."""
     face_of_corner = faces.owners
-    corner = faces.triangles[pieces.triangle, pieces.weights.argmax(1)]
-    face = face_of_corner[corner]
-    in_whole = is_whole[face]
-    is_rim = corner[pieces.following()] == following(face_of_corner)[corner]
-    rows = np.flatnonzero(is_rim | ~in_whole)
-    polygon = np.where(in_whole, -1, pieces.polygon)[rows]
-    order = np.lexsort((np.where(in_whole[rows], corner[rows], rows), polygon, face[rows]))
-    rows, polygon = rows[order], polygon[order]
-    is_start = (np.diff(polygon, prepend=-2) != 0) | (np.diff(face[rows], prepend=-1) != 0)
-    return rows, np.cumsum(is_start) - 1
+    face = face_of_corner[faces.triangles[:, 0]][pieces.triangle]
+    cut = np.flatnonzero(~is_whole[face])
+    whole = np.flatnonzero(is_whole[face])
+    corner = np.zeros(len(face), np.intp)
+    corner[whole] = faces.triangles[pieces.triangle[whole], pieces.weights[whole].argmax(1)]
+    rim = whole[corner[pieces.following()[whole]] == following(face_of_corner)[corner[whole]]]
+    rows = np.concatenate([cut, rim[np.argsort(corner[rim])]])
+    rows = rows[stable_order(face[rows])]
+    polygon = np.where(is_whole[face], -1 - face, pieces.polygon)[rows]
+    return rows, np.cumsum(np.diff(polygon, prepend=polygon[0] - 1) != 0) - 1

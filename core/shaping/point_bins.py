@@ -49,12 +49,13 @@ class Bins:
         self.starts = run_starts(keys[self.order])
         self.counts = np.diff(self.starts, append=len(keys))
         self._keys = keys[self.order[self.starts]]
-        west, east = -self.highest(-self.point_x), self.highest(self.point_x)
-        south, north = -self.highest(-self.point_y), self.highest(self.point_y)
-        # Each bin's points lie within `radius` of its x and y.
-        self.x = (west + east) / 2
-        self.y = (south + north) / 2
-        self.radius = float(np.hypot(east - west, north - south).max()) / 2
+        # Each bin's points lie within its radius of its x and y.
+        x, y = self.point_x.take(self.order), self.point_y.take(self.order)
+        self.x = np.add.reduceat(x, self.starts) / self.counts
+        self.y = np.add.reduceat(y, self.starts) / self.counts
+        x -= self.x.repeat(self.counts)
+        y -= self.y.repeat(self.counts)
+        self.radii = np.sqrt(np.maximum.reduceat(x * x + y * y, self.starts))
 
     def _cells(self, x: Floats, y: Floats) -> tuple[Ints, Ints]:
         column = np.floor((x - self._corner[0]) / self._size).astype(np.int64)

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.ragged import expand
-from .bends import mixed
 from .cutting import Pieces
 from .graphs import clusters, components, largest_by, one_of_each
 from .plane import TINY
@@ -23,13 +22,13 @@ class Stitched(NamedTuple):
     vertex_of_piece: Ints  # for each corner of the pieces; -1 if its vertex has gone
 
 
-def stitch(pieces: Pieces, end_weights: Floats, corners: Floats) -> Stitched:
-    """`end_weights` (n, 3) is where each side ends, on the triangle of the corner it starts from.
+def stitch(pieces: Pieces, start: Floats, end_weights: Floats) -> Stitched:
+    """`start` (n, 3) are the corners in the world. `end_weights` (n, 3) is where each side ends,
+    on the triangle of the corner that it starts from.
 
     Every line has stations where a side on it starts or ends. A side takes in all that it passes.
     """
-    own = corners.take(pieces.triangle, 0)
-    start, end = mixed(pieces.weights, own), mixed(end_weights, own)
+    end = start.take(pieces.following(), 0)
     heading = _headings(pieces.line, end - start)
     along = np.concatenate([np.einsum("nk,nk->n", each, heading) for each in (start, end)])
     stations = clusters(np.tile(pieces.line, 2), along, WELD)

@@ -33,19 +33,22 @@ LAYOUTS = {
 }
 
 
-def read_attribute(attribute: Any) -> NDArray[Any]:
+def read_attribute(attribute: bpy.types.Attribute) -> NDArray[Any]:
     """(n,) or (n, width), for an attribute whose type is in `LAYOUTS`."""
     return read_array(attribute.data, *LAYOUTS[attribute.data_type])
 
 
-def read_matrices(attribute: Any) -> Floats:
+def read_matrices(attribute: bpy.types.Attribute) -> Floats:
     """(n, 4, 4). Blender keeps them column by column."""
     columns_first = read_attribute(attribute).reshape(-1, 4, 4)
     return columns_first.transpose(0, 2, 1).astype(float, order="C")
 
 
-def write_attribute(mesh: Any, name: str, kind: str, domain: str, values: NDArray[Any]) -> None:
-    attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
+def write_attribute(
+    mesh: bpy.types.Mesh, name: str, kind: str, domain: str, values: NDArray[Any]
+) -> None:
+    attributes: Any = mesh.attributes  # the stubs take only literal kinds and domains
+    attribute = attributes.get(name) or attributes.new(name, kind, domain)
     layout = LAYOUTS[kind]
     attribute.data.foreach_set(layout.field, np.ascontiguousarray(values, layout.dtype).ravel())
 

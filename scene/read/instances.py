@@ -82,7 +82,7 @@ def _asset_of(shown: Any) -> str:
     return shown.name or (shown.mesh.name if shown.mesh else "")
 
 
-def _geometry_of(obj: Any) -> Any:
+def _geometry_of(obj: bpy.types.Object) -> Any:
     return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).evaluated_geometry()
 
 
@@ -116,14 +116,14 @@ def _pieces_of(shown: Any, reader: MeshReader) -> list[ShownMesh]:
     return pieces
 
 
-def _object_pieces(obj: Any, reader: MeshReader) -> list[ShownMesh]:
+def _object_pieces(obj: bpy.types.Object, reader: MeshReader) -> list[ShownMesh]:
     if obj.instance_type == "COLLECTION" and obj.instance_collection:
         return _collection_pieces(obj.instance_collection, reader)
     has_geometry = obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "CURVES", "POINTCLOUD"}
     return _pieces_of(_geometry_of(obj), reader) if has_geometry else []
 
 
-def _collection_pieces(collection: Any, reader: MeshReader) -> list[ShownMesh]:
+def _collection_pieces(collection: bpy.types.Collection, reader: MeshReader) -> list[ShownMesh]:
     graph = bpy.context.evaluated_depsgraph_get()
     rendered = rendered_objects(collection)
     pieces = []
@@ -135,7 +135,7 @@ def _collection_pieces(collection: Any, reader: MeshReader) -> list[ShownMesh]:
     return pieces
 
 
-def _enabled_objects(collection: Any) -> list[bpy.types.Object]:
+def _enabled_objects(collection: bpy.types.Collection) -> list[bpy.types.Object]:
     found = [obj for obj in collection.objects if not obj.hide_viewport]
     for child in collection.children:
         if not child.hide_viewport:
@@ -170,7 +170,7 @@ def _probe(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Object]:
 
 
 def _probed_matrices(probe: bpy.types.Object) -> Floats:
-    mesh: Any = probe.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    mesh = probe.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     return read_matrices(mesh.attributes[_TRANSFORM]) if mesh.vertices else np.empty((0, 4, 4))
 
 
@@ -178,7 +178,6 @@ def _probed_kinds(
     probe: bpy.types.Object, matrices: Floats, reader: MeshReader
 ) -> tuple[Ints, list[list[ShownMesh]]]:
     shown: list[list[ShownMesh]] = [[] for _ in matrices]
-    instance: Any
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         is_ours = instance.is_instance and instance.parent.original == probe
         if is_ours and instance.object.type == "MESH" and (mesh := reader.read(instance.object)):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import bpy
 
@@ -20,9 +19,9 @@ def node_view(
         parts = graph.node("GeometryNodeSeparateComponents", {0: graph.geometry_of(obj)})
         mesh = bpy.data.meshes.new(NAME)
         undo.callback(bpy.data.meshes.remove, mesh)
-        view: Any = bpy.data.objects.new(NAME, mesh)
+        view = bpy.data.objects.new(NAME, mesh)
         undo.callback(bpy.data.objects.remove, view)
         view.modifiers.new(NAME, "NODES").node_group = graph.finish(show(graph, parts))
-        scene: Any = bpy.context.scene
+        scene = bpy.context.scene
         scene.collection.objects.link(view)
         yield view

@@ -158,7 +158,7 @@ def guiding_curve(obj: bpy.types.Object) -> bpy.types.Object | None:
 def followers_of(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, list[bpy.types.Object]]:
     """For each of the objects, those in the scene that are arrayed or bent along it."""
     found: dict[bpy.types.Object, list[bpy.types.Object]] = {obj: [] for obj in objects}
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     for obj in scene.objects if any(each.type == "CURVE" for each in objects) else ():
         curve = guiding_curve(obj)
         if curve in found:

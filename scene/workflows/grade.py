@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
-from typing import Any
 
 import bpy
 import numpy as np
@@ -52,7 +51,7 @@ def grade_each(
     The terrain keeps what it was graded to before, but for the `forgotten`. `undo` learns how to
     put back the buildings that are moved.
     """
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     recorded = recorded_gradings(terrain)
     present = set(scene.objects).difference(forgotten) if recorded else set()
     kept = {obj: grading for obj, grading in recorded.items() if obj in present}

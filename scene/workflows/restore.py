@@ -1,7 +1,6 @@
 """Taking the add-on's modifier off again, and a building's or a road's share of the grading."""
 
 from contextlib import ExitStack
-from typing import Any
 
 import bpy
 
@@ -34,7 +33,7 @@ def restore_objects(objects: list[bpy.types.Object]) -> Report:
 
 def _graded_terrains() -> list[list[bpy.types.Object]]:
     """The scene's graded tiles. Those that were graded together remember the same things."""
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     terrains: dict[frozenset[bpy.types.Object], list[bpy.types.Object]] = {}
     for tile in graded_tiles(obj for obj in scene.objects if obj.modifiers):
         terrains.setdefault(frozenset(recorded_gradings([tile])), []).append(tile)

@@ -65,7 +65,7 @@ def _sets_shaping(holder: bpy.types.ID) -> bool:
 
 def _shaping_rules(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, dict[str, Any]]:
     """The fields in force, for the objects whose own or inherited rule sets `shaping`."""
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     collections = filter(_sets_shaping, (scene.collection, *bpy.data.collections))
     inheriting = {obj for collection in collections for obj in collection.all_objects}
     ruled = [obj for obj in objects if obj in inheriting or _sets_shaping(obj)]
@@ -82,6 +82,6 @@ def _shaping_rules(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, di
 
 def shaped_objects(terrain: list[bpy.types.Object]) -> list[bpy.types.Object]:
     """All in the scene that is draped, or that the terrain is graded to."""
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     marks = find_marks(list(scene.objects), terrain)
     return [*marks.graded, *marks.draped]

@@ -8,7 +8,7 @@ share them, and a write is taken back by pointing at the old ones again.
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from types import TracebackType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
@@ -69,12 +69,12 @@ def bypassed(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
         yield
 
 
-def _identifiers(modifier: Any) -> dict[str, str]:
+def _identifiers(modifier: bpy.types.NodesModifier) -> dict[str, str]:
     sockets = modifier.node_group.interface.items_tree
     return {socket.name: socket.identifier for socket in sockets if socket.name in _EMPTY}
 
 
-def _inputs(modifier: Any) -> dict[str, Any]:
+def _inputs(modifier: bpy.types.NodesModifier) -> dict[str, Any]:
     keys = _identifiers(modifier)
     if hasattr(modifier, "properties"):  # where newer releases of Blender keep them
         given = {name: getattr(modifier.properties.inputs, key).value for name, key in keys.items()}
@@ -82,7 +82,7 @@ def _inputs(modifier: Any) -> dict[str, Any]:
     return _EMPTY | {name: modifier.get(key) for name, key in keys.items()}
 
 
-def _set_inputs(modifier: Any, values: Mapping[str, Any]) -> None:
+def _set_inputs(modifier: bpy.types.NodesModifier, values: Mapping[str, Any]) -> None:
     for name, key in _identifiers(modifier).items():
         if hasattr(modifier, "properties"):
             getattr(modifier.properties.inputs, key).value = values[name]
@@ -115,7 +115,7 @@ def _state_of(obj: bpy.types.Object) -> _State | None:
 
 
 def _put(obj: bpy.types.Object, state: _State | None) -> None:
-    modifier: Any = find_modifier(obj)
+    modifier = find_modifier(obj)
     if state is None:
         if modifier:
             _set_inputs(modifier, _EMPTY)
@@ -123,7 +123,7 @@ def _put(obj: bpy.types.Object, state: _State | None) -> None:
         return
     if not modifier:
         active = obj.modifiers.active
-        modifier = obj.modifiers.new(state.name, "NODES")
+        modifier = cast(bpy.types.NodesModifier, obj.modifiers.new(state.name, "NODES"))
         modifier.node_group = nodes.shared_tree()
         modifier.show_expanded = False
         obj.modifiers.active = active or modifier  # the node editor shows the active one's tree

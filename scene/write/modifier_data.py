@@ -56,7 +56,7 @@ def stored_notes(helper: bpy.types.Object | None) -> Mapping[str, Any]:
 
 
 def stored_points(helper: bpy.types.Object) -> Change:
-    mesh: Any = helper.data
+    mesh = helper.data
     before = read_attribute(mesh.attributes["position"])
     if OFFSET not in mesh.attributes:
         return Change(before, before)
@@ -64,7 +64,7 @@ def stored_points(helper: bpy.types.Object) -> Change:
 
 
 def stored_instances(helper: bpy.types.Object) -> Change:
-    mesh: Any = helper.data
+    mesh = helper.data
     return Change(read_matrices(mesh.attributes[BEFORE]), read_matrices(mesh.attributes[AFTER]))
 
 
@@ -84,7 +84,7 @@ def _plain_notes(helper: bpy.types.Object) -> dict[str, object]:
     return {name: group.to_dict() for name, group in stored_notes(helper).items()}
 
 
-def _attributes(helper: Any) -> dict[str, bpy.types.Attribute]:
+def _attributes(helper: bpy.types.Object) -> dict[str, bpy.types.Attribute]:
     """Without the selection and the edges, which Blender makes by itself."""
     return {
         each.name: each

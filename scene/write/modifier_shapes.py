@@ -41,7 +41,7 @@ def raise_instances(edits: ModifierEdits, thing: Thing, rise: Floats) -> bool:
 def replace_shape(
     edits: ModifierEdits, thing: Thing, draped: Draped, notes: Mapping[str, object]
 ) -> bool:
-    mesh: Any = bpy.data.meshes.new(HELPER_NAME)
+    mesh = bpy.data.meshes.new(HELPER_NAME)
     try:
         _fill(mesh, thing, draped)
     except BaseException:
@@ -51,7 +51,7 @@ def replace_shape(
     return edits.replace_surface(thing.obj, thing.own_vertices, corner_count, mesh, notes)
 
 
-def _fill(mesh: Any, thing: Thing, draped: Draped) -> None:
+def _fill(mesh: bpy.types.Mesh, thing: Thing, draped: Draped) -> None:
     positions = draped.vertices.of(thing.own_vertices) + np.outer(draped.rise, thing.upward)
     mesh.vertices.add(len(positions))
     write_attribute(mesh, "position", "FLOAT_VECTOR", "POINT", positions)

@@ -102,26 +102,38 @@ def _heights_on(triangles, points):
     return np.where(is_inside, heights, np.nan)
 
 
+def _touching_pairs(upper, ground):
+    """Batches of the pairs whose boxes meet. Halving only spares it pairs that cannot matter."""
+    west, east = upper[:, :, :2].min(1), upper[:, :, :2].max(1)
+    low, high = ground[:, :, :2].min(1), ground[:, :, :2].max(1)
+    pending = [(np.arange(len(upper)), np.arange(len(ground)))]
+    while pending:
+        ours, theirs = pending.pop()
+        is_near = (low[theirs] <= east[ours].max(0)) & (high[theirs] >= west[ours].min(0))
+        theirs = theirs[is_near[:, 0] & is_near[:, 1]]
+        if len(ours) > 1 and len(ours) * len(theirs) > 50_000:
+            order = ours[np.argsort(west[ours, np.ptp(west[ours], axis=0).argmax()])]
+            pending += [(half, theirs) for half in np.array_split(order, 2)]
+            continue
+        meet = (low[theirs] <= east[ours, None]) & (high[theirs] >= west[ours, None])
+        first, second = np.nonzero(meet[..., 0] & meet[..., 1])
+        yield upper[ours[first]], ground[theirs[second]]
+
+
 def gaps(upper, ground):
     """The least and the greatest height of triangles (n, 3, 3) over others: every pair is tried."""
     upper, ground = (each[abs(doubled_areas(each)) > 1e-6] for each in (upper, ground))
-    low, high = ground[:, :, :2].min(1), ground[:, :, :2].max(1)
     found = []
-    for batch in np.array_split(upper, 1 + len(upper) // 100):
-        west, east = batch[:, :, :2].min(1), batch[:, :, :2].max(1)
-        near = np.flatnonzero(((low <= east.max(0)) & (high >= west.min(0))).all(1))
-        ours, theirs = np.nonzero(
-            ((low[near] <= east[:, None]) & (high[near] >= west[:, None])).all(2)
-        )
-        a, b = batch[ours], ground[near[theirs]]
+    for a, b in _touching_pairs(upper, ground):
         start, step = a[:, :, None, :2], (np.roll(a, -1, 1) - a)[:, :, None, :2]
         other, across = b[:, None, :, :2], (np.roll(b, -1, 1) - b)[:, None, :, :2]
         with np.errstate(all="ignore"):
             share = cross(other - start, across) / cross(step, across)
             crossings = (start + share[..., None] * step).reshape(-1, 9, 2)
             points = np.concatenate([a[:, :, :2], b[:, :, :2], crossings], 1)
-            found.append((_heights_on(a, points) - _heights_on(b, points)).ravel())
-    return np.nanmin(np.concatenate(found)), np.nanmax(np.concatenate(found))
+            heights = _heights_on(a, points) - _heights_on(b, points)
+        found += [pick.reduce(heights, None, initial=np.nan) for pick in (np.fmin, np.fmax)]
+    return np.nanmin(found), np.nanmax(found)
 
 
 def slopes(triangles):
