@@ -54,6 +54,9 @@ def bank(points: Floats, rims: Rims, beds: Beds, spacing: float) -> Banked:
     """New heights for points (n, 3) of the natural ground, which lie about `spacing` apart."""
     banked, rivals = _bank(points, rims, rims.run, beds, spacing)
     # A bank that runs into another has a say over all of it, however short its own run is.
+    # Stretches that follow each other along one edge are no rivals.
+    apart = length(np.subtract(*rims.start[rivals]))
+    rivals = rivals[:, apart > length(rims.step)[rivals].sum(0) + rims.shoulder[rivals].sum(0)]
     say = rims.run.copy()
     np.maximum.at(say, rivals, rims.run[rivals[::-1]])
     louder = np.flatnonzero(say > rims.run + spacing)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import even_slices, in_parallel
+from ..numeric.ragged import run_starts
 from .bends import ground_near
 from .graphs import distinct, one_of_each
 from .ground import Ground
@@ -18,7 +19,7 @@ from .layers import footing
 from .plane import Blend, dot, gradients, length, weights_in
 from .point_bins import points_in
 from .records import select, stacked
-from .sheets import Sheet
+from .sheets import Sheet, edge_keys
 from .tolerances import HEADROOM, WELD
 
 _CELL_EDGES = list(combinations(range(4), 2))
@@ -104,8 +105,12 @@ def _edge_crossings(lines: Floats, owners: Ints, ground: Ground) -> Contacts:
     share = side.take(first) / (side.take(first) - side.take(second))
     along = ahead.take(first) + share * (ahead.take(second) - ahead.take(first))
 
-    # Two cells share each side, which does no harm.
     meets = np.flatnonzero((along >= 0) & (along <= 1))
+    # Two cells share each side, and one crossing of it will do.
+    ends = np.column_stack([cells.T.take(first[meets]), cells.T.take(second[meets])])
+    keys = edge_keys(ends, len(ground.vertices)) * len(lines) + line[row[meets]]
+    order = np.argsort(keys, kind="stable")
+    meets = meets[order[run_starts(keys[order])]]
     share, line = share[meets], line[row[meets]]
     sources = cells.T.take(np.column_stack([first, second, second]).take(meets, 0))
     weights = np.column_stack([1 - share, share, np.zeros(len(share))])

@@ -55,8 +55,7 @@ def sum_by(groups: Ints, values: Floats | Flags, count: int = 0) -> Floats:
 def largest_by(groups: Ints, values: Floats, count: int, least: float = -np.inf) -> Floats:
     """The largest value in each of `count` groups, which need not be sorted. NaN is ignored."""
     best = np.full(count, least)
-    known = values > least
-    np.maximum.at(best, groups[known], values[known])
+    np.maximum.at(best, groups, np.fmax(values, least))
     return best
 
 

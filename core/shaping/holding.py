@@ -27,11 +27,13 @@ class Holds(NamedTuple):
 
 
 def find_holds(contacts: Contacts, beds: Beds, ground: Ground) -> Holds:
-    row, corner = np.nonzero(contacts.weights > _LEAST_WEIGHT)
-    vertex, triangle = contacts.sources[row, corner], contacts.triangle[row]
-    offset = ground.vertices.take(vertex, 0) - contacts.points.take(row, 0)
+    row, corner = np.divmod(np.flatnonzero(contacts.weights > _LEAST_WEIGHT), 3)
+    vertex = contacts.sources.take(3 * row + corner)
+    triangle = contacts.triangle.take(row)
+    points = contacts.points.take(row, 0)
+    offset = ground.vertices.take(vertex, 0) - points
     distance = length(offset)
-    z = contacts.points[row, 2] + dot(gradients(beds.sheet.corners).take(triangle, 0), offset)
+    z = points[:, 2] + dot(gradients(beds.sheet.corners).take(triangle, 0), offset)
     count = np.int64(len(beds.cuts))
     keys, hold = np.unique(vertex * count + beds.owner[triangle], return_inverse=True)
     # Where a road passes over itself, the ground goes with the lower pass.
