@@ -24,7 +24,7 @@ from ..write.modifier_staleness import has_stale_points
 from .drape import NOT_REPEATABLE
 from .grade_beds import Families, Work, kind_of, read_work
 from .grade_heights import lay_road, lift_buildings
-from .grade_warnings import fit_warnings, tile_warnings
+from .grade_warnings import fit_warnings, render_warnings, scatter_warnings
 from .results import NO_GROUND
 
 
@@ -35,6 +35,7 @@ def grade_objects(
     roots = Hierarchy().topmost(not_ignored(objects), set(terrain_and_its_parents(terrain)))
     with ExitStack() as undo, ModifierEdits() as edits:
         report = grade_each(dict.fromkeys(roots, grading), terrain, edits, undo)
+        report.warnings.extend(scatter_warnings(terrain))
         undo.pop_all()
     return report
 
@@ -204,7 +205,7 @@ class _Site:
             for obj, why in self.skipped.items()
             if obj not in asked
         ]
-        found += tile_warnings([tile.obj for tile in self._tiles if recorded_count(tile.obj)])
+        found += render_warnings([tile.obj for tile in self._tiles])
         rows = {row: obj.name for obj, row in self._rows.items() if obj in asked}
         modes = [self._gradings[obj].mode for obj in self.works]
         return found + (fit_warnings(self.result, rows, modes) if self.result else [])

@@ -11,25 +11,30 @@ from ..read.scatter import has_nodes, scatter_count
 from ..settings.panel import metres_per_unit
 from ..write.modifier import helper_of
 from ..write.modifier_nodes import INSTANCES
+from ..write.modifier_records import recorded_count
 
 
-def tile_warnings(tiles: list[Object]) -> list[str]:
-    """For the tiles that are graded."""
-    found = []
-    if coarser := [obj.name for obj in tiles if _renders_otherwise(obj)]:
-        found.append(
-            f"The grading will not show in a render of {some_names(coarser)}, which has other "
-            "subdivision levels there; give it the same levels for both."
-        )
-    unseated = [obj for obj in tiles if has_nodes(obj) and not helper_of(obj, INSTANCES)]
+def render_warnings(tiles: list[Object]) -> list[str]:
+    coarser = [obj.name for obj in tiles if recorded_count(obj) and _renders_otherwise(obj)]
+    if not coarser:
+        return []
+    return [
+        f"The grading will not show in a render of {some_names(coarser)}, which has other "
+        "subdivision levels there; give it the same levels for both."
+    ]
+
+
+def scatter_warnings(tiles: list[Object]) -> list[str]:
+    graded = [obj for obj in tiles if recorded_count(obj)]
+    unseated = [obj for obj in graded if has_nodes(obj) and not helper_of(obj, INSTANCES)]
     with evaluated(unseated):
         scattered = [obj.name for obj in unseated if scatter_count(obj)]
-    if scattered:
-        found.append(
-            f"The scatter on {some_names(scattered)} was made on the ungraded ground; "
-            'snap the terrain with the grouping "instances" to seat it.'
-        )
-    return found
+    if not scattered:
+        return []
+    return [
+        f"The scatter on {some_names(scattered)} was made on the ungraded ground; "
+        'snap the terrain with the grouping "instances" to seat it.'
+    ]
 
 
 def _renders_otherwise(obj: Object) -> bool:
@@ -53,8 +58,9 @@ def fit_warnings(result: Graded, names: dict[int, str], modes: list[str]) -> lis
     ]
     if gaping:
         found.append(
-            f"The terrain is too coarse to lie under {named(gaping)}, which leaves a gap of up to "
-            f"{result.gap[gaping].max():.3g}; subdivide it, or even out things that meet."
+            f"A gap of up to {result.gap[gaping].max():.3g} is left under {named(gaping)}, where "
+            "graded things meet at different heights or the terrain is too coarse; even them out, "
+            "or subdivide it."
         )
     pierced = [
         row for row in names if modes[row] != "fill" and result.piercing[row] * metres > PIERCING

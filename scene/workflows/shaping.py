@@ -18,6 +18,7 @@ from ..write.modifier_staleness import has_stale_points, is_stale
 from .check import check_props
 from .drape import drape_each
 from .grade import grade_each
+from .grade_warnings import scatter_warnings
 from .results import Result
 from .shaping_check import judge, long_thin_warnings, read_undersides
 from .shaping_marks import Marks, find_marks
@@ -46,6 +47,15 @@ def snap_level(
         if marks.draped:
             shaped.append(drape_each(marks.draped, task.terrain, edits))
         result = _after(shaped, seat(rest))
+        if marks.graded:
+            seated = {
+                obj
+                for item, obj in zip(result.report.items, result.owners, strict=True)
+                if item.name != obj.name
+            }
+            result.report.warnings.extend(
+                scatter_warnings([obj for obj in task.terrain if obj not in seated])
+            )
         if dry_run:
             edits.take_back()
         else:
@@ -68,7 +78,14 @@ def check_level(task: Task) -> Result:
         return _after(_without_terrain(marks), result)
     ground = read_terrain(terrain, set(marks.rest)).geometry
     items = [judge(each, ground, task.settings.tolerance) for each in read_undersides(marks)]
+    if _outdated_tiles(terrain):
+        items = [_with_cause(item) for item in items]
     return _after([Report("check", items)], result)
+
+
+def _with_cause(item: Item) -> Item:
+    is_off = item.status in ("buried", "floating")
+    return item._replace(reason=f"{item.reason} (the grading is stale)") if is_off else item
 
 
 def with_owners(report: Report) -> Result:

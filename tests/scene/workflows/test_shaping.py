@@ -9,6 +9,7 @@ from pytest import approx
 
 from support.command import run
 from support.roads import facing, gaps, house, shown_vertices, strip, winding
+from support.scatter import mixed_assets, scatter_on
 from support.scenes import box, grid_object, new_collection, world_triangles
 from terrain_snap import api
 from terrain_snap.scene.live.follow import Follower
@@ -64,6 +65,15 @@ def test_one_snap_brings_the_level_up_to_date_and_nothing_creeps():
     assert statuses(checked)["Road"] == "buried" and "stale" in checked.warnings[0]
     api.snap(things, terrain)
     assert_up_to_date()
+
+
+def test_scatter_on_graded_ground_is_named_unless_it_is_seated_too():
+    terrain, home = scatter_on(grid_object(), mixed_assets()), house((0, 0, 4))
+    api.set_rule(terrain, scatter="ignore")
+    assert any("ungraded" in each for each in api.grade(home, terrain).warnings)
+    assert any("ungraded" in each for each in api.snap(home, terrain).warnings)
+    api.set_rule(terrain, grouping="instances")
+    assert not any("ungraded" in each for each in api.snap([home, terrain], terrain).warnings)
 
 
 def test_a_dry_run_changes_nothing():
