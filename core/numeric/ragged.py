@@ -6,11 +6,24 @@ import numpy as np
 
 from .arrays import Floats, Ints
 
+# np.repeat pays for each group, and holds the GIL. Counting pays for each member, and does not.
+_MANY_GROUPS = 1000
+_SHORT_GROUP = 8
+
+
+def owners(counts: Ints, ends: Ints) -> Ints:
+    """Each group's number, once for each of its members. `ends` is the running sum of `counts`."""
+    if len(counts) < _MANY_GROUPS or ends[-1] > _SHORT_GROUP * len(counts):
+        return np.repeat(np.arange(len(counts)), counts)
+    ending_here = np.bincount(ends)[:-1]
+    return np.cumsum(ending_here, out=ending_here)
+
 
 def expand(first: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """(owner, value) for every value in first[i] .. first[i] + counts[i] - 1."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    value = (first - np.cumsum(counts, dtype=np.intp) + counts).take(owner)
+    ends = np.cumsum(counts, dtype=np.intp)
+    owner = owners(counts, ends)
+    value = (first - ends + counts).take(owner, mode="clip")  # the quickest mode; all are in range
     value += np.arange(len(owner))
     return owner, value
 

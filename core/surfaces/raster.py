@@ -1,5 +1,6 @@
 """Height tables from triangles, drawn span by span in place of a search for each sample."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,14 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel, thread_count, weighted_slices
 from ..numeric.ragged import expand, stable_order
-from .index.axis import Axis
+from .canvas import draw_points, draw_spans
+from .index.axis import Axis, ceiling_within
 from .piercing import GRAZE_HANDICAP, gradients
 from .scanlines import south_to_north
 from .triangles import Triangles
 
 _BAND_SAMPLES = 1 << 20
+_TILE_BITS = 4  # triangles are drawn tile by tile, each of 2**_TILE_BITS samples a side
 _STEEPEST_PLANE = 50  # on a cliff, drawing by steps would magnify the rounding
 
 
@@ -51,18 +54,13 @@ def rasterize(mesh: Drawing, columns: Axis, rows: Axis, sign: int) -> Floats:
     table = np.empty((len(ys), len(columns.lines)))
     south = mesh.triangles.low[1]
     north = mesh.triangles.high[1]
+    has_area = mesh.triangles.area != 0
 
     def fill(run: slice) -> None:
         near = (north >= ys[run.start] - margin) & (south <= ys[run.stop - 1] + margin)
-        within = np.flatnonzero(near)
         band = _Band(mesh, table, columns, rows, run, sign)
-        first_row = band.rows_below(south.take(within) - margin)
-        counts = band.rows_below(north.take(within) + margin) - first_row
-        crossed = np.flatnonzero((counts > 0) & (mesh.triangles.area.take(within) != 0))
-        # From south to north, so that the samples being drawn fit the processor's cache.
-        crossed = crossed[stable_order(first_row[crossed])]
-        for some in weighted_slices(counts[crossed], CHUNK):
-            band.draw(within[crossed[some]])
+        for triangles in band.batches(np.flatnonzero(near & has_area)):
+            band.draw(triangles)
         band.finish()
 
     height = min(1 + _BAND_SAMPLES // table.shape[1], 1 + len(ys) // thread_count())
@@ -89,16 +87,33 @@ class _Band:
         # Spans that wait for the careful test: their triangle, row, first column and length.
         self._doubtful: list[tuple[Ints, Ints, Ints, Ints]] = []
 
-    def rows_below(self, y: Floats) -> Ints:
+    def _rows_below(self, y: Floats) -> Ints:
         """How many of the band's rows lie below each y."""
         return (self._rows.count_below(y) - self._run.start).clip(0, len(self._ys))
+
+    def batches(self, triangles: Ints) -> Iterator[Ints]:
+        """Those that cross a row, tile by tile, so that the samples being drawn fit the cache."""
+        low = self._mesh.triangles.low
+        high = self._mesh.triangles.high
+        first_row = self._rows_below(low[1].take(triangles) - self._margin)
+        counts = self._rows_below(high[1].take(triangles) + self._margin) - first_row
+        first_column = self._columns.count_below(low[0].take(triangles))
+        tiles_across = 1 + (self._width >> _TILE_BITS)
+        tile = (first_row >> _TILE_BITS) * tiles_across + (first_column >> _TILE_BITS)
+        crossing = np.flatnonzero(counts > 0)
+        crossing = crossing.take(stable_order(tile.take(crossing)))
+        for some in weighted_slices(counts.take(crossing), CHUNK):
+            yield triangles.take(crossing[some])
 
     def draw(self, triangles: Ints) -> None:
         corners = south_to_north(self._mesh.triangles.corners(triangles))
         # For each corner (3, n): the first row that passes through it, and the first beyond it.
-        at_corner = self.rows_below(corners[1] - self._margin)
-        past_corner = self.rows_below(corners[1] + self._margin)
-        self._doubt_corner_rows(triangles, corners[0], at_corner, past_corner)
+        at_corner = self._rows_below(corners[1] - self._margin)
+        past_corner = self._rows_below(corners[1] + self._margin)
+        on_row = np.flatnonzero((past_corner > at_corner).any(0))
+        self._doubt_corner_rows(
+            triangles.take(on_row), at_corner.take(on_row, 1), past_corner.take(on_row, 1)
+        )
         slopes = gradients(corners)
         for lower in (0, 1):
             first_row = past_corner[lower]
@@ -107,15 +122,14 @@ class _Band:
                 self._trapezoids(triangles, corners, slopes, lower, first_row, counts)
             )
 
-    def _doubt_corner_rows(self, triangles: Ints, x: Floats, first: Ints, stop: Ints) -> None:
+    def _doubt_corner_rows(self, triangles: Ints, first: Ints, stop: Ints) -> None:
         """On a corner's row an edge may lie along the line, so the whole width is in doubt."""
         first = np.vstack([first[:1], np.maximum(first[1:], stop[:-1])])  # each row once
-        corner, owner = np.nonzero(stop > first)
-        span, row = expand(first[corner, owner], stop[corner, owner] - first[corner, owner])
-        owner = owner[span]
-        west = self._columns.count_below(x[:, owner].min(0) - self._margin)
-        east = self._columns.count_below(x[:, owner].max(0) + self._margin)
-        self._doubtful.append((triangles[owner], row, west, east - west))
+        span, row = expand(first.ravel(), np.maximum(stop - first, 0).ravel())
+        triangle = triangles.take(span, mode="wrap")  # the three corners lie end to end
+        west = self._columns.count_below(self._mesh.triangles.low[0, triangle] - self._margin)
+        east = self._columns.count_below(self._mesh.triangles.high[0, triangle] + self._margin)
+        self._doubtful.append((triangle, row, west, east - west))
 
     def _trapezoids(
         self,
@@ -173,8 +187,8 @@ class _Band:
         east = on_each_row(parts.east, parts.east_step)
         row = parts.first_row.take(owner, mode="clip") + step
         doubt = parts.doubt.take(owner, mode="clip")
-        first = np.ceil(west).clip(0, self._width)
-        stop = np.ceil(east).clip(0, self._width)
+        first = ceiling_within(west, self._width)
+        stop = ceiling_within(east, self._width)
         unsure = np.flatnonzero(np.minimum(first - west, east + 1 - stop) <= doubt)
         # Of those spans, only the ends wait for the careful test.
         sure_first = np.ceil(west[unsure] + doubt[unsure]).clip(first[unsure], stop[unsure])
@@ -188,20 +202,7 @@ class _Band:
         counts = np.maximum(stop.astype(np.int32) - first_column, 0)
         slope = parts.slope.take(owner, mode="clip")
         height = on_each_row(parts.height, parts.height_step) + slope * (first - west)
-        self._draw_spans(row * self._width + first_column, counts, height, slope)
-
-    def _draw_spans(self, start: Ints, counts: Ints, height: Floats, slope: Floats) -> None:
-        """Straight lines of heights, from the sample number `start`. All are (spans,)."""
-        for some in weighted_slices(counts, 2 * CHUNK):
-            # The spans are laid end to end, and each is a straight line in the position there.
-            span = np.repeat(np.arange(some.stop - some.start), counts[some])
-            begins = np.cumsum(counts[some]) - counts[some]
-            position = np.arange(len(span))
-            z = slope[some].take(span, mode="clip")
-            z *= position
-            z += (height[some] - slope[some] * begins).take(span, mode="clip")
-            position += (start[some] - begins).take(span, mode="clip")
-            np.maximum.at(self._samples, position, z)
+        draw_spans(self._samples, row * self._width + first_column, counts, height, slope)
 
     def _draw_carefully(self) -> None:
         """Pierces the doubtful spans sample by sample."""
@@ -220,12 +221,12 @@ class _Band:
             sample = (rows * self._width + column)[found.pair]
             z = self._sign * found.depth
             grazed = found.gap > 0
-            np.maximum.at(self._samples, sample[~grazed], z[~grazed])
+            draw_points(self._samples, sample[~grazed], z[~grazed])
             grazes.append((sample[grazed], z[grazed], found.gap[grazed]))
         if grazes:  # they count only where they stand clear of all true hits
             sample, z, gap = map(np.concatenate, zip(*grazes, strict=True))
             ahead = z - GRAZE_HANDICAP * gap > self._samples[sample]
-            np.maximum.at(self._samples, sample[ahead], z[ahead])
+            draw_points(self._samples, sample[ahead], z[ahead])
 
     def finish(self) -> None:
         if self._doubtful:

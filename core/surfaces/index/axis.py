@@ -6,6 +6,15 @@ from ...numeric.arrays import Floats, Ints
 from ..piercing import EPSILON
 
 
+def ceiling_within(values: Floats, most: int) -> Floats:
+    """Rounded up, and kept from 0 to `most`."""
+    rounded = np.ceil(values)
+    # Looking costs a fifth of what clipping does.
+    if rounded.min(initial=0) < 0 or rounded.max(initial=0) > most:
+        np.clip(rounded, 0, most, out=rounded)
+    return rounded
+
+
 class Axis:
     def __init__(self, lines: Floats) -> None:
         """`lines` rise strictly."""
@@ -54,8 +63,9 @@ class Axis:
 
     def count_below(self, values: Floats) -> Ints:
         """How many exactly even lines are below each value, give or take rounding."""
-        counts = np.ceil((values - self.first) * (1 / self.step))
-        return np.clip(counts, 0, self.cells + 1, out=counts).astype(np.int32)
+        scaled = values - self.first
+        scaled *= 1 / self.step
+        return ceiling_within(scaled, self.cells + 1).astype(np.int32)
 
     def cover(self, low: Floats, high: Floats, margin: float) -> tuple[Ints, Ints]:
         """The first and last cell of a run that covers each widened interval."""

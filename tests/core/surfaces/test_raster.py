@@ -1,6 +1,7 @@
 """Tables drawn from triangles, where edges and corners fall on the samples."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,3 +21,14 @@ def test_a_table_agrees_with_brute_force(seed, jitter, relief, top):
     pick = np.max if top else np.min
     expected = brute_force.heights(corners, *np.meshgrid(xs, ys), pick, slack=1e-12)
     np.testing.assert_allclose(table.ravel(), expected, rtol=0, atol=1e-8 * relief)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_thousands_of_overlapping_triangles_agree_with_single_heights(sign):
+    random = np.random.default_rng(1)
+    corners = random.uniform(-5, 105, (6000, 1, 3)) + random.normal(0, 2, (6000, 3, 3))
+    corners[:3] = random.uniform(-100, 200, (3, 3, 3))
+    mesh = geometry_of(TriangleMesh(corners.reshape(-1, 3), np.arange(18000).reshape(-1, 3)))
+    xs, ys = np.linspace(0, 100, 701), np.linspace(0, 100, 601)
+    expected = mesh.heights(*(each.ravel() for each in np.meshgrid(xs, ys)), sign)
+    np.testing.assert_allclose(mesh.table(xs, ys, sign).ravel(), expected, rtol=0, atol=1e-8)
