@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
 from ..numeric.ragged import expand
 from .geometry import Crossings, Geometry
 from .index.axis import Axis
+from .index.cell_walk import Splits, splits_at
 from .index.height_pyramid import HeightPyramid
 from .index.marching import Marcher
 from .piercing import pierce_columns
@@ -54,7 +54,7 @@ class GridGeometry(Geometry):
         self._unframe = None if frame is None else np.linalg.inv(frame[:, :2])
         self._absent = None if absent is None else absent.reshape(-1)
         self._has_holes = absent is not None or bool(np.isnan(samples.sum()))
-        self._nw_se: int | NDArray[np.int8] = int(nw_se.any())
+        self._nw_se: Splits = int(nw_se.any())
         if self._nw_se and not nw_se.all():
             # Laid out like the samples, so that one index serves both.
             self._nw_se = np.pad(nw_se, (0, 1)).view(np.int8).reshape(-1)
@@ -108,14 +108,10 @@ class GridGeometry(Geometry):
         if heights:
             _ = self._compact_heights
 
-    def _splits(self, node: Ints) -> int | NDArray[np.int8]:
-        """1 where the cell to the north-east of a sample is split NW-SE, else 0."""
-        return self._nw_se if isinstance(self._nw_se, int) else self._nw_se.take(node)
-
     def _interpolate(self, node: Ints, east: Floats, north: Floats) -> tuple[Floats, Flags]:
         """The closed form: heights at fractions across cells, and which half they are in."""
         columns, flat = self.samples.shape[1], self._compact_heights
-        mirrored = self._splits(node)
+        mirrored = splits_at(self._nw_se, node)
         start, end = node, node + (columns + 1)
         if np.any(mirrored):  # seen in a mirror, NW-SE is SW-NE
             east, start, end = abs(mirrored - east), start + mirrored, end - mirrored
@@ -200,7 +196,9 @@ class GridGeometry(Geometry):
         """[row, column] terms of: height = start + rise north + bend min(north, knee)."""
         south, north = self.samples[row], self.samples[row + 1]
         slope, twist = np.diff(south), np.diff(north - south)
-        mirrored = self._splits(row[:, None] * south.shape[1] + np.arange(self.x_axis.cells))
+        mirrored = splits_at(
+            self._nw_se, row[:, None] * south.shape[1] + np.arange(self.x_axis.cells)
+        )
         rise = (north - south)[:, :-1] + mirrored * twist
         start = south.take(column, 1) + slope.take(column, 1) * east
         knee = abs((mirrored if isinstance(mirrored, int) else mirrored.take(column, 1)) - east)
@@ -211,7 +209,7 @@ class GridGeometry(Geometry):
         cell = triangles >> 1
         row = cell // self.x_axis.cells
         column = cell - row * self.x_axis.cells
-        kind = 2 * self._splits(cell + row) + (triangles & 1)
+        kind = 2 * splits_at(self._nw_se, cell + row) + (triangles & 1)
         return row + _NORTH.take(kind, 1), column + _EAST.take(kind, 1)
 
     def _node_positions(self, row: Ints, column: Ints) -> Floats:
@@ -273,11 +271,10 @@ class GridGeometry(Geometry):
 
     @cached_property
     def _marcher(self) -> Marcher | None:
-        is_plain = self.x_axis.even and self.y_axis.even and not self._has_holes
-        return Marcher(self.x_axis, self.y_axis, self.samples) if is_plain else None
-
-    def _heights_on_axes(self, x: Floats, y: Floats) -> Floats:
-        return self._closed_form(x, y)[0]
+        if self._has_holes or not (self.x_axis.even and self.y_axis.even):
+            return None
+        samples = self._compact_heights.reshape(self.samples.shape)
+        return Marcher(self.x_axis, self.y_axis, samples, self._nw_se, self._pyramid)
 
     def ray_pairs(
         self, origins: Floats, directions: Floats, margin: float
@@ -285,10 +282,18 @@ class GridGeometry(Geometry):
         if self._unframe is not None:
             origins = np.array([*self.to_axes(origins[0], origins[1]), origins[2]])
             directions = np.array([*(self._unframe @ directions[:2]), directions[2]])
-        stretches = self._pyramid.stretches(origins, directions, margin)
-        if origins.shape[1] >= _WORTH_MARCHING and self._marcher:
+        enter, leave = self._pyramid.stretches(origins, directions, margin)
+        ray: Ints = np.arange(len(enter))
+        if len(ray) >= _WORTH_MARCHING and self._marcher and self._marcher.suits(margin):
             rays = np.concatenate([origins, directions])
-            stretches = self._marcher.narrowed(self._heights_on_axes, rays, *stretches, margin)
-        for ray, *blocks in self._pyramid.blocks_along(origins, directions, *stretches, margin):
+            ray, enter, leave, triangle = self._marcher.narrowed(rays, enter, leave, margin)
+            is_known = triangle >= 0
+            yield ray[is_known], triangle[is_known]
+            ray = ray[~is_known]
+            enter = enter[~is_known]
+            leave = leave[~is_known]
+            origins = origins.take(ray, 1)
+            directions = directions.take(ray, 1)
+        for own, *blocks in self._pyramid.blocks_along(origins, directions, enter, leave, margin):
             block, triangle = self._triangles_in(*blocks)
-            yield ray.take(block), triangle
+            yield ray.take(own.take(block)), triangle

@@ -66,7 +66,8 @@ def pierce(x: Floats, y: Floats, z: Floats, size: Floats, tolerance: float) -> P
 def _nearest_edge(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:
     """The distance from the Z axis to each triangle's outline, and the z there."""
     dx, dy, dz = (values[[1, 2, 0]] - values for values in (x, y, z))
-    along = np.clip(np.nan_to_num(-(x * dx + y * dy) / (dx * dx + dy * dy)), 0, 1)
+    # fmax passes over the NaN of an edge that has no length.
+    along = np.minimum(np.fmax(-(x * dx + y * dy) / (dx * dx + dy * dy), 0), 1)
     gap = np.hypot(x + along * dx, y + along * dy)
     nearest = gap.argmin(0), np.arange(x.shape[1])
     return gap[nearest], (z + along * dz)[nearest]

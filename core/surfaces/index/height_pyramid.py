@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...numeric.arrays import Floats, Ints
+from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.chunks import CHUNK
 from ..piercing import reciprocal, slab_interval
 from .axis import Axis
@@ -23,26 +23,43 @@ class HeightPyramid:
 
     def __init__(self, x: Axis, y: Axis, heights: Floats, height_range: Floats) -> None:
         self._x, self._y = x, y
-        self._floor, self._relief = float(height_range[0]), float(np.ptp(height_range))
-        lows = _levels((heights - self._floor).astype(np.float32), np.fmin)
-        highs = _levels((heights - self._floor).astype(np.float32), np.fmax)
-        self._low = np.concatenate([level.ravel() for level in lows])
-        self._high = np.concatenate([level.ravel() for level in highs])
-        self._start = np.cumsum([0] + [level.size for level in lows[:-1]])
-        self._width = np.array([level.shape[1] for level in lows])
+        self.floor, self._relief = float(height_range[0]), float(np.ptp(height_range))
+        lows = _levels((heights - self.floor).astype(np.float32), np.fmin)
+        highs = _levels((heights - self.floor).astype(np.float32), np.fmax)
+        # The highest of each block, and then its lowest as seen upside down.
+        self._ceilings = np.concatenate([level.ravel() for level in highs + lows])
+        self._high, self._depth = self._ceilings.reshape(2, -1)
+        np.negative(self._depth, out=self._depth)
+        self.levels = len(lows)
+        self._start = np.cumsum([0] + [level.size for level in lows[:-1]], dtype=np.intp)
+        self._width = np.array([level.shape[1] for level in lows], np.intp)
         spans = np.maximum(np.arange(max(x.cells, y.cells)), 1)
         self._level_for_span = np.ceil(np.log2(spans)).astype(np.intp)
 
-    def _slack(self, margin: float) -> float:
+    def slack(self, margin: float) -> float:
         return margin + 2e-7 * self._relief  # the ranges are float32
+
+    def _blocks(self, level: Ints, west: Ints, south: Ints) -> Ints:
+        """The numbers (n,) of the blocks that hold the runs from these cells."""
+        block = (south >> level) * self._width.take(level)
+        block += west >> level
+        block += self._start.take(level)
+        return block
+
+    def ceilings(self, level: Ints, west: Ints, south: Ints, upside_down: Flags) -> Floats:
+        """The top over the `floor` of 2**level + 1 cells each way, from first cells (n,)."""
+        block = self._blocks(level, west, south)
+        if upside_down.any():
+            block = block + upside_down * len(self._high)
+        return self._ceilings.take(block)
 
     def stretches(
         self, origins: Floats, directions: Floats, margin: float
     ) -> tuple[Floats, Floats]:
         """Where rays (3, n) enter and leave the grid's box; they miss where enter > leave."""
-        slack = self._slack(margin)
-        low = np.array([self._x.first - margin, self._y.first - margin, self._floor - slack])
-        top = self._floor + self._relief + slack
+        slack = self.slack(margin)
+        low = np.array([self._x.first - margin, self._y.first - margin, self.floor - slack])
+        top = self.floor + self._relief + slack
         high = np.array([self._x.last + margin, self._y.last + margin, top])
         return slab_interval(low[:, None], high[:, None], origins, reciprocal(directions))
 
@@ -53,8 +70,8 @@ class HeightPyramid:
 
         The pieces join end to end, so no cell on the way is stepped over.
         """
-        origins = origins - np.array([[0], [0], [self._floor]])
-        slack = self._slack(margin)
+        origins = origins - np.array([[0], [0], [self.floor]])
+        slack = self.slack(margin)
         ray: Ints = np.flatnonzero(enter <= leave)
         whole = directions * (leave - enter)
         entry, backward = origins + enter * directions, np.minimum(whole, 0)
@@ -73,11 +90,9 @@ class HeightPyramid:
             west, east = self._x.cover(low[0], high[0], margin)
             south, north = self._y.cover(low[1], high[1], margin)
             span = np.maximum(east - west, north - south)
-            level = self._level_for_span.take(span)
-            block = self._start.take(level) + (south >> level) * self._width.take(level)
-            block += west >> level
+            block = self._blocks(self._level_for_span.take(span), west, south)
             near = (low[2] - slack <= self._high.take(block)) & (
-                high[2] + slack >= self._low.take(block)
+                high[2] + slack >= -self._depth.take(block)
             )
             small = (span <= 1) | (depth == _MOST_ROUNDS)
             done = np.flatnonzero(near & small)

@@ -1,162 +1,135 @@
 """Narrowing down where rays first meet an unbroken grid, by steps that cannot pass through it.
 
-A ray at some height over the ground may go on until even the steepest slope nearby could reach it.
+Rays leap over whole blocks of the pyramid while they can, and go the rest of the way cell by cell.
+Nearly all end over one triangle. What is left of the others goes to the pyramid's own search.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ...numeric.arrays import Floats, Ints
+from ...numeric.arrays import Flags, Floats, Ints
 from .axis import Axis
+from .cell_walk import CellWalk, Splits
+from .height_pyramid import HeightPyramid
+from .paths import Paths, paths_over
 
-_BLOCK_BITS = 5
-_BLOCK = 1 << _BLOCK_BITS  # cells
-_LONGEST_STEP = _BLOCK - 3  # cells, which keeps a ray within the blocks around its own
-_SHORTEST_ROUGH_STEP = 0.5  # cells
-_MOST_ROUGH_STEPS = 40
-_EXACT_STEPS = 6
-_LOOKS_AHEAD = (0.15, 0.6, 2.5)  # cells, at which a ray may have come out on the other side
-_UNEVEN = 1.03  # allows for lines that are each up to a hundredth of a cell off
+_FIRST_LEVEL = 6
+_LEVELS_DOWN = 2  # after a leap that was cut short; a whole one goes a level up
+_MOST_LEAPS = 40
+_FEWEST_RAYS = 200  # for fewer, a leap costs more than it saves
 _WORTH_WEEDING = 0.75  # the share of rays that still go on
-_ROUNDING = 1e-6  # of the heights, which may be float32
-_TINY = 1e-30
+_UNEVEN = 1.03  # allows for lines that are each up to a hundredth of a cell off
+_WIDEST_CLEARANCE = 0.25  # cells; so that a ray in the grid's box is beside one of its samples
+_TINY = 1e-200
 
-Heights = Callable[[Floats, Floats], Floats]
 
+class Stretches(NamedTuple):
+    """Parts of rays, between two distances. All are (stretches,)."""
 
-class _Paths(NamedTuple):
-    """Rays in units of cells, from half a cell before the grid. All are (rays,)."""
-
-    column: Floats
-    row: Floats
-    z: Floats
-    east: Floats  # for each unit of distance, as are the next two
-    north: Floats
-    up: Floats
-    cell: Floats  # the distance in which it crosses one cell
+    ray: Ints
+    enter: Floats
+    leave: Floats
+    triangle: Ints  # the only one that it comes near, or -1 if that is not known
 
 
 class Marcher:
     """For evenly spaced samples with no holes. All coordinates are on the grid's own axes."""
 
-    def __init__(self, x: Axis, y: Axis, samples: Floats) -> None:
+    def __init__(
+        self, x: Axis, y: Axis, samples: Floats, nw_se: Splits, pyramid: HeightPyramid
+    ) -> None:
         self._x = x
         self._y = y
         self._samples = samples.reshape(-1)
-        self._rounding = _ROUNDING * max(float(samples.max()), -float(samples.min()))
-        shape = (1 + (y.cells >> _BLOCK_BITS), 1 + (x.cells >> _BLOCK_BITS))
-        self._blocks_across = shape[1]
-        east, north = (_nearby_maxima(abs(np.diff(samples, axis=axis)), shape) for axis in (1, 0))
-        # For each block: the most that ground rises in a cell, eastward and northward.
-        self._rise_east = _UNEVEN * east
-        self._rise_north = _UNEVEN * north
-        self._steepest = float((self._rise_east / x.step + self._rise_north / y.step).max())
+        self._walk = CellWalk(samples, nw_se)
+        self._pyramid = pyramid
+        rise_east = float(abs(np.diff(samples, axis=1)).max())
+        rise_north = float(abs(np.diff(samples, axis=0)).max())
+        self._steepest = _UNEVEN * (rise_east / x.step + rise_north / y.step)
 
-    def narrowed(
-        self, heights: Heights, rays: Floats, enter: Floats, leave: Floats, margin: float
-    ) -> tuple[Floats, Floats]:
+    def _clearance(self, margin: float) -> float:
+        """The margin in cells, with what the lines may be off, and once more for rounding."""
+        return max((2 * margin + axis.drift) / axis.step for axis in (self._x, self._y))
+
+    def suits(self, margin: float) -> bool:
+        return self._clearance(margin) < _WIDEST_CLEARANCE
+
+    def narrowed(self, rays: Floats, enter: Floats, leave: Floats, margin: float) -> Stretches:
         """A part of each stretch (n,) that holds its first hit, or its first pass within `margin`.
 
-        `rays` (6, n) are origins and unit directions, and `heights` gives the ground at x and y.
+        `rays` (6, n) are origins and unit directions. Those that stay clear are left out.
         """
-        slack = self._rounding + margin * (1 + self._steepest)
-        enter = self._roughly_advanced(self._paths(rays), enter, leave, slack)
-        leave = leave.copy()
-        pending = np.flatnonzero(enter <= leave)
-        rays = rays.take(pending, 1)
-        paths = self._paths(rays)
-        distance = enter[pending]
-        side: Floats = np.zeros(len(pending))  # 1 if clearly over the ground, -1 if under it
-        for _ in range(_EXACT_STEPS):
-            gap = np.nan_to_num(self._inner_gaps(heights, rays, distance))
-            side = np.where(abs(gap) > slack, np.sign(gap), side)
-            places = self._nearest_samples(paths, distance)
-            distance += self._safe_steps(paths, *places, gap, 0.0, slack)
-        enter[pending] = distance
+        ray = np.flatnonzero(enter <= leave)
+        enter = enter.take(ray)
+        leave = leave.take(ray)
+        paths = paths_over(self._x, self._y, self._samples, rays.take(ray, 1), enter)
+        landing = self._leap(paths, enter, leave, margin)
 
-        # A ray that is clearly on one side and then on the other has hit in between.
-        cell = paths.cell
-        for cells in _LOOKS_AHEAD:
-            ahead = enter[pending] + cells * cell
-            is_through = side * self._inner_gaps(heights, rays, ahead) < -slack
-            leave[pending] = np.where(is_through, np.minimum(leave[pending], ahead), leave[pending])
-            rest = np.flatnonzero(~is_through)
-            pending = pending[rest]
-            side = side[rest]
-            cell = cell[rest]
-            rays = rays.take(rest, 1)
-        return enter, leave
+        rest = np.flatnonzero(landing < leave)
+        paths = paths.take(rest)
+        leave = leave.take(rest)
+        drift = max(self._x.drift, self._y.drift)
+        slack = margin + (margin + drift) * self._steepest
+        near, beyond = self._walk.passage(paths, landing.take(rest), leave, slack)
+        # A ray that was clearly on one side, and is clearly on the other, has hit in between.
+        clearance = self._clearance(margin)
+        is_through = near > enter.take(rest)
+        is_through &= self._is_inside(paths, near, clearance)
+        is_through &= self._is_inside(paths, beyond, clearance)
+        leave = np.where(is_through, beyond, leave)
+        triangle = self._walk.lone_triangles(paths, near, leave, clearance)
+        return Stretches(ray.take(rest), near, leave, triangle)
 
-    def _paths(self, rays: Floats) -> _Paths:
-        x, y, z, dx, dy, dz = rays
-        east = dx / self._x.step
-        north = dy / self._y.step
-        # A ray that goes straight down crosses no cell, and is given a long way for one.
-        slowest = _SHORTEST_ROUGH_STEP / max(self._x.step, self._y.step)
-        cell = 1 / np.maximum(np.sqrt(east * east + north * north), slowest)
-        column = (x - self._x.first) / self._x.step + 0.5
-        row = (y - self._y.first) / self._y.step + 0.5
-        return _Paths(column, row, z, east, north, dz, cell)
+    def _is_inside(self, paths: Paths, distance: Floats, clearance: float) -> Flags:
+        column, row = paths.places(distance)
+        is_inside = (column > clearance) & (column < self._x.cells - clearance)
+        return is_inside & (row > clearance) & (row < self._y.cells - clearance)
 
-    def _nearest_samples(self, paths: _Paths, distance: Floats) -> tuple[Ints, Ints]:
-        column = np.clip(paths.column + distance * paths.east, 0, self._x.cells)
-        row = np.clip(paths.row + distance * paths.north, 0, self._y.cells)
-        return column.astype(np.int32), row.astype(np.int32)
-
-    def _safe_steps(
-        self, paths: _Paths, column: Ints, row: Ints, gap: Floats, blur: float, slack: float
-    ) -> Floats:
-        """How far rays may go on, whose `gap` over the ground was measured `blur` cells away."""
-        block = ((row >> _BLOCK_BITS) * self._blocks_across + (column >> _BLOCK_BITS)).astype(
-            np.intp
+    def _leap(self, paths: Paths, enter: Floats, leave: Floats, margin: float) -> Floats:
+        """How far each ray (n,) gets while it is above the highest ground in the blocks ahead."""
+        pyramid = self._pyramid
+        clearance = self._clearance(margin)
+        # The distance in which a ray, with the clearance at both ends, spans one cell at most.
+        stride = (1 - 2 * clearance) / np.maximum(abs(paths.east), abs(paths.north))
+        state = np.array(
+            [
+                paths.column - clearance,
+                paths.row - clearance,
+                paths.z - pyramid.slack(margin) - paths.side * pyramid.floor,
+                paths.east,
+                paths.north,
+                paths.up,
+                stride,
+                leave,
+                enter,
+            ]
         )
-        east = self._rise_east.take(block)
-        north = self._rise_north.take(block)
-        closing = east * abs(paths.east) + north * abs(paths.north) - np.sign(gap) * paths.up
-        room = np.maximum(abs(gap) - blur * (east + north) - slack, 0)
-        return np.minimum(room / np.maximum(closing, _TINY), _LONGEST_STEP * paths.cell)
-
-    def _roughly_advanced(
-        self, paths: _Paths, enter: Floats, leave: Floats, slack: float
-    ) -> Floats:
-        """By the nearest sample alone, which is cheap to look up."""
-        enter = enter.copy()
-        active = np.flatnonzero(enter <= leave)
-        state = np.array([*paths, leave, enter]).take(active, 1)
-        for _ in range(_MOST_ROUGH_STEPS):
-            *fields, end, distance = state
-            paths = _Paths(*fields)
-            column, row = self._nearest_samples(paths, distance)
-            ground = self._samples.take(row * (self._x.cells + 1) + column)
-            gap = paths.z + distance * paths.up - ground
-            step = self._safe_steps(paths, column, row, gap, _UNEVEN / 2, slack)
-            distance += step
-            goes_on = (step > _SHORTEST_ROUGH_STEP * paths.cell) & (distance <= end)
+        landing = enter.copy()
+        ray: Ints = np.arange(len(enter))
+        is_under = paths.side < 0
+        top_level = pyramid.levels - 1
+        level: Ints = np.full(len(ray), min(_FIRST_LEVEL, top_level), np.int32)
+        for _ in range(_MOST_LEAPS):
+            if len(ray) < _FEWEST_RAYS:
+                break
+            column, row, z, east, north, up, stride, end, distance = state
+            goal = np.minimum(distance + np.ldexp(stride, level), end)
+            west = (column + np.minimum(distance * east, goal * east)).astype(np.int32)
+            south = (row + np.minimum(distance * north, goal * north)).astype(np.int32)
+            room = z + distance * up - pyramid.ceilings(level, west, south, is_under)
+            touch = distance + np.maximum(room, 0) / np.maximum(-up, _TINY)
+            np.minimum(touch, goal, out=distance)
+            level = level + (touch >= goal) * np.int32(1 + _LEVELS_DOWN) - _LEVELS_DOWN
+            goes_on = (level >= 0) & (distance < end)
+            level = np.minimum(np.maximum(level, 0), top_level)
             # Carrying a few finished rays along costs less than weeding them out each time.
-            if np.count_nonzero(goes_on) <= _WORTH_WEEDING * len(goes_on):
-                enter[active] = distance
-                active = active[goes_on]
-                state = state.take(np.flatnonzero(goes_on), 1)
-                if not len(active):
-                    break
-        enter[active] = state[-1]
-        return enter
-
-    def _inner_gaps(self, heights: Heights, rays: Floats, distance: Floats) -> Floats:
-        """The height of each ray over the ground; NaN where it is beside the grid."""
-        x, y, z = rays[:3] + distance * rays[3:]
-        is_inside = (x >= self._x.first) & (x <= self._x.last)
-        is_inside &= (y >= self._y.first) & (y <= self._y.last)
-        return np.where(is_inside, z - heights(x, y), np.nan)
-
-
-def _nearby_maxima(values: Floats, shape: tuple[int, int]) -> Floats:
-    """For each block, row by row: the largest value in it and in the eight around it."""
-    blocks = np.maximum.reduceat(values, np.arange(0, values.shape[1], _BLOCK), axis=1)
-    blocks = np.maximum.reduceat(blocks, np.arange(0, values.shape[0], _BLOCK), axis=0)
-    padded = np.zeros((shape[0] + 2, shape[1] + 2))
-    padded[1 : 1 + blocks.shape[0], 1 : 1 + blocks.shape[1]] = blocks
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3))
-    return windows.max((2, 3)).ravel()
+            if np.count_nonzero(goes_on) <= _WORTH_WEEDING * len(ray):
+                landing[ray] = distance
+                rest = np.flatnonzero(goes_on)
+                state = state.take(rest, 1)
+                ray = ray.take(rest)
+                level = level.take(rest)
+                is_under = is_under.take(rest)
+        landing[ray] = state[-1]
+        return landing
