@@ -52,7 +52,7 @@ def tile_heights():
 
 def town_heights():
     if terrain := inputs.truck_town():
-        yield from _heights("truck_town", terrain, reach=120)
+        yield from _heights("truck_town", terrain, (1.2, 1.2), reach=120)
 
 
 def _snapping(props, terrain, snap):
@@ -96,7 +96,7 @@ def snap_detailed_props():
     yield _resting("Rest 1,000 rocks of 20,000 vertices, cold", props, terrain, script)
 
 
-def _table(name, terrain, target):
+def _table(name, terrain, target, export_target):
     lines = np.linspace(-inputs.SIDE / 2, inputs.SIDE / 2, TABLE_SIDE)
     rays = peers.downward_rays(*(each.ravel() for each in np.meshgrid(lines, lines)))
 
@@ -116,15 +116,15 @@ def _table(name, terrain, target):
             api.export_heights, terrain, path, resolution=TABLE_SIDE, first_sample="sw"
         )
         saved = Timed(timed(export, cold).seconds, np.fromfile(path, "<f4"))
-    yield compare(f"4097² export, {name}, cold", fastest, saved, theirs[fastest], target)
+    yield compare(f"4097² export, {name}, cold", fastest, saved, theirs[fastest], export_target)
 
 
 def grid_table():
-    yield from _table("grid", inputs.grid(), 10)
+    yield from _table("grid", inputs.grid(), 10, 10)
 
 
 def mesh_table():
-    yield from _table("irregular mesh", inputs.irregular(), 3)
+    yield from _table("irregular mesh", inputs.irregular(), 3, 4)
 
 
 def oblique_rays():
@@ -138,7 +138,7 @@ def oblique_rays():
     tree, embree = peers.bvh_tree(terrain), peers.Embree(terrain)
     work = "100,000 oblique rays, grid, warm"
     yield compare(work, "BVHTree loop", ours, timed(lambda: peers.bvh_distances(tree, *rays)), 1)
-    yield compare(work, "embreex", ours, timed(lambda: embree.distances(*rays)))
+    yield compare(work, "embreex", ours, timed(lambda: embree.distances(*rays)), 0.6)
 
 
 CASES = (

@@ -1,5 +1,6 @@
 """The terrains and props that both sides are given."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -58,6 +59,7 @@ def truck_town():
     if not os.environ.get("TERRAIN_SNAP_TEST_DATA"):
         return None
     path = Path(os.environ["TERRAIN_SNAP_TEST_DATA"], "terrain", "truck_town", "town_model.gltf")
+    logging.disable(logging.INFO)  # the importer would print a line for each mesh, in our table
     bpy.ops.import_scene.gltf(filepath=str(path))
     return [obj for obj in bpy.context.selected_objects if obj.type == "MESH"]
 
