@@ -71,12 +71,13 @@ def fan():
 
 
 def slivers():
-    across = np.linspace(-140, 140, 5001) + np.random.default_rng(1).uniform(0, 0.02, 5001)
+    # Each end has its own jitter, or they would be a turned grid, which is far quicker.
+    jittered = np.linspace(-140, 140, 5001) + np.random.default_rng(1).uniform(0, 0.02, (2, 5001))
     ends = [
         np.column_stack(
             [(along + across) / 2**0.5, (along - across) / 2**0.5, np.sin(across / 9 + along)]
         )
-        for along in (-140, 140)
+        for along, across in zip((-140, 140), jittered, strict=True)
     ]
     first = np.arange(5000)
     quads = np.column_stack([first, first + 1, first + 5002, first + 5001])

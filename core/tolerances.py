@@ -43,9 +43,13 @@ TOP_HEAVY = 2
 PLATFORM_SHARE = 0.3
 TWIG_WIDTH = 0.1  # a steep spike that is thinner carries nothing
 # The share of the bulk that a ledge must be under to carry a prop. A step that the prop has to
-# climb, and another prop, need more.
+# climb needs more.
 LEDGE_SHARE = 0.15
 STEP_SHARE = 0.38
+BROAD_SHARE = 0.4  # of the footing: another prop that is on less of it is only a neighbour
+# A closed shape that is this many times thicker than a prop may be sunk, so 2 m at the least, is a
+# room, a fog volume or a sky dome. Only in a terrain that was named is it a rock.
+ROOM_REACHES = 4
 
 # Which triangles are one piece of ground.
 

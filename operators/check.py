@@ -23,7 +23,6 @@ from .base import (
     TerrainOperator,
     selected_props,
     viewport_task,
-    why_no_terrain,
     why_not_object_mode,
     without_terrain,
 )
@@ -36,6 +35,10 @@ _INSTANCE_VIEW = 12  # metres from an instance that is shown
 
 def _all_props(context: Context) -> list[Object]:
     """With the terrain's own scatter, where that is no ground."""
+    if not chosen_terrain(context.scene):
+        raise TerrainSnapError(
+            "Check All cannot tell props from ground; pick a terrain, or check the selected."
+        )
     rulebook = Rulebook()
     tiles = as_terrain(chosen_terrain(context.scene))
     scatters = [
@@ -73,7 +76,7 @@ class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
     bl_label = "Check Props"
     bl_description = "List the props that are floating, buried or off the map, and change nothing"
     bl_options = set()
-    why_disabled = staticmethod(why_no_terrain)
+    why_disabled = staticmethod(why_not_object_mode)
 
     scope: bpy.props.EnumProperty(
         name="Scope",
@@ -111,7 +114,7 @@ class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
     def why_disabled(context: Context) -> str:
         findings = session_of(context).findings
         if findings.fixable and findings.are_of(context.scene):
-            return why_no_terrain(context)
+            return why_not_object_mode(context)
         return "No floating or buried props are listed; run Check to find them"
 
     def run(self, context: Context) -> None:

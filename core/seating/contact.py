@@ -11,9 +11,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints
-from ..numeric.chunks import CHUNK, even_slices, weighted_slices
-from ..numeric.ragged import expand, group_max, run_starts
-from ..surfaces.geometry import Geometry
+from ..numeric.chunks import even_slices
+from ..numeric.ragged import expand, group_argmax, group_max, run_starts
 from ..surfaces.piercing import gradients, pierce_columns
 from .bounding_plane import BoundingPlane
 from .ground import Ground
@@ -22,13 +21,6 @@ from .shapes import Shapes
 
 # Gains below this are not chased, so a flat floor on flat ground is settled by one vertex.
 _NEGLIGIBLE = 1e-7
-
-
-def triangles_within(geometry: Geometry, low: Floats, high: Floats) -> Ints:
-    """About how many triangles boxes (2, n) hold, to size batches by."""
-    size = np.nan_to_num(geometry.bounds[1, :2] - geometry.bounds[0, :2])
-    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(geometry.slots, 1))
-    return np.minimum(2 * ((high - low) / cell + 1).prod(0), geometry.slots).astype(np.intp) + 1
 
 
 class ContactSearch:
@@ -140,10 +132,7 @@ class ContactSearch:
             prop = owners[batch]
             vertices = self._shapes.corners.take(triangles[batch], 1)
             own = self._placed(prop, self._shapes.points.take(vertices, 1))
-            low, high = own[:2].min(1), own[:2].max(1)
-            for some in weighted_slices(triangles_within(self._ground.geometry, low, high), CHUNK):
-                box, ground = self._ground.pairs(prop[some], low[:, some], high[:, some])
-                box = box + some.start
+            for box, ground in self._ground.pairs(prop, own[:2].min(1), own[:2].max(1)):
                 self._try_pairs(prop.take(box), own.take(box, 2), ground)
 
     def _try_pairs(self, prop: Ints, own: Floats, ground: Floats) -> None:
@@ -159,7 +148,19 @@ class ContactSearch:
         gap = self._sign * _plane_gap(ground[:, 0].take(pair, 1), slope.take(kept[pair], 1), points)
         better = np.flatnonzero(gap > to_beat[kept[pair]])
         better = better[np.argsort(pair[better], kind="stable")]
-        self._try_points(prop[kept[pair[better]]], points.take(better, 1))
+        self._confirm(prop[kept[pair[better]]], points.take(better, 1), gap[better])
+
+    def _confirm(self, prop: Ints, points: Floats, claimed: Floats) -> None:
+        """Gaps (n,) to one triangle's plane, at `points` (3, n), which a higher layer may cover.
+
+        As a rule each prop's largest holds, and then the others need not be looked up.
+        """
+        largest = group_argmax(prop, claimed)
+        self._try_points(prop[largest], points.take(largest, 1))
+        is_open = claimed > self._best.take(prop) + _NEGLIGIBLE
+        is_open[largest] = False
+        if is_open.any():
+            self._try_points(prop[is_open], points[:, is_open])
 
 
 def _plane_gap(through: Floats, slope: Floats, points: Floats) -> Floats:

@@ -35,23 +35,29 @@ class Footings(NamedTuple):
     rank: Ints
 
     def points(self, pattern: Floats) -> Floats:
-        """(n, k, 3) for a `pattern` (k, 2) that runs from -1 to 1 across the footing."""
+        """(n, k, 3) for a `pattern` (k, 2) or (n, k, 2) that runs from -1 to 1 across a footing."""
         first, second = self.sides.transpose(1, 0, 2)[:, :, None]
-        return self.centre[:, None] + pattern[:, :1] * first + pattern[:, 1:] * second
+        return self.centre[:, None] + pattern[..., :1] * first + pattern[..., 1:] * second
 
     def with_small_depth(self, metre: float) -> "Footings":
         """For Sink and Align, which follow the ground down no more than a small step."""
         length = 2 * np.linalg.norm(self.sides, axis=2).max(1)
         return self._replace(depth=np.minimum(SMALL_STEP_SHARE * length, SMALL_STEP * metre))
 
-    def locate(self, prop: Ints, x: Floats, y: Floats) -> Floats:
-        """How far out points are, seen from above: 0 in the centre and 1 on the rim."""
-        (ax, ay), (bx, by) = self.sides[prop, :, :2].transpose(1, 2, 0)
-        east = x - self.centre[prop, 0]
-        north = y - self.centre[prop, 1]
-        along_first = east * by - north * bx
-        along_second = north * ax - east * ay
-        return np.maximum(abs(along_first), abs(along_second)) / abs(ax * by - ay * bx)
+    def relative(self, prop: Ints, points: Floats) -> Floats:
+        """`points` (3, ..., n) as a place in the pattern of their `prop` (n,), and a height."""
+        (ax, ay, az), (bx, by, bz) = self.sides[prop].transpose(1, 2, 0)
+        east, north, up = (
+            each - own for each, own in zip(points, self.centre[prop].T, strict=True)
+        )
+        area = ax * by - ay * bx
+        along_first = (east * by - north * bx) / area
+        along_second = (north * ax - east * ay) / area
+        return np.array([along_first, along_second, up - along_first * az - along_second * bz])
+
+    def locate(self, prop: Ints, points: Floats) -> Floats:
+        """How far out such points are, seen from above: 0 in the centre and 1 on the rim."""
+        return abs(self.relative(prop, points)[:2]).max(0)
 
 
 def rectangles(shapes: Shapes, props: Props, up: Ints) -> Floats:

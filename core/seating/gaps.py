@@ -1,16 +1,17 @@
 """How far props are from the floors that were picked for them, and how those floors slope."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import in_parallel, weighted_slices
-from .contact import ContactSearch, triangles_within
+from .contact import ContactSearch
 from .footings import Footings, footings_of, rectangles
-from .ground import Ground
-from .props import Props, Site, rows_of
+from .ground import Ground, triangles_within
+from .props import Props, Site, put_rows, rows_of
 from .settings import ORIGIN, REST, SINK
 from .shapes import Shapes
 from .soundings import Chooser, square_pattern
@@ -38,10 +39,8 @@ def lifts_of(site: Site, shapes: Shapes, props: Props, up: Ints, choose: Chooser
             lift[rows], plain[rows] = _origin_lifts(site, shapes, some, choose)
         else:
             footings = footings_of(site, shapes, some, up[rows])
-            if contact == SINK:
-                footings = footings.with_small_depth(site.metre)
-            found = _shape_lifts(site, shapes, some, up[rows], footings, choose, contact)
-            lift[rows], plain[rows] = found
+            by_contact = _sink_lifts if contact == SINK else partial(_shape_lifts, contact=REST)
+            lift[rows], plain[rows] = by_contact(site, shapes, some, up[rows], footings, choose)
     return Lifts(lift + props.rule["offset"], plain)
 
 
@@ -59,6 +58,20 @@ def _origin_lifts(site: Site, shapes: Shapes, props: Props, choose: Chooser) -> 
     plain = (lines <= 1) & (len(site.ranks) == 0)
     footings = footings_of(site, shapes, props, np.zeros(len(z), np.intp))
     return Lifts(choose(site, footings).position[:, 2] - z, plain)
+
+
+def _sink_lifts(
+    site: Site, shapes: Shapes, props: Props, up: Ints, footings: Footings, choose: Chooser
+) -> Lifts:
+    shallow = footings.with_small_depth(site.metre)
+    found = _shape_lifts(site, shapes, props, up, shallow, choose, SINK)
+    # The legs of a table that is astride a block have only the lower floor under them.
+    rows = np.flatnonzero(np.isnan(found.lift) & ~found.plain)
+    if len(rows):
+        some = rows_of(props, rows)
+        deep = _shape_lifts(site, shapes, some, up[rows], rows_of(footings, rows), choose, SINK)
+        put_rows(found, rows, deep)
+    return found
 
 
 def _shape_lifts(

@@ -1,15 +1,29 @@
 """The ground as each prop of a batch meets it: with no wall beside it and no bridge above."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.ragged import group_argmax
+from ..numeric.chunks import CHUNK, weighted_slices
+from ..numeric.ragged import expand, group_argmax
+from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import GRAZE_HANDICAP, gradients
 from ..tolerances import WALL_GRADIENT
 from .footings import Footings
 from .props import Site, rows_of
 from .sheets import find_keys, ground_around, keys_of
 from .soundings import Chooser
+
+# Up to this many triangles under a prop, going through them all is quicker than an index.
+_SHORT_LIST = 128
+
+
+def triangles_within(geometry: Geometry, low: Floats, high: Floats) -> Ints:
+    """About how many triangles boxes (2, n) hold, to size batches by."""
+    size = np.nan_to_num(geometry.bounds[1, :2] - geometry.bounds[0, :2])
+    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(geometry.slots, 1))
+    return np.minimum(2 * ((high - low) / cell + 1).prod(0), geometry.slots).astype(np.intp) + 1
 
 
 class Ground:
@@ -53,6 +67,8 @@ class Ground:
         self.slopes = self.slopes.take(kept, 1)
 
     def _counts(self, prop: Ints, triangle: Ints) -> Flags:
+        if self.plain.all():
+            return np.ones(len(prop), bool)
         return self.plain[prop] | (find_keys(self._keys, keys_of(self._site, prop, triangle)) >= 0)
 
     def heights(self, prop: Ints, x: Floats, y: Floats) -> Floats:
@@ -66,11 +82,25 @@ class Ground:
         heights[found.point[top]] = found.z[top]
         return heights
 
-    def pairs(self, prop: Ints, low: Floats, high: Floats) -> tuple[Ints, Floats]:
-        """(box, corners) of the triangles in smaller boxes (2, n), which belong to `prop` (n,)."""
-        box, triangle = self.geometry.box_pairs(low, high)
-        if not self.plain.all():
-            kept = self._counts(prop[box], triangle)
-            box = box[kept]
-            triangle = triangle[kept]
-        return box, self.geometry.corners(triangle)
+    def pairs(self, prop: Ints, low: Floats, high: Floats) -> Iterator[tuple[Ints, Floats]]:
+        """Batches of (box, corners) for the triangles in smaller boxes (2, n) of `prop` (n,)."""
+        first = np.searchsorted(self.prop, prop)
+        counts = np.searchsorted(self.prop, prop, side="right") - first
+        rows = np.flatnonzero(counts <= _SHORT_LIST)
+        own_low = self.corners[:2].min(1)
+        own_high = self.corners[:2].max(1)
+        for some in weighted_slices(counts[rows], CHUNK):
+            owner, listed = expand(first[rows[some]], counts[rows[some]])
+            box = rows[some].take(owner)
+            meets = own_low.take(listed, 1) <= high.take(box, 1)
+            meets &= own_high.take(listed, 1) >= low.take(box, 1)
+            kept = np.flatnonzero(meets[0] & meets[1])
+            yield box.take(kept), self.corners.take(listed.take(kept), 2)
+
+        rows = np.flatnonzero(counts > _SHORT_LIST)
+        expected = triangles_within(self.geometry, low[:, rows], high[:, rows])
+        for some in weighted_slices(expected, CHUNK):
+            owner, triangle = self.geometry.box_pairs(low[:, rows[some]], high[:, rows[some]])
+            box = rows[some].take(owner)
+            kept = np.flatnonzero(self._counts(prop.take(box), triangle))
+            yield box.take(kept), self.geometry.corners(triangle.take(kept))

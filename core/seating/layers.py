@@ -21,12 +21,17 @@ class Floors(NamedTuple):
     bottom: Floats  # the z of the underside that belongs to it; its own z if it has none
     faces_up: Flags  # if not, it is a ceiling, or ground with flipped normals
     is_terrain: Flags
+    is_broad: Flags  # terrain, or another prop that is more than a neighbour at one side
+    within: Ints  # how many of the floors after it are above its underside
 
 
-def floors_at(site: Site, x: Floats, y: Floats, rank: Ints) -> Floors:
-    """Over points (n,), for props of the given `rank` (n,).
+def floors_at(
+    site: Site, x: Floats, y: Floats, rank: Ints, lines: int = 1, broad: float = 1
+) -> Floors:
+    """Over points (n,), for props of the given `rank` (n,) that each have so many `lines`.
 
-    Left out are undersides, all inside a closed solid, and the steep sides of other props.
+    Left out are undersides, and the steep sides of other props. A prop is broad if the share
+    `broad` of those lines meets it.
     """
     geometry = site.geometry
     found = geometry.crossings(x, y)
@@ -38,22 +43,35 @@ def floors_at(site: Site, x: Floats, y: Floats, rank: Ints) -> Floors:
     order = np.lexsort((handicap - found.z, found.point))
     point, triangle, z, _ = found.take(order)
     faces_up = faces_up[order]
+    source = source[order]
     slope = gradients(geometry.corners(triangle)).T
     is_terrain = site.rank_of(triangle) == TERRAIN_RANK
-    is_floor = is_terrain | (faces_up & (np.hypot(*slope.T) <= SUPPORT_GRADIENT))
+    # The top of a prop looks down if its normals are flipped, as an applied mirror leaves them.
+    is_top = np.ones(len(z), bool)
+    in_props = np.flatnonzero(~is_terrain)
+    _, under_another = _neighbours(in_props, source, point)
+    is_top[under_another] = faces_up[under_another]
+    is_floor = is_terrain | (is_top & (np.hypot(*slope.T) <= SUPPORT_GRADIENT))
 
-    top, underside = _solids(geometry, point, triangle, source[order], faces_up)
+    top, underside = _solids(geometry, point, triangle, source, faces_up)
     bottom = z.copy()
     bottom[top] = z[underside]
     is_floor[underside] = False
-    # Only a solid that is closed all round hides what is in it. Levels are seldom that tidy.
-    hides = np.flatnonzero((underside > top + 1) & is_floor[top])
-    hides = hides[geometry.closed(triangle[top[hides]])]
-    depth = np.zeros(len(z), np.intp)
-    depth[top[hides] + 1] += 1
-    depth[underside[hides]] -= 1
-    is_floor &= np.cumsum(depth) == 0
-    return rows_of(Floors(point, triangle, z, slope, bottom, faces_up, is_terrain), is_floor)
+    floors_so_far = np.cumsum(is_floor)
+    within = np.zeros(len(z), np.intp)
+    within[top] = floors_so_far[underside] - floors_so_far[top]
+    is_broad = is_terrain.copy()
+    is_broad[in_props] = _lines_met(point[in_props], source[in_props], lines) >= broad * lines
+    floors = Floors(point, triangle, z, slope, bottom, faces_up, is_terrain, is_broad, within)
+    return rows_of(floors, is_floor)
+
+
+def _lines_met(point: Ints, source: Ints, lines: int) -> Ints:
+    """For each crossing (n,), how many of its prop's lines meet its object."""
+    sources = int(source.max(initial=0)) + 1
+    met_point, met_source = np.divmod(np.unique(point.astype(np.int64) * sources + source), sources)
+    couples, counts = np.unique(met_point // lines * sources + met_source, return_counts=True)
+    return counts[np.searchsorted(couples, (point // lines).astype(np.int64) * sources + source)]
 
 
 def _solids(

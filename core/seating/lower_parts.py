@@ -12,9 +12,9 @@ from ..numeric.islands import islands
 from ..numeric.ragged import expand
 from ..tolerances import FLARE_SHARE, FOOTING_SHARE
 
-_NARROWEST_FOOTING = (
-    0.05  # of the shape's width: a spike has none down there, and a plane needs some
-)
+# Of the shape's width: a spike has none down there, and a plane needs some.
+_NARROWEST_FOOTING = 0.05
+_WORTH_TURNING = 0.7  # of the footing's area along the shape's own axes
 _OUTLINES = 16  # heights above the least foot at which a flare is looked for
 _DIAGONAL = 0.5**0.5
 # Opposite directions are half the list apart.
@@ -59,11 +59,25 @@ def footing_of(shape: Shape, up: Floats) -> Floats:
     """(3, 3): the centre of the rectangle that it stands on, and its two half sides."""
     height = _heights(shape.vertices, up)
     lowest = shape.vertices[height <= FOOTING_SHARE * height.max()]
-    low = lowest.min(0)
-    high = lowest.max(0)
-    centre = np.where(up == 0, (low + high) / 2, np.where(up > 0, low, high))
+    axes = _footing_axes(lowest, np.eye(3)[up == 0])
+    across = lowest @ axes.T
+    low = across.min(0)
+    high = across.max(0)
+    centre = (low + high) / 2 @ axes + (lowest @ up).min() * up
     half = np.maximum(high - low, _NARROWEST_FOOTING * _width(shape.vertices, up)) / 2
-    return np.array([centre, *np.diag(half)[up == 0]])
+    return np.array([centre, *(half[:, None] * axes)])
+
+
+def _footing_axes(points: Floats, own: Floats) -> Floats:
+    """(2, 3): the `own` axes, unless the points (n, 3) lie askew, as after an applied rotation."""
+    across = points @ own.T
+    x, y = (across - across.mean(0)).T
+    angle = np.arctan2(2 * x @ y, x @ x - y @ y) / 2  # of their widest spread
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    is_askew = (
+        np.ptp(across @ turn.T, axis=0).prod() < _WORTH_TURNING * np.ptp(across, axis=0).prod()
+    )
+    return turn @ own if is_askew else own
 
 
 def foot_of(shape: Shape, up: Floats, least_share: float) -> Shape:

@@ -16,24 +16,25 @@ from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices
 from ..numeric.ragged import group_argmax
 from ..tolerances import BULK_SHARE, LEDGE_SHARE, STEP_SHARE, TOUCHING
+from .ends import END_COUNT, with_ends
 from .footings import Footings
 from .gaps import daylight_of, ground_slopes, lifts_of
 from .poses import UP, facing, nearest_ends
 from .props import Props, Site, put_rows, rows_of
 from .settings import ORIGIN
 from .shapes import Shapes
-from .soundings import CENTRE, ENDS, GAUGE, Anchors, Soundings, middle, pick, square_pattern
+from .soundings import CENTRE, GAUGE, Anchors, Lines, Soundings, middle, square_pattern
 
 # A little wider and finer than the solver looks, so that what is just enough for it is for us.
 _BULK = square_pattern(7, 1.1 * BULK_SHARE)
-_LINES = np.concatenate([_BULK, GAUGE, ENDS])
-_IN_BULK = np.arange(len(_LINES)) < len(_BULK) + len(GAUGE)
+_LINES = np.concatenate([_BULK, GAUGE])
+_IN_BULK = np.arange(len(_LINES) + END_COUNT) < len(_LINES)
 _ON_GAUGE = slice(len(_BULK), len(_BULK) + len(GAUGE))
 _LENIENCY = 0.4  # of the share that the solver wants under a prop
 _CLEARLY_MOST = 0.6  # of the bulk: with this much of it under a floor, a prop is buried
 _STEEP_POSE = 0.01  # an end that faces up by less was never on top
 
-Question = Callable[[Site, Footings, Floats, Floats], Ints]
+Question = Callable[[Site, Footings, Lines], Ints]
 
 
 class Measures(NamedTuple):
@@ -113,15 +114,16 @@ def _gaps(site: Site, shapes: Shapes, props: Props, up: Ints) -> Floats:
 def _anchors(question: Question, site: Site, footings: Footings) -> Anchors:
     """Sounds the ground, and lets the `question` name a line for each prop."""
     by_origin = (footings.contact == ORIGIN).all()
-    soundings = Soundings(site, footings, CENTRE if by_origin else _LINES)
+    pattern = CENTRE if by_origin else with_ends(site, footings, _LINES)
+    soundings = Soundings(site, footings, pattern, _CLEARLY_MOST)
     floor = soundings.by_line(_nearest_on_each_line(site, footings, soundings))
     if by_origin:
         return soundings.anchors(floor[:, 0], soundings.wall_gradients(floor))
     wall_gradient = soundings.wall_gradients(floor[:, _ON_GAUGE])
     is_gentle = soundings.steepness(floor) <= wall_gradient[:, None]
     floor[~is_gentle & is_gentle.any(1, keepdims=True)] = -1
-    on_terrain = pick(soundings.floors.is_terrain.astype(float), floor)
-    line = question(site, footings, pick(soundings.height, floor), on_terrain)
+    lines = soundings.lines(floor)
+    line = _past_neighbours(site, footings, lines, question(site, footings, lines))
     return soundings.anchors(floor[np.arange(len(line)), line], wall_gradient)
 
 
@@ -143,35 +145,42 @@ def _nearest_on_each_line(site: Site, footings: Footings, soundings: Soundings) 
     return group_argmax(floors.point, -distance)
 
 
-def _floor_under_bulk(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Ints:
-    """The line of a floor that clearly most of the bulk has as high or higher.
+def _past_neighbours(site: Site, footings: Footings, lines: Lines, line: Ints) -> Ints:
+    """A prop that clips one side does not bury another that has a ledge right under it."""
+    touching = TOUCHING * site.metre
+    clips = (~lines.is_broad & (lines.height > touching))[np.arange(len(line)), line]
+    if not clips.any():
+        return line
+    holds = abs(_ledges(site, footings, lines)) <= touching
+    return np.where(clips & holds.any(1), holds.argmax(1), line)
 
-    `height` and `on_terrain` are (props, lines), with NaN where a line meets no floor.
-    """
-    has_bulk = ~np.isnan(height[:, _IN_BULK]).all(1, keepdims=True)
-    return middle(np.where(_IN_BULK | ~has_bulk, height, np.nan), 1 - _CLEARLY_MOST)
+
+def _floor_under_bulk(site: Site, footings: Footings, lines: Lines) -> Ints:
+    """The line of a floor that clearly most of the bulk has as high or higher."""
+    has_bulk = ~np.isnan(lines.height[:, _IN_BULK]).all(1, keepdims=True)
+    return middle(np.where(_IN_BULK | ~has_bulk, lines.height, np.nan), 1 - _CLEARLY_MOST)
 
 
-def _ledges(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Floats:
-    """`height` on the lines whose floor is wide enough to hold the prop; NaN on the others."""
-    bulk = height[np.arange(len(height)), _floor_under_bulk(site, footings, height, on_terrain)]
+def _ledges(site: Site, footings: Footings, lines: Lines) -> Floats:
+    """The heights of the lines whose floor is wide enough to hold the prop; NaN on the others."""
+    count = len(lines.height)
+    bulk = lines.height[np.arange(count), _floor_under_bulk(site, footings, lines)]
     highest = np.clip(-bulk, TOUCHING * site.metre, footings.reach)
-    height = np.where(height <= highest[:, None], height, np.nan)
+    height = np.where(lines.height <= highest[:, None], lines.height, np.nan)
     as_high = (height[:, None, _IN_BULK] >= height[:, :, None]).sum(2) / _IN_BULK.sum()
-    is_wide = as_high >= _LENIENCY * np.where(on_terrain == 1, LEDGE_SHARE, STEP_SHARE)
-    ends = height[:, ~_IN_BULK].reshape(len(height), -1, 2)
-    is_wide[:, ~_IN_BULK] = (ends <= ends[..., ::-1]).reshape(len(height), -1)
+    is_ledge = lines.on_terrain | (height <= TOUCHING * site.metre)
+    is_wide = as_high >= _LENIENCY * np.where(is_ledge, LEDGE_SHARE, STEP_SHARE)
+    ends = height[:, ~_IN_BULK].reshape(count, END_COUNT // 2, 2)
+    is_wide[:, ~_IN_BULK] = (ends <= ends[..., ::-1]).reshape(count, END_COUNT)
     return np.where(is_wide, height, np.nan)
 
 
-def _highest_ledge(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Ints:
-    ledges = _ledges(site, footings, height, on_terrain)
+def _highest_ledge(site: Site, footings: Footings, lines: Lines) -> Ints:
+    ledges = _ledges(site, footings, lines)
     highest = np.nan_to_num(ledges, nan=-np.inf).argmax(1)
-    bulk = _floor_under_bulk(site, footings, height, on_terrain)
-    return np.where(np.isnan(ledges).all(1), bulk, highest)
+    return np.where(np.isnan(ledges).all(1), _floor_under_bulk(site, footings, lines), highest)
 
 
-def _floor_at_base(site: Site, footings: Footings, height: Floats, on_terrain: Floats) -> Ints:
+def _floor_at_base(site: Site, footings: Footings, lines: Lines) -> Ints:
     """Of several ledges, as on stairs, the one that is most nearly level with the base."""
-    ledges = _ledges(site, footings, height, on_terrain)
-    return np.nan_to_num(abs(ledges), nan=np.inf).argmin(1)
+    return np.nan_to_num(abs(_ledges(site, footings, lines)), nan=np.inf).argmin(1)

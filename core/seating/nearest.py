@@ -5,12 +5,14 @@ import numpy as np
 from ..numeric.arrays import Floats
 
 _NEXT = [1, 2, 0]
+_INSET = 1e-4  # of a triangle
 
 
-def nearest_points(corners: Floats, target: Floats, scale: Floats) -> Floats:
+def nearest_points(corners: Floats, target: Floats, scale: Floats, inset: bool = False) -> Floats:
     """(3, n), on triangles [coordinate, corner, n], for `target` (2, n).
 
-    Distances along x and y count in units of `scale` (2, n).
+    Distances along x and y count in units of `scale` (2, n). With `inset` a point is just within
+    its triangle, so that a line through it cannot miss.
     """
     x, y = (corners[:2] - target[:, None]) / scale[:, None]
     edge_x = x[_NEXT] - x
@@ -27,4 +29,6 @@ def nearest_points(corners: Floats, target: Floats, scale: Floats) -> Floats:
     inside = np.flatnonzero((weights >= 0).all(0))
     points[:2, inside] = target[:, inside]
     points[2, inside] = (corners[2][:, inside] * weights[:, inside]).sum(0)
+    if inset:
+        points += _INSET * (corners.mean(1) - points)
     return points

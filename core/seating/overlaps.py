@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TerrainSnapError
-from ..numeric.arrays import Floats, Ints
+from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.matrices import apply
 from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.composite import Composite
 from ..surfaces.index.box_tree import BoxTree
-from .props import FIRST_STACK_RANK, Props, Site
+from .props import FIRST_STACK_RANK, Props, Site, rows_of
 from .settings import ORIGIN
 from .shapes import Shapes
 
@@ -75,10 +76,28 @@ def overlapping_pairs(shapes: Shapes, props: Props, may_turn: bool) -> Pairs:
         upper = askers[asker].astype(np.int32)
         lower = solid[box].astype(np.int32)
         in_order = props.rank[lower] < props.rank[upper]
-        found.append(Pairs(upper[in_order], lower[in_order]))
-        count += len(found[-1].upper)
+        pairs = Pairs(upper[in_order], lower[in_order])
+        count += len(pairs.upper)
         _refuse_past_the_limit(count)
+        found.append(rows_of(pairs, ~_are_apart(shapes, props, pairs, turns)))
     return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _are_apart(shapes: Shapes, props: Props, pairs: Pairs, turns: Flags) -> Flags:
+    """Whether a side of either's own box parts them. Turned props overlap less than bounds do."""
+    is_apart = np.zeros(len(pairs.upper), bool)
+    is_certain = ~(turns[pairs.upper] | turns[pairs.lower])
+    rows = np.flatnonzero(is_certain & (props.rule["contact"][pairs.upper] != ORIGIN))
+    both = np.concatenate([pairs.upper[rows], pairs.lower[rows]])
+    low = shapes.low[props.shape[both]]
+    high = shapes.high[props.shape[both]]
+    centres = (props.origin[both] + apply(props.linear[both], (low + high) / 2))[:, :2]
+    first, second = np.split(centres, 2)
+    # (pairs, coordinate, 6): the half edges of both boxes, seen from above.
+    edges = np.dstack(np.split(props.linear[both, :2] * (high - low)[:, None] / 2, 2))
+    normals = np.dstack([-edges[:, 1], edges[:, 0]])
+    is_apart[rows] = (abs(apply(normals, second - first)) > abs(normals @ edges).sum(2)).any(1)
+    return is_apart
 
 
 def _least_overlaps(low: Floats, high: Floats) -> int:
@@ -116,6 +135,5 @@ def with_supports(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Si
         return terrain
     supports = mesh_of(placed_meshes(shapes, props, rows))
     first_slots = terrain.geometry.slots + supports.triangles.sources.first_triangle
-    return Site(
-        Composite([terrain.geometry, supports]), terrain.metre, first_slots, props.rank[rows]
-    )
+    geometry = Composite([terrain.geometry, supports])
+    return terrain._replace(geometry=geometry, first_slots=first_slots, ranks=props.rank[rows])

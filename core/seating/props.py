@@ -47,6 +47,7 @@ class Site(NamedTuple):
     # The slot at which each of the other things starts, rising, and its rank. Both are (things,).
     first_slots: Ints = np.empty(0, np.intp)
     ranks: Ints = np.empty(0, np.intp)
+    is_named: bool = True  # if not, the terrain is whatever was visible, sky domes and all
 
     def rank_of(self, triangles: Ints) -> Ints:
         ranks = np.append(TERRAIN_RANK, self.ranks)

@@ -128,8 +128,10 @@ class Shapes:
     def spreads(self, shape: Ints, up: Ints) -> Floats:
         """(n, 2): the size of each shape along the sides of its footing, in lengths of those."""
         sides = self.footings(shape, up)[:, 1:]
+        # The bounds of a shape that lies askew say nothing of its width.
+        is_askew = np.count_nonzero(sides, axis=2) > 1
         whole = ((self.high - self.low)[shape, None] * (sides != 0)).sum(2)
-        return np.nan_to_num(whole / (2 * sides.sum(2)), nan=1)
+        return np.where(is_askew, 1, np.nan_to_num(whole / (2 * sides.sum(2)), nan=1))
 
     def _distinct(self, shape: Ints, up: Ints, step: Ints) -> tuple[list[tuple[int, ...]], Ints]:
         """The different (shape, up, step), and which each prop has."""

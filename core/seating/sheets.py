@@ -220,10 +220,9 @@ def _is_peak(
     vertex = welded(points, prop)
     is_summit = ~np.isin(vertex, vertex[~is_top.ravel()])
 
-    x, y, z = points.T
     width = 2 * np.linalg.norm(footings.sides, axis=2).min(1)
     highest = np.maximum(anchors.position[:, 2] + width, footings.centre[:, 2] + footings.cover)
-    is_summit &= (footings.locate(prop, x, y) <= 1) & (z <= highest[prop])
+    is_summit &= (footings.locate(prop, points.T) <= 1) & (points[:, 2] <= highest[prop])
     is_wide = np.ptp(corners[..., :2], axis=1).max(1) >= TWIG_WIDTH * site.metre
     is_peak[rows] = is_summit.reshape(-1, 3).any(1) & is_wide
     return is_peak
@@ -231,6 +230,5 @@ def _is_peak(
 
 def _is_stone(near: _Near, footings: Footings, anchors: Anchors) -> Flags:
     """Whether a triangle is low over the floor, and wholly under the footing."""
-    x, y, z = near.corners.T
-    is_low = z.max(0) <= (anchors.position[:, 2] + footings.cover)[near.prop]
-    return is_low & (footings.locate(near.prop, x, y).max(0) <= 1)
+    is_low = near.corners[..., 2].max(1) <= (anchors.position[:, 2] + footings.cover)[near.prop]
+    return is_low & (footings.locate(near.prop, near.corners.T).max(0) <= 1)

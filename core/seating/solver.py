@@ -17,14 +17,16 @@ from .shapes import Shapes
 _MOST_STEPS = 6
 
 
-def solve(site: Site, shapes: Shapes, props: Props) -> Seats:
+def solve(site: Site, shapes: Shapes, props: Props, one_step: bool = False) -> Seats:
+    """With `one_step`, the caller must see to it that each prop has come to rest."""
     seats = unseated(props)
     if np.isnan(site.geometry.bounds).any():
         return seats
+    move = _first_step if one_step else _settle
     with np.errstate(all="ignore"):
         for batch in even_slices(len(props.shape), CHUNK // 2):
             rows = np.arange(batch.start, batch.stop)
-            put_rows(seats, rows, _settle(site, shapes, rows_of(props, batch)))
+            put_rows(seats, rows, move(site, shapes, rows_of(props, batch)))
     return seats
 
 

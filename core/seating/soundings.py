@@ -9,8 +9,8 @@ from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax
 from ..tolerances import (
     BULK_SHARE,
-    END_SHARE,
     PLATFORM_SHARE,
+    ROOM_REACHES,
     THROUGH_HANDICAP,
     TOP_HEAVY,
     WALL_GRADIENT,
@@ -22,8 +22,6 @@ from .nearest import nearest_points
 from .props import Site, rows_of
 from .settings import AUTO, ORIGIN, SINK, TOP
 
-_INSET = 1e-4  # of a triangle, so that a line beside its edge still meets it
-
 
 def square_pattern(count: int, half_side: float) -> Floats:
     """(count², 2) points, in rows, where a footing runs from -1 to 1."""
@@ -32,7 +30,6 @@ def square_pattern(count: int, half_side: float) -> Floats:
 
 
 CENTRE = np.zeros((1, 2))
-ENDS = END_SHARE * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])  # in opposite pairs
 GAUGE = square_pattern(3, BULK_SHARE)  # where the steepness of a floor is taken
 _WHOLE = square_pattern(5, BULK_SHARE)
 
@@ -45,44 +42,54 @@ class Anchors(NamedTuple):
     wall_gradient: Floats  # (n,): ground that is steeper is a wall to this prop
 
 
+class Lines(NamedTuple):
+    """Of one floor on each line. All are (props, lines)."""
+
+    height: Floats  # above the footing; NaN where the line has none
+    on_terrain: Flags
+    is_broad: Flags  # as in `Floors`
+
+
 Chooser = Callable[[Site, Footings], Anchors]
 
 
 class Soundings:
-    """Line k of prop i is the point i * len(pattern) + k of `floors`.
+    """Line k of prop i is the point i * lines + k of `floors`.
 
     `height` (floors,) is how far each floor is above the footing, on its line. `rise` is how far
     the prop must go up to stand on it, were it a plane.
-    A floor that another one covers, so that the prop would be cut through its foot, is left out.
-    So are all but the top or the bottom one on each line, if the prop's `layer` says so.
+    A floor inside a solid is left out, and one that another covers, so that the prop would be cut
+    through its foot. So are all but the top or the bottom one on each line, if the prop's `layer`
+    says so.
     """
 
-    def __init__(self, site: Site, footings: Footings, pattern: Floats) -> None:
-        self._shape = len(footings.centre), len(pattern)
+    def __init__(self, site: Site, footings: Footings, pattern: Floats, broad: float) -> None:
+        """`pattern` is as in `Footings.points`, and `broad` as in `floors_at`."""
+        self._broad = broad
+        lines = pattern.shape[-2]
+        self._shape = len(footings.centre), lines
         self._points = footings.points(pattern).reshape(-1, 3)
         floors = self._floors(site, footings)
-        lost = np.setdiff1d(np.arange(self._shape[0]), floors.point // len(pattern))
+        lost = np.setdiff1d(np.arange(self._shape[0]), floors.point // lines)
         if self._move_onto_ground(site, footings, lost):
             floors = self._floors(site, footings)
 
-        is_covered = np.zeros(len(floors.z), bool)
-        room = floors.z[:-1] - floors.z[1:]
-        cover = footings.cover[floors.point[1:] // len(pattern)]
-        is_covered[1:] = (np.diff(floors.point) == 0) & floors.faces_up[:-1] & (room < cover)
-        floors = rows_of(floors, ~is_covered)
-        layer = footings.layer[floors.point // len(pattern)]
+        layer = footings.layer[floors.point // lines]
         is_top = np.diff(floors.point, prepend=-1) != 0
         is_bottom = np.diff(floors.point, append=-1) != 0
         self.floors = rows_of(floors, (layer == AUTO) | np.where(layer == TOP, is_top, is_bottom))
-        self.prop = self.floors.point // len(pattern)
+        self.prop = self.floors.point // lines
         self.base = self._points[self.floors.point, 2]  # (floors,): the footing's z on the line
         self.height = self.floors.z - self.base
         self.rise = self._rises(footings)
 
     def _floors(self, site: Site, footings: Footings) -> Floors:
         x, y, _ = self._points.T
-        floors = floors_at(site, x, y, footings.rank.repeat(self._shape[1]))
-        return rows_of(floors, ~_are_twigs(site, footings, floors, floors.point // self._shape[1]))
+        lines = self._shape[1]
+        floors = floors_at(site, x, y, footings.rank.repeat(lines), lines, self._broad)
+        floors = _outside_solids(site, footings, floors, lines)
+        floors = rows_of(floors, ~_are_twigs(site, footings, floors, floors.point // lines))
+        return rows_of(floors, ~_are_covered(footings, floors, lines))
 
     def _move_onto_ground(self, site: Site, footings: Footings, lost: Ints) -> bool:
         """Over a hole or past the edge, all lines go to the nearest ground under the footing."""
@@ -96,8 +103,7 @@ class Soundings:
         usable = site.rank_of(triangle) < footings.rank[lost[box]]
         box = box[usable]
         corners = site.geometry.corners(triangle[usable])
-        points = nearest_points(corners, centre[:, box], half[:, box])
-        points += _INSET * (corners.mean(1) - points)
+        points = nearest_points(corners, centre[:, box], half[:, box], inset=True)
         nearest = group_argmax(box, -np.hypot(*(points[:2] - centre[:, box])))
         lines = self._points.reshape(*self._shape, 3)
         lines[lost[box[nearest]], :, :2] = points[:2, nearest].T[:, None]
@@ -132,8 +138,15 @@ class Soundings:
         table[self.floors.point[chosen]] = chosen
         return table.reshape(self._shape)
 
+    def lines(self, floor: Ints) -> Lines:
+        """For a table that `by_line` gave."""
+        on_terrain = np.append(self.floors.is_terrain, False)[floor]
+        return Lines(
+            _pick(self.height, floor), on_terrain, np.append(self.floors.is_broad, True)[floor]
+        )
+
     def steepness(self, floor: Ints) -> Floats:
-        return pick(np.hypot(*self.floors.slope.T), floor)
+        return _pick(np.hypot(*self.floors.slope.T), floor)
 
     def wall_gradients(self, floor: Ints) -> Floats:
         """(props,), from the floors (props, lines) on the lines of `GAUGE`, or those that exist."""
@@ -144,7 +157,32 @@ class Soundings:
         """On one floor (props,) for each prop."""
         floors = self.floors
         places = np.column_stack([self._points[floors.point, :2], floors.z])
-        return Anchors(pick(places, floor), pick(floors.slope, floor), wall_gradient)
+        return Anchors(_pick(places, floor), _pick(floors.slope, floor), wall_gradient)
+
+
+def _outside_solids(site: Site, footings: Footings, floors: Floors, lines: int) -> Floors:
+    """A solid that is closed all round hides the floors in it. Levels are seldom that tidy."""
+    may_be_hollow = ~floors.is_terrain | (not site.is_named)
+    headroom = ROOM_REACHES * footings.reach[floors.point // lines]
+    is_room = may_be_hollow & (floors.z - floors.bottom > headroom)
+    hides = np.flatnonzero((floors.within > 0) & ~is_room & floors.is_broad)
+    hides = hides[site.geometry.closed(floors.triangle[hides])]
+    depth = np.zeros(len(floors.z) + 1, np.intp)
+    depth[hides + 1] += 1
+    np.subtract.at(depth, hides + 1 + floors.within[hides], 1)
+    # Nor is a prop in a room in the thick of its roof.
+    floors = floors._replace(bottom=np.where(is_room, floors.z, floors.bottom))
+    return rows_of(floors, np.cumsum(depth[:-1]) == 0)
+
+
+def _are_covered(footings: Footings, floors: Floors, lines: int) -> Flags:
+    """Which floors have another so close above that it would cut through the prop's foot."""
+    covers = floors.faces_up & floors.is_broad
+    room = floors.z[:-1] - floors.z[1:]
+    is_covered = np.zeros(len(floors.z), bool)
+    is_covered[1:] = (np.diff(floors.point) == 0) & covers[:-1]
+    is_covered[1:] &= room < footings.cover[floors.point[1:] // lines]
+    return is_covered
 
 
 def _are_twigs(site: Site, footings: Footings, floors: Floors, prop: Ints) -> Flags:
@@ -167,7 +205,7 @@ def _are_twigs(site: Site, footings: Footings, floors: Floors, prop: Ints) -> Fl
     return doubtful & (at_that_level < PLATFORM_SHARE * len(_WHOLE))
 
 
-def pick(values: Floats, floor: Ints) -> Floats:
+def _pick(values: Floats, floor: Ints) -> Floats:
     """`values[floor]`, with NaN for -1."""
     return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[floor]
 

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.matrices import apply, inverses, turn_sizes
 from ..numeric.ragged import expand, group_argmax, group_max
-from ..tolerances import DEFAULT_TOLERANCE
+from ..tolerances import DEFAULT_TOLERANCE, LEAST_TURN
 from .measure import Measures, measure
 from .overlaps import Pairs, bottoms_of, overlapping_pairs, ranked, with_supports, world_boxes
 from .props import Props, Seats, Site, followed_by, put_rows, rows_of, seated, unseated
 from .shapes import Shapes
 from .solver import is_a_move, solve
+from .supports import Supports
 
 # Seating can change which prop is the lower, so it is repeated until the order holds.
 _MOST_ROUNDS = 12
 # In a tall pile, a prop is first tried on only this many of the highest under it.
-_LIKELY_SUPPORTS = 8
-_LAYERS_AT_ONCE = 16
+_LIKELY_SUPPORTS = 16
 
 
 def seat_all(terrain: Site, shapes: Shapes, props: Props, fixed: Flags) -> Seats:
@@ -27,8 +28,9 @@ def seat_all(terrain: Site, shapes: Shapes, props: Props, fixed: Flags) -> Seats
     pending = ~fixed
     props = ranked(shapes, props, terrain.metre)
     pairs = overlapping_pairs(shapes, props, may_turn=True)
-    for _ in range(_MOST_ROUNDS):
-        pile = _Pile(terrain, shapes, props, pairs, fixed)
+    for round_number in range(_MOST_ROUNDS):
+        # Most props on others are at rest after one step. All at once, that is quick to confirm.
+        pile = _Pile(terrain, shapes, props, pairs, fixed, one_step=round_number == 0)
         rows, seats = pile.settle(pending)
         put_rows(total, rows, followed_by(rows_of(total, rows), seats))
         if not len(pairs.upper):
@@ -36,38 +38,35 @@ def seat_all(terrain: Site, shapes: Shapes, props: Props, fixed: Flags) -> Seats
         props = ranked(shapes, pile.props, terrain.metre)
         earlier = pairs
         pairs = overlapping_pairs(shapes, props, may_turn=True)
-        pending = _with_other_supports(earlier, pairs, len(fixed)) & ~fixed
+        doubtful = _with_other_supports(earlier, pairs, len(fixed)) & ~fixed
+        doubtful[pile.hurried] = True
+        pending = _would_move(terrain, shapes, props, pairs, np.flatnonzero(doubtful))
         if not pending.any():
             return total
-    total.restless[rows[is_a_move(terrain, seats)]] = True
+    total.restless[pending] = True
     return total
 
 
 def measure_all(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
     """Of some `rows`, against the terrain and all the other props, where they are now."""
     props = ranked(shapes, props, terrain.metre)
-    upper, lower = overlapping_pairs(shapes, props, may_turn=False)
+    supports = Supports(terrain, shapes, props, overlapping_pairs(shapes, props, may_turn=False))
     found = Measures(*np.full((3, len(props.shape)), np.nan))
-
-    def measure_on(some: Ints, usable: Flags) -> None:
-        supports = np.unique(lower[usable & np.isin(upper, some)])
-        site = with_supports(terrain, shapes, props, supports)
+    for some, site in supports.near(rows):
         put_rows(found, some, measure(site, shapes, rows_of(props, some)))
-
-    # A line through a tall pile meets all of it. So that is measured a few layers at a time, and
-    # what is deep under a prop is looked at only if nothing nearer holds it.
-    depth = np.bincount(upper, minlength=len(props.shape))[rows] // _LAYERS_AT_ONCE
-    is_near = np.ones(len(upper), bool)
-    if depth.any():
-        bottoms = bottoms_of(shapes, props) - props.rule["offset"]
-        is_near = world_boxes(shapes, props)[1][lower, 2] > bottoms[upper] - terrain.metre
-    for layers in np.unique(depth):
-        measure_on(rows[depth == layers], is_near)
+    # What is deep under a prop is looked at only if nothing nearer holds it.
     is_held = found.gap[rows] <= DEFAULT_TOLERANCE * terrain.metre
-    again = np.intersect1d(rows[~is_held], upper[~is_near])
-    if len(again):
-        measure_on(again, np.ones(len(upper), bool))
+    for some, site in supports.deep(rows[~is_held]):
+        put_rows(found, some, measure(site, shapes, rows_of(props, some)))
     return rows_of(found, rows)
+
+
+def _would_move(terrain: Site, shapes: Shapes, props: Props, pairs: Pairs, rows: Ints) -> Flags:
+    """For all the props: which of the `rows` do not stand on what is near them."""
+    moves = np.zeros(len(props.shape), bool)
+    for some, site in Supports(terrain, shapes, props, pairs).near(rows):
+        moves[some] = is_a_move(site, solve(site, shapes, rows_of(props, some)))
+    return moves
 
 
 def _with_other_supports(before: Pairs, after: Pairs, count: int) -> Flags:
@@ -78,16 +77,25 @@ def _with_other_supports(before: Pairs, after: Pairs, count: int) -> Flags:
 
 
 class _Pile:
-    """One round. `props` follows the props to their seats."""
+    """One round. `props` follows the props to their seats, and `hurried` had only one step."""
 
     def __init__(
-        self, terrain: Site, shapes: Shapes, props: Props, pairs: Pairs, fixed: Flags
+        self,
+        terrain: Site,
+        shapes: Shapes,
+        props: Props,
+        pairs: Pairs,
+        fixed: Flags,
+        one_step: bool,
     ) -> None:
         self.props = props._replace(origin=props.origin.copy(), linear=props.linear.copy())
+        self._start = props
         self._terrain = terrain
         self._shapes = shapes
         self._pairs = pairs
         self._fixed = fixed
+        self._one_step = one_step
+        self.hurried = np.zeros(len(fixed), bool)
         self._first_pair = np.searchsorted(pairs.upper, np.arange(len(fixed) + 1))
         self._carrier = self._carriers()
         self._seats = unseated(props)
@@ -152,10 +160,10 @@ class _Pile:
         owner, lower = self._under(rows)
         if not len(lower):
             return solve(self._terrain, self._shapes, some)
-        # A cup goes up with its table, and only then looks for the floor under it.
-        carrier = self._carrier[rows]
-        ride = np.nan_to_num(self._seats.shift[carrier, 2]) * (carrier >= 0)
-        some.origin[:, 2] += ride
+        self.hurried[rows] = self._one_step
+        # A cup goes along with its table, and only then looks for the floor under it.
+        ride = self._rides(rows)
+        some.origin[:] += ride
 
         tops = world_boxes(self._shapes, rows_of(self.props, lower))[1][:, 2]
         is_likely = _are_among_highest(owner, tops)
@@ -167,12 +175,27 @@ class _Pile:
         if len(again):
             all_under = lower[np.isin(owner, again)]
             put_rows(seats, again, self._solve_on(all_under, rows_of(some, again)))
-        seats.shift[:, 2] += ride
+        seats.shift[:] += ride
         return seats
+
+    def _rides(self, rows: Ints) -> Floats:
+        """(n, 3): how far the place under each prop has gone with its carrier."""
+        rides = np.zeros((len(rows), 3))
+        riding = np.flatnonzero(self._carrier[rows] >= 0)
+        carrier = self._carrier[rows[riding]]
+        rides[riding] = np.nan_to_num(self._seats.shift[carrier])
+        has_turned = turn_sizes(self._seats.turn[carrier]) > LEAST_TURN
+        riding = riding[has_turned]
+        carrier = carrier[has_turned]
+        if len(riding):
+            arm = self._start.origin[rows[riding]] - self._start.origin[carrier]
+            swing = self.props.linear[carrier] @ inverses(self._start.linear[carrier])
+            rides[riding] += apply(swing, arm) - arm
+        return rides
 
     def _solve_on(self, supports: Ints, props: Props) -> Seats:
         site = with_supports(self._terrain, self._shapes, self.props, np.unique(supports))
-        return solve(site, self._shapes, props)
+        return solve(site, self._shapes, props, self._one_step)
 
 
 def _are_among_highest(owner: Ints, tops: Floats) -> Flags:

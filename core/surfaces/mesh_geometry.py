@@ -14,7 +14,7 @@ from .index.box_tree import BoxTree
 from .index.plain_cells import plain_cells
 from .piercing import GRAZE_HANDICAP
 from .raster import Drawing, rasterize
-from .topology import Topology, inner_triangles, topology_of
+from .topology import Topology, rim_edges, topology_of
 from .triangles import ONE_OBJECT, SourceObjects, Triangles
 
 
@@ -49,8 +49,8 @@ class MeshGeometry(Geometry):
         return topology_of(self.vertices, self.indices, self.triangles.sources)
 
     @cached_property
-    def _is_inner(self) -> Flags:
-        return inner_triangles(self.indices, self.triangles.area, len(self.vertices))
+    def _is_rim_edge(self) -> Flags:
+        return rim_edges(self.indices, self.triangles.area, len(self.vertices))
 
     def prepare(self, heights: bool = False, shapes: bool = False) -> None:
         if heights:
@@ -81,7 +81,14 @@ class MeshGeometry(Geometry):
         top = group_max(found.point, found.z, len(x))
         bottom = -group_max(found.point, -found.z, len(x))
         unbroken = abs(top - bottom) <= GRAZE_HANDICAP * self.tolerance
-        unbroken[box[~self._is_inner[triangle]]] = False
+
+        pair, corner = np.nonzero(self._is_rim_edge.take(triangle, 0))
+        box = box[pair]
+        ends = self.indices[triangle[pair], np.stack([corner, (corner + 1) % 3])]
+        first, second = self.vertices[ends, :2].transpose(0, 2, 1)
+        meets = np.minimum(first, second) <= high[:, box] + self.tolerance
+        meets &= np.maximum(first, second) >= low[:, box] - self.tolerance
+        unbroken[box[meets.all(0)]] = False
         return unbroken
 
     def crossings(self, x: Floats, y: Floats) -> Crossings:

@@ -40,13 +40,20 @@ def _is_on_a_rim(indices: Ints, vertex_count: int) -> Flags:
     return np.bincount(indices.ravel(), balance.ravel(), vertex_count) != 0
 
 
-def inner_triangles(indices: Ints, area: Floats, vertex_count: int) -> Flags:
-    """Whether each triangle is amid others that face the same way, off rims, walls and folds."""
-    is_rim = np.zeros(vertex_count, bool)
+def rim_edges(indices: Ints, area: Floats, vertex_count: int) -> Flags:
+    """(triangles, 3): whether the edge from each corner to the next is at a rim, wall or fold."""
+    is_rim = np.ones(indices.shape, bool)
     for facing in (area > 0, area < 0):
-        is_rim |= _is_on_a_rim(indices[facing], vertex_count)
-    first, second, third = is_rim.take(indices.T)
-    return ~(first | second | third)
+        start = indices[facing].astype(np.int64)
+        end = start[:, [1, 2, 0]]
+        starts_on_rim = _is_on_a_rim(start, vertex_count).take(start)
+        is_open = starts_on_rim & starts_on_rim[:, [1, 2, 0]]
+        # An edge may also run across the inside, from rim to rim. Then it has a twin.
+        start = start[is_open]
+        end = end[is_open]
+        is_open[is_open] = ~np.isin(start * vertex_count + end, end * vertex_count + start)
+        is_rim[facing] = is_open
+    return is_rim
 
 
 def topology_of(vertices: Floats, indices: Ints, sources: SourceObjects) -> Topology:

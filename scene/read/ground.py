@@ -14,7 +14,7 @@ from ..settings.rules import Rulebook
 from ..write.modifier import bypassed
 from .evaluation import evaluated
 from .meshes import MeshArrays, MeshReader
-from .terrain import _refuse_unreadable
+from .terrain import refuse_unreadable
 
 
 class Tile(NamedTuple):
@@ -36,7 +36,7 @@ def not_ignored(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
 def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
     """Only the land counts: not what is built on it, nor instances, which cannot be reshaped."""
     terrain = not_ignored(terrain)
-    _refuse_unreadable(terrain)
+    refuse_unreadable(terrain)
     objects = sorted((obj for obj in terrain if obj.type == "MESH"), key=lambda obj: obj.name_full)
     for obj in objects:
         if obj.mode == "SCULPT":  # a stroke changes the mesh without having it evaluated again

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bpy.types import Object
 
@@ -12,6 +12,16 @@ from .hierarchy import Hierarchy, is_grouping_empty
 from .scatter import has_nodes, has_particles
 
 Adjust = Callable[[Object, Settings], Settings]
+
+_CHILDREN_OF_ISLANDS = (
+    "its children would not follow its parts; join them to it, or leave its grouping at hierarchy"
+)
+
+
+def as_whole_objects(_obj: Object, settings: Settings) -> Settings:
+    """For work that takes hold of objects, and not of the props inside them."""
+    is_inner = settings.grouping in ("islands", "instances")
+    return replace(settings, grouping="hierarchy") if is_inner else settings
 
 
 @dataclass
@@ -34,7 +44,7 @@ class Grouper:
         self._rulebook = rulebook
         self._adjust = adjust
         self._unmovable = dict(unmovable)
-        self._damaged: dict[Object, str] = {}
+        self._faulty: dict[Object, str] = {}
 
     def group(self, objects: list[Object]) -> Groups:
         settings = self._settled(objects)
@@ -42,8 +52,11 @@ class Grouper:
         if any(own.grouping == "children" for own in special.values()):
             self._open_grouping_empties(settings)
             special = {obj: own for obj, own in settings.items() if own.grouping != "hierarchy"}
+        for obj, own in special.items():
+            if own.grouping == "islands" and obj.type == "MESH" and self._hierarchy.children(obj):
+                self._faulty.setdefault(obj, _CHILDREN_OF_ISLANDS)
         containers = {obj for obj, own in special.items() if self._holds_props(obj, own)}
-        reasons = self._damaged | self._unmovable
+        reasons = self._faulty | self._unmovable
         groups = Groups()
         together: dict[Holder | None, list[Object]] = defaultdict(list)
         topmost = self._hierarchy.topmost(list(settings), {*self._unmovable, *containers})
@@ -76,7 +89,7 @@ class Grouper:
             try:
                 own = self._rulebook.settings_for(obj)
             except RuleError as error:
-                self._damaged[obj] = error.reason
+                self._faulty[obj] = error.reason
                 own = self._rulebook.readable_settings_for(obj)
             if not own.ignore and not (own := self._adjust(obj, own)).ignore:
                 found[obj] = own
@@ -105,6 +118,6 @@ class Grouper:
 
     def _holds_props(self, obj: Object, settings: Settings) -> bool:
         if settings.grouping == "instances":
-            return obj not in self._damaged and (has_nodes(obj) or has_particles(obj))
-        is_free = obj not in self._unmovable and obj not in self._damaged
+            return obj not in self._faulty and (has_nodes(obj) or has_particles(obj))
+        is_free = obj not in self._unmovable and obj not in self._faulty
         return settings.grouping == "islands" and obj.type == "MESH" and is_free

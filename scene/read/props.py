@@ -74,6 +74,7 @@ class PropSet:
     props: Props
     shapes: Shapes
     terrain: Terrain
+    is_terrain_named: bool
     metre: float  # in Blender units
     skipped: dict[int, str]  # rows that cannot even be measured, and why
 
@@ -102,7 +103,7 @@ class PropSet:
 
     def site(self, geometry: Geometry | None = None) -> Site:
         """On the terrain, or on other ground in its place, such as an engine's."""
-        return Site(geometry or self.terrain.geometry, self.metre)
+        return Site(geometry or self.terrain.geometry, self.metre, is_named=self.is_terrain_named)
 
 
 @contextmanager
@@ -141,8 +142,9 @@ def read_props(task: Task) -> Iterator[PropSet]:
         props = joined_rows(props, *carriers)
         objects = sources[0]
         assert isinstance(objects, ObjectRows)
+        shapes = Shapes(reader.library.shapes)
         yield PropSet(
-            objects, sources, props, Shapes(reader.library.shapes), terrain, metre, skipped
+            objects, sources, props, shapes, terrain, task.terrain is not None, metre, skipped
         )
 
 

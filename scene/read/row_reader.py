@@ -100,9 +100,8 @@ class RowReader:
         if roaming:
             return things
         low, high = world_boxes(Shapes(self.library.shapes), props)
-        swing = np.linalg.norm(high - low, axis=1, keepdims=True)  # room for any turn
-        finite = np.isfinite(swing[:, 0])
-        return things_near(things, (low - swing)[finite], (high + swing)[finite])
+        finite = np.isfinite(high - low).all(1)
+        return things_near(things, low[finite], high[finite], with_contents=False)
 
     def read_carriers(self, objects: list[Object], rank: int, hide_again: ExitStack) -> Props:
         """A row for each mesh that the objects show. The grass on them carries nothing."""

@@ -13,6 +13,7 @@ from .meshes import ObjectFields
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _BOUNDLESS = 1e12  # the reach of a thing whose bounds Blender does not know
+_FLUSH = 1e-4  # of a prop's size
 _MEANT_FOR_THE_AIR = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 _WIRE_DISPLAYS = {"WIRE", "BOUNDS"}
 
@@ -44,15 +45,25 @@ def visible_things(leave_out: set[Object], rulebook: Rulebook) -> list[Object]:
     ]
 
 
-def things_near(things: list[Object], low: Floats, high: Floats) -> list[Object]:
-    """Those that may be over or under any of the boxes `low` to `high` (n, 3)."""
+def things_near(
+    things: list[Object], low: Floats, high: Floats, with_contents: bool
+) -> list[Object]:
+    """Those that may be over or under any of the props whose boxes are `low` to `high` (n, 3).
+
+    A prop's contents are wholly over its base, as furniture is in a house. They are no ground.
+    """
     if not (things and len(low)):
         return []
     update()
     own_low, own_high = _world_bounds(things, {})
+    swing = np.linalg.norm(high - low, axis=1, keepdims=True)  # room for any turn
+    tree = BoxTree((low - swing).T, (high + swing).T)
     is_near = np.zeros(len(things), bool)
-    for thing, _ in BoxTree(low.T, high.T).overlapping_batches(own_low.T[:2], own_high.T[:2]):
-        is_near[thing] = True
+    for thing, prop in tree.overlapping_batches(own_low.T[:2], own_high.T[:2]):
+        slack = _FLUSH * swing[prop]
+        is_inside = (own_low[thing] >= low[prop] - slack) & (own_high[thing] <= high[prop] + slack)
+        is_inside[:, 2] = own_low[thing, 2] > low[prop, 2] + slack[:, 0]
+        is_near[thing[with_contents | ~is_inside.all(1)]] = True
     return [things[row] for row in np.flatnonzero(is_near)]
 
 

@@ -111,7 +111,7 @@ def read_ground(objects: list[Object], scatter_as_props: Container[Object] = ())
     """
     rulebook = Rulebook()
     objects = [obj for obj in objects if not rulebook.ignores(obj)]
-    _refuse_unreadable(objects)
+    refuse_unreadable(objects)
     for obj in objects:
         if obj.mode == "SCULPT":  # a stroke changes the mesh without having it evaluated again
             obj.update_tag(refresh={"DATA"})
@@ -154,7 +154,7 @@ def read_ground(objects: list[Object], scatter_as_props: Container[Object] = ())
     return last
 
 
-def _refuse_unreadable(objects: Sequence[Object]) -> None:
+def refuse_unreadable(objects: Sequence[Object]) -> None:
     for obj in objects:
         if obj.mode == "SCULPT" and (
             obj.use_dynamic_topology_sculpting

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.seating.props import rows_of
 from ...core.seating.stacking import measure_all
 from ..read.props import Task, read_props
-from .results import NO_GROUND, Result, Verdicts, past_limits
+from .results import Result, Verdicts, past_limits
 from .rounding import least_shifts
 
 
@@ -36,6 +36,6 @@ def check_props(task: Task) -> Result:
     ):
         reasons = [f"it is {each:.3f} {side} its seat" for each in abs(gap[is_wrong]).tolist()]
         verdicts.set(rows[is_wrong], status, reasons)
-    verdicts.set(rows[np.isnan(gap)], "missed", NO_GROUND)
+    verdicts.miss(rows[np.isnan(gap)])
     verdicts.skip(found.skipped)
     return verdicts.result("check", found.props, [])

@@ -10,6 +10,7 @@ from ...core.seating.overlaps import world_boxes
 from ...core.seating.props import rows_of
 from ...core.seating.settings import DEFAULTS, Settings
 from ...core.tolerances import DEFAULT_TOLERANCE
+from ..read.grouping import as_whole_objects
 from ..read.props import Task, read_props
 from ..read.scatter import has_nodes, has_particles
 from ..read.surroundings import things_near, visible_things
@@ -17,7 +18,6 @@ from ..settings.rules import Rulebook, readable_rule
 from ..write.modifier import find_modifier, helper_of
 from ..write.modifier_nodes import INSTANCES
 from .results import Result
-from .slide import as_whole_objects
 from .snap import snap_props
 
 
@@ -56,7 +56,8 @@ def _find_riders(task: Task) -> tuple[set[Object], dict[Object, float]]:
     with read_props(survey) as found:
         low, high = world_boxes(found.shapes, rows_of(found.props, found.usable))
     things = visible_things({*task.objects, *(task.terrain or ())}, Rulebook())
-    others = [obj for obj in things_near(things, low, high) if not find_modifier(obj)]
+    near = things_near(things, low, high, with_contents=True)
+    others = [obj for obj in near if not find_modifier(obj)]
 
     def adjust(obj: Object, settings: Settings) -> Settings:
         return as_whole_objects(obj, settings) if obj in own else DEFAULTS

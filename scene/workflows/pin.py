@@ -10,26 +10,26 @@ from ...core.report import Item, Report
 from ...core.seating.measure import measure
 from ...core.seating.props import rows_of
 from ...core.seating.settings import OPTIONS, Settings
+from ..read.grouping import as_whole_objects
 from ..read.props import Task, read_props
 from ..settings.rules import PIN_FIELDS, read_rule, write_rule
-from .results import NO_GROUND, Result, Verdicts
+from .results import Result, Verdicts
 
 _LINKED = "it is linked from a library, and cannot keep a pin"
 
 
-def _as_whole_objects(_obj: Object, settings: Settings) -> Settings:
+def _for_pinning(obj: Object, settings: Settings) -> Settings:
     """Only an object can hold a pin, and that is measured from where the object is."""
-    grouping = settings.grouping if settings.grouping in ("children", "together") else "hierarchy"
-    return replace(settings, grouping=grouping, offset=min(settings.offset, 0))
+    return replace(as_whole_objects(obj, settings), offset=min(settings.offset, 0))
 
 
 def pin_props(task: Task) -> Result:
-    with read_props(replace(task, adjust=_as_whole_objects)) as found:
+    with read_props(replace(task, adjust=_for_pinning)) as found:
         rows = found.usable
         props = rows_of(found.props, rows)
         heights = measure(found.site(), found.shapes, props).gap + props.rule["offset"]
         verdicts = Verdicts(found, "pinned")
-    verdicts.set(rows[np.isnan(heights)], "missed", NO_GROUND)
+    verdicts.miss(rows[np.isnan(heights)])
     verdicts.skip(found.skipped)
     for place in np.flatnonzero(~np.isnan(heights)).tolist():
         row = int(rows[place])

@@ -13,6 +13,10 @@ from ..read.meshes import ObjectFields
 from ..read.props import PropSet
 
 NO_GROUND = "there is no ground under it; move it over the terrain"
+_NOTHING_VISIBLE = (
+    "there is no ground under it; move it over a visible mesh that is not among the props, "
+    "or choose a terrain"
+)
 
 
 class Result(NamedTuple):
@@ -41,6 +45,9 @@ class Verdicts:
     def set(self, rows: np.ndarray, status: str, reason: str | list[str] = "") -> None:
         self._status[rows] = status
         self._reason[rows] = reason
+
+    def miss(self, rows: np.ndarray) -> None:
+        self.set(rows, "missed", NO_GROUND if self._found.is_terrain_named else _NOTHING_VISIBLE)
 
     def skip(self, reasons: dict[int, str]) -> None:
         self.set(np.array(list(reasons), np.intp), "skipped", list(reasons.values()))

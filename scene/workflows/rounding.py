@@ -43,9 +43,9 @@ def moves_worth_making(found: PropSet, props: Props, seats: Seats) -> Moves:
     low, high = found.shapes.boxes(props.shape[solid], props.linear[solid])
     radius = np.maximum(-low, high).max(1)
     least[solid] += 2 * np.minimum(angle[solid], tolerances.LEAST_TURN) * radius
-    height = abs(seats.shift[:, 2])  # a prop moves sideways only as part of a turn
+    distance = abs(seats.shift).max(1)
     turning = angle > tolerances.LEAST_TURN
-    rows = np.flatnonzero(~np.isnan(height) & (turning | (height > least)))
+    rows = np.flatnonzero(~np.isnan(distance) & (turning | (distance > least)))
     return Moves(rows, seats.shift[rows], seats.turn[rows], turning[rows])
 
 

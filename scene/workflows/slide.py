@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Object
 from numpy.typing import ArrayLike
 
 from ...core import TerrainSnapError
@@ -11,28 +10,23 @@ from ...core.numeric.arrays import Floats
 from ...core.numeric.matrices import identities, inverses, turn_sizes
 from ...core.seating.overlaps import bottoms_of, placed_meshes, world_boxes
 from ...core.seating.props import Seats, rows_of, seated, unseated
-from ...core.seating.settings import ORIGIN, Settings
+from ...core.seating.settings import ORIGIN
 from ...core.seating.stacking import seat_all
 from ...core.surfaces.assembly import mesh_of
 from ...core.surfaces.piercing import reciprocal, slab_interval
 from ...core.surfaces.surface import Surface
 from ..read.evaluation import update
+from ..read.grouping import as_whole_objects
 from ..read.meshes import ObjectFields
 from ..read.props import Task, read_props
 from ..write.transforms import why_held
 from ..write.writers import Moves, ObjectWriter
 from .planning import failing_the_measure
-from .results import NO_GROUND, Result, Verdicts
+from .results import Result, Verdicts
 from .rounding import are_astray
 
 _LEAST_TURN = 1e-6
 _ANY_SHIFT = (1.0, 2.0, 3.0)
-
-
-def as_whole_objects(_obj: Object, settings: Settings) -> Settings:
-    """For work that takes hold of objects, and not of the props inside them."""
-    is_inner = settings.grouping in ("islands", "instances")
-    return replace(settings, grouping="hierarchy") if is_inner else settings
 
 
 class Slide:
@@ -139,6 +133,6 @@ class Slide:
         shifts = (after.origin - found.props.origin)[: found.count]
         verdicts = self._verdicts
         verdicts.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
-        verdicts.set(rows[np.isnan(self._seats.shift[rows, 2])], "missed", NO_GROUND)
+        verdicts.miss(rows[np.isnan(self._seats.shift[rows, 2])])
         verdicts.skip(back | self._skipped)
         return verdicts.result("slide", after, [])

@@ -17,7 +17,7 @@ from ..write.transforms import why_held
 from ..write.writers import PropWriter
 from .planning import make_plan, without
 from .reshaping import unseated_by_own_change
-from .results import NO_GROUND, Result, Verdicts, past_limits
+from .results import Result, Verdicts, past_limits
 from .rounding import are_astray
 
 _CHANGES_SHAPE = "its shape changes as it moves; apply what deforms it, or use origin contact"
@@ -118,7 +118,7 @@ def _result(
     shifts = attempt.props.origin[proper] - found.props.origin[proper]
     verdicts.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
     verdicts.set(attempt.moved, "moved")
-    verdicts.set(attempt.missed, "missed", NO_GROUND)
+    verdicts.miss(attempt.missed)
     verdicts.skip(held | found.skipped)
     stands = ~attempt.missed
     stands[[*held, *found.skipped]] = False

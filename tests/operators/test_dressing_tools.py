@@ -171,3 +171,14 @@ def test_follow_shows_what_it_skipped():
     follow(lambda: setattr(ground.location, "z", 2))
     assert "Crate: skipped, its location is locked" in session().follow_note
     assert [each.name for each in session().findings.entries] == ["Crate"]
+
+
+def test_the_selection_can_be_checked_and_fixed_with_no_terrain():
+    grid_object(height=lambda x, y: 0)
+    select(crate := box())
+    ops.check()
+    assert [(each.name, each.status) for each in session().findings.entries] == [
+        ("Box", "floating")
+    ]
+    ops.fix_findings()
+    assert (crate.location.z, len(session().findings.entries)) == (0, 0)

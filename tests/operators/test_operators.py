@@ -76,8 +76,8 @@ def test_each_disabled_operator_says_why():
             operator()
 
     select(box())
-    for operator in (ops.pin, ops.check):
-        assert_disabled(operator, "No terrain is set")
+    assert_disabled(ops.pin, "No terrain is set")
+    assert_disabled(lambda: ops.check(scope="ALL"), "cannot tell props from ground")
     assert_disabled(ops.unpin, "is pinned")
     assert_disabled(ops.copy_rule, "has no rule")
     assert_disabled(ops.fix_findings, "run Check")
@@ -94,7 +94,7 @@ def test_each_disabled_operator_says_why():
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.ops.object.delete()
     select(bpy.data.objects["Box"])
-    assert_disabled(ops.check, "No terrain is set")
+    assert_disabled(ops.pin, "No terrain is set")
 
 
 def test_a_bad_terrain_is_one_sentence_and_moves_nothing():

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 
 from .kit import kit_mesh
@@ -14,6 +14,9 @@ KINDS = ("open", "wall", "corner", "brink", "landing", "low ceiling")
 KIT = ("shrine", "gravestone", "lantern_standing", "coffin", "bench", "candle_triple")
 UP, DOWN = Vector((0, 0, 1)), Vector((0, 0, -1))
 LEVEL = 0.002
+RIM = [
+    (u, v) for u in np.linspace(-1, 1, 7) for v in np.linspace(-1, 1, 7) if 1 in (abs(u), abs(v))
+]
 LIFT = 0.4  # the survey leaves room to lift a prop by this much
 
 
@@ -141,7 +144,18 @@ class Surveyor:
                 step = point - foot
                 if step.length > 1e-6 and self._ray(middle, step.normalized(), step.length)[0]:
                     return False
-        return not self._has_a_slope_at_its_rim(place, middle)
+        return not (self._has_a_slope_at_its_rim(place, middle) or self._falls_away(place, foot))
+
+    def _falls_away(self, place, foot):
+        """A bank that slopes down from under the rim is no brink: Sink and Align follow it."""
+        low, high = place.asset.low, place.asset.high
+        turn = Matrix.Rotation(place.heading, 3, "Z")
+        for u, v in RIM:
+            x, y = ((low + high) / 2 + (high - low) / 2 * (u, v, 0))[:2]
+            normal, drop = self._ray(foot + turn @ Vector((x, y, 0.01)), DOWN, 0.6)
+            if normal and drop > 0.01 + LEVEL and 0.5 < normal.z < 0.9999:
+                return True
+        return False
 
     def _has_a_slope_at_its_rim(self, place, middle):
         """Gentle ground that rises under the rim is no wall: the prop would rest on it."""

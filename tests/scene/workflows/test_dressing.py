@@ -5,6 +5,7 @@ import json
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 from support.command import run
 from support.gaps import gap_range
@@ -99,6 +100,47 @@ def test_with_no_terrain_only_what_is_visible_and_near_is_read(monkeypatch):
     assert cup.location.z == pytest.approx(0.5)
     assert seen.isdisjoint(obj.name for obj in far)
     assert api.snap(lost).counts == {"missed": 1}
+
+
+@pytest.mark.parametrize("floor", [-50, 0, 0.1])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_room_or_a_sky_box_is_no_rock(named, floor):
+    ground, crate = flat(), box(location=(0, 0, 1))
+    around = box("Around", (0, 0, 0), low=(-9, -9, floor), high=(9, 9, 3))
+    terrain = {"terrain": ground, "supports": around} if named else {}
+    api.snap(crate, **terrain)
+    assert crate.location.z == pytest.approx(0, abs=1e-5)
+    assert api.check(crate, **terrain).ok
+
+
+def test_a_crate_that_rises_out_of_a_rock_is_named():
+    level = [flat(), box("Rock", (0, 0, 0), low=(-9, -9, -1), high=(9, 9, 3))]
+    report = api.snap(crate := box(location=(0, 0, 0)), level)
+    assert (crate.location.z, report.warnings) == (3, ["1 prop changed floor: Box."])
+
+
+def test_with_no_terrain_a_house_does_not_stand_on_its_furniture():
+    flat()
+    house = box("House", (0, 0, 0), low=(-3, -3, 0), high=(3, 3, 0.1))
+    box("Roof", (0, 0, 3), low=(-3, -3, 0), high=(3, 3, 0.1)).parent = house
+    box("Stool", (1, 1, 0.1), **SMALL)
+    assert api.snap(house).counts == {"unchanged": 1}
+
+
+def test_a_support_with_flipped_normals_carries():
+    seat, candle = bench(), box("Candle", (0, 0, 3), **SMALL)
+    seat.data.flip_normals()
+    api.snap(candle, flat(), supports=seat)
+    assert candle.location.z == pytest.approx(0.5)
+
+
+def test_clutter_keeps_its_place_on_a_bench_that_tilts():
+    seat, candle = bench(), box("Candle", (0.6, 0.1, 0.5), **SMALL)
+    ground = slope()
+    api.snap([seat, candle], ground, stack=True, align=1)
+    on_seat = seat.matrix_world.inverted() @ candle.matrix_world.translation
+    assert on_seat[:] == pytest.approx((0.6, 0.1, 0.5), abs=1e-3)
+    assert api.snap([seat, candle], ground, stack=True, align=1).counts == {"unchanged": 2}
 
 
 def test_with_no_terrain_an_instanced_collection_is_ground():
@@ -243,6 +285,23 @@ def test_the_buildings_of_a_joined_mesh_are_seated_and_restored(align):
     assert api.check(town, ground, **options).ok
     api.restore(town)
     np.testing.assert_array_equal(world_triangles(town), before)
+
+
+def test_the_parts_of_a_mesh_do_not_leave_its_children_behind():
+    post = box("Post")
+    box("Lantern", (0, 0, 1), **SMALL).parent = post
+    (item,) = api.snap(post, flat(), grouping="islands").items
+    assert (item.status, "its children" in item.reason) == ("skipped", True)
+
+
+@pytest.mark.parametrize("heading", [0.3, 0.8, 2])
+def test_a_wall_whose_rotation_was_applied_never_leans(heading):
+    wall = box("Wall", (0, 0, 9), low=(-0.1, -2, 0), high=(0.1, 2, 1))
+    turn = Matrix.Rotation(heading, 4, "Z")
+    wall.data.transform(turn)
+    api.snap(wall, slope(), align=1, align_axis="length")
+    across, along = (np.array((wall.matrix_world @ turn).col[k].xyz) for k in (0, 1))
+    assert (across[2], along @ (-0.5, -0.25, 1)) == pytest.approx((0, 0), abs=1e-5)
 
 
 @pytest.mark.parametrize("heading", [0, 0.7, 2])

@@ -177,6 +177,47 @@ def test_a_tall_column_stands_and_a_crate_that_is_pulled_out_is_found():
     assert (item.name, item.distance) == (column[20].name, pytest.approx(3, abs=1e-4))
 
 
+@pytest.mark.parametrize("height", [lambda x, y: 0, hills])
+def test_a_loose_pile_settles_in_one_snap(height):
+    rng = np.random.default_rng(0)
+    places = rng.uniform((-1.5, -1.5, 10), (1.5, 1.5, 30), (70, 3))
+    ground, pile = grid_object(height=height), [crate(at, 1, rng.uniform(0, 6)) for at in places]
+    assert api.snap(pile, ground, stack=True).counts == {"moved": len(pile)}
+    assert_stand(pile, ground, stack=True)
+    # Each is on the ground or exactly on one that it overlaps, and no two are in one place.
+    origins = np.array([each.location for each in pile])
+    apart = origins[:, None] - origins
+    sideways = np.linalg.norm(apart[..., :2], axis=2)
+    on_another = ((abs(apart[..., 2] - 1) < 1e-4) & (sideways < 2**0.5)).any(1)
+    assert api.check([pile[row] for row in np.flatnonzero(~on_another)], ground).ok
+    assert np.count_nonzero((sideways < 0.3) & (abs(apart[..., 2]) < 0.5)) == len(pile)
+
+
+@pytest.mark.parametrize("start", [2.5, 2.9, 2.35])
+@pytest.mark.parametrize("under", ["posts", "walls"])
+def test_a_roof_stands_on_thin_posts_or_walls(under, start):
+    corners = [(x, y, x + 0.1, y + 0.1) for x in (-1.7, 1.6) for y in (-1.2, 1.1)]
+    sides = [(x, -1.2, x + 0.1, 1.2) for x in (-1.7, 1.6)]
+    level = [flat()] + [
+        block((west, south, 0), (east, north, 2.5))
+        for west, south, east, north in (corners if under == "posts" else sides)
+    ]
+    roof = box("Roof", (0, 0, start), low=(-2, -1.5, 0), high=(2, 1.5, 0.2))
+    assert api.check(roof, level).items[0].distance == pytest.approx(abs(start - 2.5), abs=1e-5)
+    api.snap(roof, level)
+    assert heights(roof) == pytest.approx([2.5], abs=1e-5)
+
+
+def test_a_table_astride_a_block_sinks_onto_its_legs():
+    table = box("Table", (0, 0, 0.05), low=(-1, -1, 0.9), high=(1, 1, 1))
+    for x, y in ((-1, -1), (-1, 0.9), (0.9, -1), (0.9, 0.9)):
+        box("Leg", (0, 0, 0), low=(x, y, 0), high=(x + 0.1, y + 0.1, 0.9)).parent = table
+    level = [flat(), block((-0.7, -0.7, 0), (0.7, 0.7, 0.3))]
+    assert api.snap(table, level, contact="sink").counts == {"moved": 1}
+    assert heights(table) == pytest.approx([0], abs=1e-5)
+    assert_stand([table], level, contact="sink")
+
+
 def test_snap_leaves_a_prop_that_the_solver_would_seat_wrongly(monkeypatch):
     choose = solver.choose_floors
 
