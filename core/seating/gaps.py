@@ -20,6 +20,8 @@ _BATCH_VERTICES = 1 << 20
 _TRIANGLE_WEIGHT = 24  # a triangle of ground takes about this many vertices' memory
 _FIT_SIDE = 9  # samples along each side of a footing
 _FIT_PATTERN = square_pattern(_FIT_SIDE, 1 - 1 / _FIT_SIDE)
+_U, _V = _FIT_PATTERN.T
+_FIT_MOMENTS = np.array([_U, _V, _U * _U, _U * _V, _V * _V])
 _IN_A_LINE = 1e-9  # samples that are spread less than this across their length give no plane
 
 
@@ -145,10 +147,11 @@ def slopes_under(site: Site, footings: Footings, rectangle: Floats, choose: Choo
     slopes = np.empty((len(centre), 2))
 
     def fit(batch: slice, ground: Ground) -> None:
-        offsets = _FIT_PATTERN @ rectangle[batch, 1:, :2]
-        x, y = (offsets + centre[batch, None]).reshape(-1, 2).T
-        prop = np.arange(len(offsets)).repeat(len(_FIT_PATTERN))
-        slopes[batch] = _fitted(offsets, ground.heights(prop, x, y).reshape(len(offsets), -1))
+        sides = rectangle[batch, 1:, :2]
+        first, second = sides.transpose(1, 2, 0)[..., None]
+        x, y = centre[batch].T[..., None] + first * _U + second * _V
+        prop = np.arange(len(sides)).repeat(len(_FIT_PATTERN))
+        slopes[batch] = _fitted(sides, ground.heights(prop, x.ravel(), y.ravel()).reshape(x.shape))
 
     footings = footings.with_small_depth(site.metre)
     _on_ground(site, footings, box, choose, False, _TRIANGLE_WEIGHT * len(_FIT_PATTERN), fit)
@@ -164,13 +167,26 @@ def ground_slopes(site: Site, shapes: Shapes, props: Props, up: Ints, choose: Ch
     return slopes_under(site, footings, rectangles(shapes, props, up), choose)
 
 
-def _fitted(offsets: Floats, z: Floats) -> Floats:
-    """Gradients (n, 2) through heights `z` (n, k) at `offsets` (n, k, 2). NaN does not count."""
-    found = ~np.isnan(z)[..., None]
-    samples = np.dstack([offsets, np.nan_to_num(z)]) * found
-    mean = samples.sum(1, keepdims=True) / np.maximum(found.sum(1, keepdims=True), 1)
-    samples = (samples - mean) * found
-    (xx, xy, xz), (_, yy, yz) = np.einsum("nsi,nsj->ijn", samples[..., :2], samples)
-    spread = xx * yy - xy * xy
-    spread[~(spread > _IN_A_LINE * (xx + yy) ** 2)] = np.nan
-    return (np.array([xz * yy - yz * xy, yz * xx - xz * xy]) / spread).T
+def _fitted(sides: Floats, z: Floats) -> Floats:
+    """Gradients (n, 2) through heights `z` (n, k), at the pattern on `sides` (n, 2, 2).
+
+    NaN does not count. The plane is fitted in the pattern's own u and v, which all props share.
+    """
+    is_found = ~np.isnan(z)
+    count = np.maximum(is_found.sum(1), 1)
+    z = np.where(is_found, z, 0)
+    z = (z - (z.sum(1) / count)[:, None]) * is_found
+    u, v, uu, uv, vv = np.einsum("nk,mk->mn", is_found.astype(float), _FIT_MOMENTS)
+    uz, vz = np.einsum("nk,mk->mn", z, _FIT_MOMENTS[:2])
+    uu -= u * u / count
+    uv -= u * v / count
+    vv -= v * v / count
+    spread = uu * vv - uv * uv
+    spread[~(spread > _IN_A_LINE)] = np.nan
+    rise_u = (uz * vv - vz * uv) / spread
+    rise_v = (vz * uu - uz * uv) / spread
+    (ax, ay), (bx, by) = sides.transpose(1, 2, 0)
+    gradient = np.array([rise_u * by - rise_v * ay, rise_v * ax - rise_u * bx]) / (
+        ax * by - ay * bx
+    )
+    return np.where(np.isfinite(gradient).all(0), gradient, np.nan).T

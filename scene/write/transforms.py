@@ -57,17 +57,15 @@ class Mover:
         steps[abs(steps) < _LEAK * abs(steps).max(1, keepdims=True, initial=0)] = 0
         return (self._start[rows] + steps).astype(np.float32)
 
-    def _rotation(self, row: int, turn: Floats) -> tuple[str, dict[int, float]]:
-        """The rotation property in use, and the entries of it that a turn changes."""
+    def _rotation(self, row: int, turn: Floats) -> tuple[str, list[float]]:
+        """The rotation property in use, and its values after a turn."""
         obj = self._objects[row]
         if row not in self._rotations:
             path = _ROTATION_PATHS.get(obj.rotation_mode, "rotation_euler")
             self._rotations[row] = path, tuple(getattr(obj, path))
         path, present = self._rotations[row]
-        values = _turned_rotation(obj, present, turn)
-        return path, {
-            k: value for k, value in enumerate(values) if abs(value - present[k]) > _ROUNDING
-        }
+        changes = zip(present, _turned_rotation(obj, present, turn), strict=True)
+        return path, [new if abs(new - old) > _ROUNDING else old for old, new in changes]
 
     def obstacles(
         self, rows: Ints, shifts: Floats, turns: Floats, turning: Flags
@@ -87,8 +85,9 @@ class Mover:
             ):
                 channels = [("location", k) for k in range(3) if changing[place][k]]
                 if turns_too:
-                    path, entries = self._rotation(row, turns[place])
-                    channels += [(path, k) for k in entries]
+                    path, values = self._rotation(row, turns[place])
+                    present = self._rotations[row][1]
+                    channels += [(path, k) for k, new in enumerate(values) if new != present[k]]
                 if reason := _obstacle(obj, channels, self._shift_keyframes):
                     found[row] = reason
         return found
@@ -96,12 +95,11 @@ class Mover:
     def move(self, rows: Ints, shifts: Floats, turns: Floats, turning: Flags) -> None:
         """Shifts are in world space, and turns in the parents' frames."""
         self._write_locations(rows, self._locations(rows, shifts))
-        self._restore_rotations(rows)
+        self._restore_rotations(rows[~turning])
         for row, turn in zip(rows[turning].tolist(), turns[turning], strict=True):
-            path, entries = self._rotation(row, turn)
+            path, values = self._rotation(row, turn)
             self._turned.add(row)
-            for index, value in entries.items():
-                getattr(self._objects[row], path)[index] = value
+            setattr(self._objects[row], path, values)
 
     def restore(self, rows: Ints | None = None) -> None:
         rows = np.arange(len(self._objects)) if rows is None else rows
@@ -114,17 +112,24 @@ class Mover:
             self._turned.remove(row)
 
     def _write_locations(self, rows: Ints, locations: Floats) -> None:
-        place, axes = np.nonzero((locations != self._written[rows]) & np.isfinite(locations))
-        changed, values = rows[place], locations[place, axes]
-        self._written[changed, axes] = values  # first, so that a restore after an error is complete
-        for row, axis, value in zip(changed.tolist(), axes.tolist(), values.tolist(), strict=True):
-            obj = self._objects[row]
-            obj.location[axis] = value
-            if self._shift_keyframes and obj.animation_data:
-                for curve in keyed_curves(obj, [("location", axis)]):
-                    if (row, axis) not in self._curves:
-                        self._curves[row, axis] = ShiftedCurve(curve)
-                    self._curves[row, axis].shift(value - self._start[row, axis])
+        changes = (locations != self._written[rows]) & np.isfinite(locations)
+        moving = changes.any(1)
+        rows = rows[moving]
+        changes = changes[moving]
+        # First, so that a restore after an error is complete.
+        self._written[rows] = np.where(changes, locations[moving], self._written[rows])
+        for row, location in zip(rows.tolist(), self._written[rows].tolist(), strict=True):
+            self._objects[row].location = location
+        if self._shift_keyframes:
+            for place, axis in np.argwhere(changes).tolist():
+                self._shift_curves(int(rows[place]), axis)
+
+    def _shift_curves(self, row: int, axis: int) -> None:
+        obj = self._objects[row]
+        for curve in keyed_curves(obj, [("location", axis)]) if obj.animation_data else ():
+            if (row, axis) not in self._curves:
+                self._curves[row, axis] = ShiftedCurve(curve)
+            self._curves[row, axis].shift(self._written[row, axis] - self._start[row, axis])
 
 
 def _obstacle(obj: Object, channels: list[Channel], may_shift: bool) -> str:

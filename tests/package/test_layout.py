@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "api": {"core", "scene"},
     "demo": {"core", "scene", "api"},
     "cli": {"core", "scene", "api", "demo"},
-    "operators": {"core", "scene", "api"},
+    "operators": {"core", "scene"},
     "ui": {"core", "scene", "operators"},
 }
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils"}
