@@ -46,6 +46,7 @@ TWIG_WIDTH = 0.1  # a steep spike that is thinner carries nothing
 # climb needs more.
 LEDGE_SHARE = 0.15
 STEP_SHARE = 0.38
+WALLED_IN_SHARE = 0.7  # and it takes this much in a wall to send a prop to the top of that
 BROAD_SHARE = 0.4  # of the footing: another prop that is on less of it is only a neighbour
 # A closed shape that is this many times thicker than a prop may be sunk, so 2 m at the least, is a
 # room, a fog volume or a sky dome. Only in a terrain that was named is it a rock.

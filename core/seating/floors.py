@@ -7,7 +7,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax
-from ..tolerances import BROAD_SHARE, BULK_SHARE, LEDGE_SHARE, STEP_SHARE, TOUCHING
+from ..tolerances import BROAD_SHARE, BULK_SHARE, LEDGE_SHARE, STEP_SHARE, TOUCHING, WALLED_IN_SHARE
 from .ends import END_COUNT, with_ends
 from .footings import Footings
 from .props import Site
@@ -57,7 +57,10 @@ def _vote(site: Site, footings: Footings, lines: Lines) -> Ints:
     height = lines.height
     has_bulk = ~np.isnan(height[:, _IN_BULK]).all(1, keepdims=True)
     # The floor under most of it always can, even if the prop is buried deep below that.
-    bulk_line = middle(np.where(_IN_BULK | ~has_bulk, height, np.nan))
+    under_bulk = np.where(_IN_BULK | ~has_bulk, height, np.nan)
+    bulk_line = middle(under_bulk)
+    in_wall = _on_line(lines.on_terrain & (height > footings.reach[:, None]), bulk_line)
+    bulk_line[in_wall] = middle(under_bulk[in_wall], 1 - WALLED_IN_SHARE)
     bulk_height = _on_line(height, bulk_line)
     carries = _carrying_lines(site, footings, lines, bulk_height[:, None])
 

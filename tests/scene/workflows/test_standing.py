@@ -208,6 +208,21 @@ def test_a_roof_stands_on_thin_posts_or_walls(under, start):
     assert heights(roof) == pytest.approx([2.5], abs=1e-5)
 
 
+@pytest.mark.parametrize("depth", np.linspace(0.4, 0.8, 21))
+def test_a_crate_in_a_wall_goes_on_top_only_if_check_calls_it_buried(depth):
+    level, prop = profile((-8, 0), (0, 0), (0, 4), (8, 4)), crate((depth - 0.5, 0, 0))
+    is_ok = api.check(prop, level).ok
+    report = api.snap(prop, level)
+    assert is_ok == (report.counts == {"unchanged": 1})
+    assert bool(report.warnings) == (prop.location.z > 0)
+
+
+def test_a_fall_from_a_brink_is_a_change_of_floor():
+    level, prop = profile((-8, 0), (0, 0), (0, 4), (8, 4)), crate((-0.4, 0, 4))
+    assert api.snap(prop, level).warnings == ["1 prop changed floor: Crate."]
+    assert heights(prop) == [0]
+
+
 def test_a_table_astride_a_block_sinks_onto_its_legs():
     table = box("Table", (0, 0, 0.05), low=(-1, -1, 0.9), high=(1, 1, 1))
     for x, y in ((-1, -1), (-1, 0.9), (0.9, -1), (0.9, 0.9)):
