@@ -34,7 +34,8 @@ def ground_mesh() -> bpy.types.Mesh:
     x, y = np.meshgrid(*[np.linspace(-SIDE / 2, SIDE / 2, SAMPLES)] * 2)
     z = _height(x, y)
     index = np.arange(z.size).reshape(z.shape)
-    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], -1)
+    # Blender splits a quad from its first corner. From the south-east, it does so as Unreal will.
+    quads = np.stack([index[:-1, 1:], index[1:, 1:], index[1:, :-1], index[:-1, :-1]], -1)
     mesh = new_mesh("Ground", np.dstack([x, y, z]).reshape(-1, 3), quads.reshape(-1, 4))
     slope = np.hypot(*np.gradient(z, SIDE / (SAMPLES - 1)))
     colour = np.ones((*z.shape, 4)) * (*models.COLOURS["Grass"], 1)

@@ -1,7 +1,7 @@
 """A level in which every prop is at the wrong height, and each has the rule that seats it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -157,7 +157,7 @@ def _add_village(props: Collection) -> None:
 
 def build_level() -> DemoLevel:
     """In the open scene, which has the add-on's settings."""
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     terrain, props, stage = (
         _collection(name, scene.collection) for name in ("Terrain", "Props", "Stage")
     )

@@ -1,6 +1,6 @@
 """Low-polygon models, made of boxes and cones."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import bmesh
@@ -34,9 +34,9 @@ class Solid(NamedTuple):
     size: Triple
 
 
-def material(name: str) -> Any:
+def material(name: str) -> bpy.types.Material:
     if name not in bpy.data.materials:
-        made: Any = bpy.data.materials.new(name)
+        made = bpy.data.materials.new(name)
         made.diffuse_color = (*COLOURS[name], 1)
         if not made.node_tree:
             made.use_nodes = True
@@ -58,7 +58,7 @@ def tinted_grass() -> bpy.types.Material:
     return grass
 
 
-def _unit_solid(builder: Any, kind: str) -> list[Any]:
+def _unit_solid(builder: bmesh.types.BMesh, kind: str) -> list[bmesh.types.BMVert]:
     if kind in ("cone", "column"):
         top = 0.5 if kind == "column" else 0.02
         made = bmesh.ops.create_cone(
@@ -76,7 +76,7 @@ def _unit_solid(builder: Any, kind: str) -> list[Any]:
     return list(made["verts"])
 
 
-def model(name: str, solids: list[Solid]) -> Any:
+def model(name: str, solids: list[Solid]) -> bpy.types.Mesh:
     mesh, builder = bpy.data.meshes.new(name), bmesh.new()
     colours = list(dict.fromkeys(solid.colour for solid in solids))
     for colour in colours:

@@ -1,7 +1,6 @@
 """The before-and-after picture. Cycles draws it on the processor, so no display is needed."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
@@ -14,15 +13,15 @@ _WIDTH, _HEIGHT, _GUTTER = 800, 520, 8
 _EYE, _TARGET = Vector((11, -76, 33)), Vector((3, -8, 7))
 
 
-def set_stage(collection: Any) -> None:
+def set_stage(collection: bpy.types.Collection) -> None:
     """A camera, a sun and a sky."""
-    scene: Any = bpy.context.scene
-    lens: Any = bpy.data.cameras.new("Camera")
+    scene = bpy.context.scene
+    lens = bpy.data.cameras.new("Camera")
     lens.lens = 31
     scene.camera = bpy.data.objects.new("Camera", lens)
     scene.camera.location = _EYE
     scene.camera.rotation_euler = (_TARGET - _EYE).to_track_quat("-Z", "Y").to_euler()
-    light: Any = bpy.data.lights.new("Sun", "SUN")
+    light = bpy.data.lights.new("Sun", "SUN")
     light.energy, light.color = 3.3, (1, 0.94, 0.84)
     sun = bpy.data.objects.new("Sun", light)
     sun.location, sun.rotation_euler = (0, 0, 60), (0.75, 0, -0.8)
@@ -33,19 +32,19 @@ def set_stage(collection: Any) -> None:
         scene.world.use_nodes = True
     sky = next(node for node in scene.world.node_tree.nodes if node.type == "BACKGROUND")
     sky.inputs["Color"].default_value = (0.42, 0.58, 0.78, 1)
-    scene.render.engine = "CYCLES"
+    scene.render.engine = "CYCLES"  # type: ignore[assignment]
     scene.render.resolution_x, scene.render.resolution_y = _WIDTH, _HEIGHT
-    scene.view_settings.view_transform = "Standard"
+    scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
     # Not every build has a denoiser, and direct light alone is nearly free of noise.
     scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 12, 0, False
 
 
 def render(caption: str, scratch: Path) -> Floats:
     """Pixels [row, column, RGBA], with the caption in the top left corner."""
-    scene: Any = bpy.context.scene
-    text: Any = bpy.data.curves.new("Caption", "FONT")
+    scene = bpy.context.scene
+    text = bpy.data.curves.new("Caption", "FONT")
     text.body, text.size = caption, 0.055
-    ink: Any = bpy.data.materials.new("Ink")
+    ink = bpy.data.materials.new("Ink")
     if ink.node_tree:
         ink.node_tree.nodes.clear()
     ink.diffuse_color, ink.specular_intensity = (0, 0, 0, 1), 0
@@ -57,14 +56,14 @@ def render(caption: str, scratch: Path) -> Floats:
     bpy.data.images["Render Result"].save_render(str(scratch / "frame.png"))
     image = bpy.data.images.load(str(scratch / "frame.png"))
     pixels = np.empty((_HEIGHT, _WIDTH, 4), np.float32)
-    image.pixels.foreach_get(pixels.reshape(-1))  # type: ignore[attr-defined]
+    image.pixels.foreach_get(pixels.reshape(-1))
     bpy.data.batch_remove([label, text, ink, image])
     return pixels
 
 
 def save_side_by_side(frames: list[Floats], path: Path) -> None:
     pixels = np.hstack([frames[0], np.ones((_HEIGHT, _GUTTER, 4), np.float32), frames[1]])
-    image: Any = bpy.data.images.new("Picture", pixels.shape[1], pixels.shape[0])
+    image = bpy.data.images.new("Picture", pixels.shape[1], pixels.shape[0])
     image.pixels.foreach_set(pixels.ravel())
     with written_atomically(path) as draft:
         image.save(filepath=str(draft.absolute()))

@@ -159,7 +159,7 @@ def try_on_engine_ground(
         names = some_names([item.name for item in pierced])
         warnings.append(
             f"In the engine, ground would come through {names}, "
-            f"by up to {worst:.3g}; export at the terrain's own resolution."
+            f"by up to {worst:.3g}; export at a finer resolution."
         )
     own = [
         item._replace(reason=f"in the engine, {item.reason}")

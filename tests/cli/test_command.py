@@ -192,3 +192,5 @@ def test_the_demo_leaves_a_seated_level_a_picture_and_a_table(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(folder / "demo.blend"))
     under_deck = [obj.location.z < 5 for obj in bpy.data.collections["Crates"].objects]
     assert under_deck == [False, False, False, True, True]
+    roads = [bpy.data.objects[name] for name in ("Road", "Path")]
+    assert api.check(roads, bpy.data.collections["Terrain"]).counts == {"ok": 2}
