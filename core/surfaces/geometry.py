@@ -5,7 +5,7 @@ by slots; `reported` turns a slot into the number that users are told.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -129,10 +129,16 @@ class Geometry(ABC):
         heights[found.point] = found.z
         return heights
 
-    def height_finder(self, x: Floats, y: Floats) -> Callable[[Floats, Floats], Floats]:
-        """What gives the top `heights` for any batch of these points (n,), on any thread."""
+    def many_heights(self, x: Floats, y: Floats) -> Floats:
+        """The top `heights` of any number of points (n,), in batches and on all threads."""
+        heights = np.empty(len(x))
+
+        def fill(batch: slice) -> None:
+            heights[batch] = self.heights(x[batch], y[batch])
+
         self.prepare(heights=True)
-        return self.heights
+        in_parallel(fill, even_slices(len(x)))
+        return heights
 
     def table(self, xs: Floats, ys: Floats, sign: int = TOP) -> Floats:
         """Heights [row, column] at every pair of the rising coordinates xs and ys."""

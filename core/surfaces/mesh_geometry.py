@@ -1,6 +1,6 @@
 """Terrain made of any triangles."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -104,10 +104,14 @@ class MeshGeometry(Geometry):
             return found.take(np.argsort(found.point, kind="stable"))
         return found
 
-    def height_finder(self, x: Floats, y: Floats) -> Callable[[Floats, Floats], Floats]:
-        self.prepare(heights=True)
+    def many_heights(self, x: Floats, y: Floats) -> Floats:
         cells = plain_cells(self, self.triangles, x, y)
-        return cells.heights if cells else self.heights
+        if cells is None:
+            return super().many_heights(x, y)
+        heights = cells.heights(x, y)
+        rest = np.flatnonzero(np.isnan(heights))
+        heights[rest] = super().many_heights(x.take(rest), y.take(rest))
+        return heights
 
     def table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
         if min(len(xs), len(ys)) > 1:

@@ -75,13 +75,7 @@ class Surface:
         if _is_table(xs, ys):
             return self._geometry.table(xs.ravel(), ys.ravel())
         shape, east, north = _flat_coordinates(xs, ys)
-        heights = np.empty(len(east))
-        find = self._geometry.height_finder(east, north)
-
-        def fill(batch: slice) -> None:
-            heights[batch] = find(east[batch], north[batch])
-
-        in_parallel(fill, even_slices(len(east)))
+        heights = self._geometry.many_heights(east, north)
         return heights.reshape(shape) if shape else float(heights[0])
 
     def sample(self, x: ArrayLike, y: ArrayLike) -> Hits:

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
-from ...numeric.chunks import even_slices, in_parallel
+from ...numeric.chunks import CHUNK, even_slices, in_parallel
 from ...numeric.ragged import expand
 from ..geometry import Geometry
 from ..piercing import gradients, reciprocal, slab_interval
@@ -42,7 +42,6 @@ class PlainCells:
         self, mesh: Geometry, triangles: Triangles, corner: Floats, size: Floats, across: int
     ) -> None:
         """`across` × `across` cells of `size` (2,). The outermost stand for all that is outside."""
-        self._mesh = mesh
         self._corner = corner
         self._size = size
         self._across = across
@@ -97,14 +96,20 @@ class PlainCells:
         return (middles - reach).astype(np.intp), (middles + reach).astype(np.intp)
 
     def heights(self, x: Floats, y: Floats) -> Floats:
-        """Of the top layer, at points (n,). NaN for a miss."""
+        """At points (n,); NaN for one that is in no plain cell."""
+        heights = np.empty(len(x))
+
+        def fill(batch: slice) -> None:
+            heights[batch] = self._on_planes(x[batch], y[batch])
+
+        in_parallel(fill, even_slices(len(x), CHUNK // 2))
+        return heights
+
+    def _on_planes(self, x: Floats, y: Floats) -> Floats:
         last = self._across - 1
         # fmin and fmax take a point that is not a number to the rim.
         column = np.fmax(np.fmin((x - self._corner[0]) / self._size[0], last), 0).astype(np.int32)
         row = np.fmax(np.fmin((y - self._corner[1]) / self._size[1], last), 0).astype(np.int32)
-        run = self._runs.take(row * self._across + column)
-        x0, y0, z0, east, north = self._planes.take(run, 1)
-        heights = z0 + east * (x - x0) + north * (y - y0)
-        rest = np.flatnonzero(np.isnan(heights))
-        heights[rest] = self._mesh.heights(x.take(rest), y.take(rest))
-        return heights
+        run = self._runs.take(row * self._across + column).astype(np.intp)
+        x0, y0, z0, east, north = (values.take(run, mode="clip") for values in self._planes)
+        return z0 + east * (x - x0) + north * (y - y0)
