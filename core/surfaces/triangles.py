@@ -7,7 +7,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
-from .piercing import EPSILON, Piercings, extent, pierce
+from .piercing import EPSILON, Piercings, pierce
 
 _WALL_AREA = 16 * EPSILON  # of its extent squared: a triangle with less is upright
 _SLIVER_SHARE = 0.1  # of its box, where a right triangle fills a half
@@ -45,11 +45,11 @@ class Triangles:
         def fill(batch: slice) -> None:
             corners = np.ascontiguousarray(vertices.take(indices[batch], 0).T)
             x, y, _ = corners
-            size = extent(x, y)
+            low = corners.min(1, out=self.low[:, batch])
+            high = corners.max(1, out=self.high[:, batch])
+            size = (high[0] - low[0]) + (high[1] - low[1])
             self._rows[batch, :9] = corners.reshape(9, -1).T
             self._rows[batch, 9] = size
-            self.low[:, batch] = corners.min(1)
-            self.high[:, batch] = corners.max(1)
             doubled = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
             self.area[batch] = doubled * (0.5 * (abs(doubled) > _WALL_AREA * size**2))
 

@@ -154,4 +154,4 @@ def _vertices(surface: Geometry) -> Iterator[Floats]:
     elif isinstance(surface, MeshGeometry):
         vertices = surface.vertices[:: 1 + len(surface.vertices) // _MOST_VERTICES]
         for batch in even_slices(len(vertices), _BATCH):
-            yield vertices[batch].T
+            yield np.ascontiguousarray(vertices[batch].T)
