@@ -21,7 +21,7 @@ _STEPS = 1 << _SHIFT
 _CROWDED = 48  # listings in a bin before it gets a grid of its own
 _MOST_DEPTH = 6  # of grids within grids
 _TRIANGLES_PER_BIN = 3
-_ENOUGH_TO_JUDGE = 200_000  # triangles, for the shape of a grid
+_ENOUGH_TO_JUDGE = 50_000  # triangles, for the shape of a grid
 _SMALL_BOX = 12  # bins; up to here, a triangle's box is as good as its outline
 _MOST_BINS_ACROSS = 2**20
 # The limit on memory, whatever the triangles look like.
@@ -67,13 +67,12 @@ class Bins:
         self._corners = corners[:2]
         self._area = area
         self._margin = margin
-        self._low = low[:2] - margin
-        self._high = high[:2] + margin
-        self._west_south = self._low.min(1, keepdims=True)
-        self._east_north = self._high.max(1, keepdims=True)
+        self._low = low[:2]
+        self._high = high[:2]
+        self._west_south = self._low.min(1, keepdims=True) - margin
+        self._east_north = self._high.max(1, keepdims=True) + margin
         self._depths: list[_Depth] = []
-        self._build(np.flatnonzero(area))
-        del self._low, self._high
+        self._build(np.flatnonzero(area != 0))
 
     def _build(self, triangle: Ints) -> None:
         """All along, `grid` and `triangle` (n,) say which triangles each grid has to list."""
@@ -120,8 +119,8 @@ class Bins:
             triangle = triangle[::stride]
         low = corner.take(grid, 1)
         box = size.take(grid, 1)
-        inside = np.minimum(self._high.take(triangle, 1), low + box)
-        inside -= np.maximum(self._low.take(triangle, 1), low)
+        inside = np.minimum(self._high.take(triangle, 1) + self._margin, low + box)
+        inside -= np.maximum(self._low.take(triangle, 1) - self._margin, low)
         width, depth = np.clip(inside / box, _TINY, 1)
         area = np.minimum(abs(self._area[triangle]) / (box[0] * box[1]), width * depth)
         sums = np.array([np.bincount(grid, share) for share in (width, depth, area)])
@@ -160,8 +159,8 @@ class Bins:
     def _listings(self, grids: _Grids, grid: Ints, triangle: Ints) -> Listings:
         """Each triangle (n,) is cut into strips, one for each row of bins, and those into bins."""
         own = grid if len(grids.first_bin) > 1 else grid[:1]
-        low = grids.steps(own, self._low.take(triangle, 1))
-        high = grids.steps(own, self._high.take(triangle, 1))
+        low = grids.steps(own, self._low.take(triangle, 1) - self._margin)
+        high = grids.steps(own, self._high.take(triangle, 1) + self._margin)
         bins_across = (high >> _SHIFT) - (low >> _SHIFT) + 1
 
         owner, row = expand(low[1] >> _SHIFT, bins_across[1])

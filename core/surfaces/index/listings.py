@@ -35,29 +35,36 @@ class BinLists:
         limits = np.arange(len(groups) + 1, dtype=np.int32) << _GROUP_BITS
         cuts = [np.searchsorted(piece.bin, limits).tolist() for piece in pieces]
 
-        def pack(bins: slice) -> tuple[Ints, Ints, Ints]:
+        def gathered(field: Sequence[Ints], bins: slice) -> Ints:
+            """One group's share of a field of every piece."""
             group = bins.start >> _GROUP_BITS
-            shares = [slice(cut[group], cut[group + 1]) for cut in cuts]
-            own = Listings._make(
-                np.concatenate([values[share] for values, share in zip(field, shares, strict=True)])
-                for field in zip(*pieces, strict=True)
-            )
-            local = (own.bin - bins.start).astype(np.uint16)
-            order = np.argsort(local, kind="stable")
-            counts = np.bincount(local, minlength=bins.stop - bins.start)
-            room = _blocks_for(counts) * BLOCK
-            padding = room - counts
-            place = np.repeat(np.cumsum(padding) - padding, counts) + np.arange(len(order))
-            triangle, mask = np.zeros(room.sum(), np.int32), np.zeros(room.sum(), np.uint32)
-            triangle[place], mask[place] = own.triangle.take(order), own.mask.take(order)
-            return counts, triangle, ~mask
+            shares = zip(field, cuts, strict=True)
+            return np.concatenate([values[cut[group] : cut[group + 1]] for values, cut in shares])
 
-        self.counts, self._triangle, gaps = map(
-            np.concatenate, zip(*in_parallel(pack, groups), strict=True)
-        )
-        self._gaps = gaps.reshape(-1, BLOCK)  # the bits that a mask lacks; all of them for padding
-        blocks = _blocks_for(self.counts)
-        self._ranges = np.column_stack([np.cumsum(blocks) - blocks, blocks]).astype(np.int32)
+        listed_bins, triangles, masks = zip(*pieces, strict=True)
+
+        def count(bins: slice) -> Ints:
+            local = gathered(listed_bins, bins) - bins.start
+            return np.bincount(local, minlength=bins.stop - bins.start)
+
+        self.counts = np.concatenate(in_parallel(count, groups))
+        blocks = (self.counts + (BLOCK - 1)) // BLOCK
+        first_block = np.cumsum(blocks) - blocks
+        self._ranges = np.column_stack([first_block, blocks]).astype(np.int32)
+        self._triangle = np.zeros(BLOCK * int(blocks.sum()), np.int32)
+        # The bits that each mask lacks; all of them for padding.
+        self._gaps = np.empty((int(blocks.sum()), BLOCK), np.uint32)
+
+        def pack(bins: slice) -> None:
+            local = (gathered(listed_bins, bins) - bins.start).astype(np.uint16)
+            order = np.argsort(local, kind="stable")
+            place = expand(BLOCK * first_block[bins], self.counts[bins])[1]
+            self._triangle[place] = gathered(triangles, bins).take(order)
+            start = first_block[bins.start]
+            self._gaps[start : start + blocks[bins].sum()] = ~np.uint32(0)
+            self._gaps.reshape(-1)[place] = ~gathered(masks, bins).take(order)
+
+        in_parallel(pack, groups)
 
     def members(self, bins: Ints) -> tuple[Ints, Ints]:
         """(position in `bins`, triangle) for all that they list."""
@@ -72,11 +79,7 @@ class BinLists:
         """(query, triangle) for the listings in each query's blocks whose mask has its bits."""
         query, block = expand(first, count)
         lacking = self._gaps.take(block, 0).reshape(-1)
-        lacking &= np.repeat(bits, count * BLOCK)
+        np.bitwise_and(lacking, np.repeat(bits, count * BLOCK), out=lacking)
         found = np.flatnonzero(lacking == 0)
         row = found // BLOCK
         return query.take(row), self._triangle.take((block.take(row) - row) * BLOCK + found)
-
-
-def _blocks_for(counts: Ints) -> Ints:
-    return (counts + (BLOCK - 1)) // BLOCK
