@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..numeric.arrays import Floats, Ints
+from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel, thread_count, weighted_slices
 from ..numeric.ragged import expand, stable_order
-from .canvas import draw_points, draw_spans
+from .canvas import Canvas, Spans, draw_points
 from .index.axis import Axis, ceiling_within
 from .piercing import GRAZE_HANDICAP, gradients
 from .scanlines import south_to_north
 from .triangles import Triangles
 
-_BAND_SAMPLES = 1 << 20
+_BAND_SAMPLES = 1 << 21
 _TILE_BITS = 4  # triangles are drawn tile by tile, each of 2**_TILE_BITS samples a side
-_STEEPEST_PLANE = 50  # on a cliff, drawing by steps would magnify the rounding
+_STEEPEST_PLANE = 50  # on a cliff, drawing from a plane would magnify the rounding
 
 
 class Drawing(NamedTuple):
@@ -28,13 +28,12 @@ class Drawing(NamedTuple):
 
 
 class _Trapezoids(NamedTuple):
-    """The parts of triangles below or above their middle corner. All are (trapezoids,).
+    """The parts of triangles below their middle corner, then those above. All are (2, triangles).
 
     Lengths along X count the table's columns. Each value is for the first row, and its `_step` is
     what one more row adds.
     """
 
-    triangle: Ints
     first_row: Ints
     row_count: Ints
     west: Floats  # moved out by the slack
@@ -42,9 +41,6 @@ class _Trapezoids(NamedTuple):
     east: Floats
     east_step: Floats
     doubt: Floats  # how far inside those ends a sample may still miss; infinite on a cliff
-    height: Floats  # of the triangle's plane, over `west`
-    height_step: Floats
-    slope: Floats  # what one more column adds to the height
 
 
 def rasterize(mesh: Drawing, columns: Axis, rows: Axis, sign: int) -> Floats:
@@ -83,7 +79,7 @@ class _Band:
         self._sign = sign
         self._margin = 2 * mesh.tolerance
         self._samples = table[run].reshape(-1)
-        self._samples[:] = -np.inf
+        self._canvas = Canvas(table[run])
         # Spans that wait for the careful test: their triangle, row, first column and length.
         self._doubtful: list[tuple[Ints, Ints, Ints, Ints]] = []
 
@@ -115,12 +111,10 @@ class _Band:
             triangles.take(on_row), at_corner.take(on_row, 1), past_corner.take(on_row, 1)
         )
         slopes = gradients(corners)
-        for lower in (0, 1):
-            first_row = past_corner[lower]
-            counts = np.maximum(at_corner[lower + 1] - first_row, 0)
-            self._draw_trapezoids(
-                self._trapezoids(triangles, corners, slopes, lower, first_row, counts)
-            )
+        is_gentle = np.maximum(abs(slopes[0]), abs(slopes[1])) < _STEEPEST_PLANE
+        counts = np.maximum(at_corner[1:] - past_corner[:2], 0)
+        parts = self._trapezoids(corners, past_corner[:2], counts, is_gentle)
+        self._canvas.draw(Spans(self._planes(corners, slopes), *self._sure_spans(triangles, parts)))
 
     def _doubt_corner_rows(self, triangles: Ints, first: Ints, stop: Ints) -> None:
         """On a corner's row an edge may lie along the line, so the whole width is in doubt."""
@@ -131,62 +125,63 @@ class _Band:
         east = self._columns.count_below(self._mesh.triangles.high[0, triangle] + self._margin)
         self._doubtful.append((triangle, row, west, east - west))
 
+    def _planes(self, corners: Floats, slopes: Floats) -> Floats:
+        """(3, triangles), as in `Spans`."""
+        x, y, z = corners[:, 0]
+        height = z + slopes[0] * (self._columns.first - x) + slopes[1] * (self._ys[0] - y)
+        per_column = slopes[0] * self._columns.step
+        per_row = slopes[1] * self._rows.step
+        return self._sign * np.array([height, per_column, per_row])
+
     def _trapezoids(
-        self,
-        triangles: Ints,
-        corners: Floats,
-        slopes: Floats,
-        lower: int,
-        first_row: Ints,
-        counts: Ints,
+        self, corners: Floats, first_row: Ints, counts: Ints, is_gentle: Flags
     ) -> _Trapezoids:
-        """Those from the corner `lower` to the next, between the long edge and a short one."""
-        x, y, z = corners
-        upper = lower + 1
+        """Each is between its triangle's long edge and a short one."""
+        x, y, _ = corners
         line = self._ys.take(first_row, mode="clip")
         # Along each edge, x moves this far for each step in y.
         long = (x[2] - x[0]) / (y[2] - y[0])
-        short = (x[upper] - x[lower]) / (y[upper] - y[lower])
+        short = (x[1:] - x[:2]) / (y[1:] - y[:2])
         on_long = x[0] + long * (line - y[0])
-        on_short = x[lower] + short * (line - y[lower])
+        on_short = x[:2] + short * (line - y[:2])
         slack = self._margin * (1 + np.maximum(abs(long), abs(short)))
         west = np.minimum(on_long, on_short) - slack
         east = np.maximum(on_long, on_short) + slack
         # The edges part below the middle corner, and close in above it.
-        west_lean = (np.maximum if lower else np.minimum)(long, short)
-        east_lean = (np.minimum if lower else np.maximum)(long, short)
+        west_lean = np.array([np.minimum(long, short[0]), np.maximum(long, short[1])])
+        east_lean = np.array([np.maximum(long, short[0]), np.minimum(long, short[1])])
         per_length = 1 / self._columns.step
-        row_step = self._rows.step
-        height = z[0] + slopes[0] * (west - x[0]) + slopes[1] * (line - y[0])
+        lean_to_step = self._rows.step * per_length
         return _Trapezoids(
-            triangles,
             first_row,
             counts,
             (west - self._columns.first) * per_length,
-            west_lean * (row_step * per_length),
+            west_lean * lean_to_step,
             (east - self._columns.first) * per_length,
-            east_lean * (row_step * per_length),
-            np.where(abs(slopes[0]) < _STEEPEST_PLANE, 2 * per_length * slack, np.inf),
-            self._sign * height,
-            (slopes[1] + slopes[0] * west_lean) * (self._sign * row_step),
-            slopes[0] * (self._sign * self._columns.step),
+            east_lean * lean_to_step,
+            slack * np.where(is_gentle, 2 * per_length, np.inf),
         )
 
-    def _draw_trapezoids(self, parts: _Trapezoids) -> None:
-        """Each row of each is a span of samples."""
-        owner, step = expand(np.zeros_like(parts.row_count), parts.row_count)
+    def _sure_spans(self, triangles: Ints, parts: _Trapezoids) -> tuple[Ints, Ints, Ints]:
+        """The samples on each row that are clear of the edges; the others are put in doubt.
+
+        For each span that has some: its place in `triangles`, and its start and stop.
+        """
+        owner = np.tile(np.arange(len(triangles), dtype=np.int32), 2)  # of each part
+        counts = parts.row_count.ravel()
+        part, step = expand(np.zeros_like(counts), counts)
         steps = step.astype(np.float64)
 
         def on_each_row(first: Floats, change: Floats) -> Floats:
-            values = change.take(owner, mode="clip")  # the quickest mode; all are in range
+            values = change.take(part, mode="clip")  # the quickest mode; all are in range
             values *= steps
-            values += first.take(owner, mode="clip")
+            values += first.take(part, mode="clip")
             return values
 
         west = on_each_row(parts.west, parts.west_step)
         east = on_each_row(parts.east, parts.east_step)
-        row = parts.first_row.take(owner, mode="clip") + step
-        doubt = parts.doubt.take(owner, mode="clip")
+        row = parts.first_row.take(part, mode="clip") + step
+        doubt = parts.doubt.take(part, mode="clip")
         first = ceiling_within(west, self._width)
         stop = ceiling_within(east, self._width)
         unsure = np.flatnonzero(np.minimum(first - west, east + 1 - stop) <= doubt)
@@ -195,14 +190,16 @@ class _Band:
         sure_stop = np.ceil(east[unsure] - doubt[unsure]).clip(sure_first, stop[unsure])
         for start, end in ((first[unsure], sure_first), (sure_stop, stop[unsure])):
             ends = (start.astype(np.intp), np.maximum(end - start, 0).astype(np.intp))
-            self._doubtful.append((parts.triangle[owner[unsure]], row[unsure], *ends))
+            self._doubtful.append((triangles[owner[part[unsure]]], row[unsure], *ends))
         first[unsure] = sure_first
         stop[unsure] = sure_stop
-        first_column = first.astype(np.int32)
-        counts = np.maximum(stop.astype(np.int32) - first_column, 0)
-        slope = parts.slope.take(owner, mode="clip")
-        height = on_each_row(parts.height, parts.height_step) + slope * (first - west)
-        draw_spans(self._samples, row * self._width + first_column, counts, height, slope)
+        kept = np.flatnonzero(stop > first)
+        row_start = row.take(kept) * self._width
+        return (
+            owner.take(part.take(kept)),
+            row_start + first.astype(np.int32).take(kept),
+            row_start + stop.astype(np.int32).take(kept),
+        )
 
     def _draw_carefully(self) -> None:
         """Pierces the doubtful spans sample by sample."""
@@ -229,6 +226,7 @@ class _Band:
             draw_points(self._samples, sample[ahead], z[ahead])
 
     def finish(self) -> None:
+        self._canvas.finish()
         if self._doubtful:
             self._draw_carefully()
         if self._samples.min() == -np.inf:

@@ -32,3 +32,17 @@ def test_thousands_of_overlapping_triangles_agree_with_single_heights(sign):
     xs, ys = np.linspace(0, 100, 701), np.linspace(0, 100, 601)
     expected = mesh.heights(*(each.ravel() for each in np.meshgrid(xs, ys)), sign)
     np.testing.assert_allclose(mesh.table(xs, ys, sign).ravel(), expected, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("west", [-3, 500_000])
+def test_one_sheet_with_holes_and_cliffs_agrees_with_single_heights(sign, west):
+    random = np.random.default_rng(2)
+    lines = np.arange(60.0)
+    heights = random.normal(size=(60, 60)) + 300 * (lines > 20) + 300 * (lines[:, None] > 30)
+    vertices, triangles = brute_force.grid_triangles(west + lines, lines, heights)
+    vertices[::2, :2] += random.uniform(-0.2, 0.2, (1800, 2))
+    mesh = geometry_of(TriangleMesh(vertices, triangles[random.random(len(triangles)) < 0.9]))
+    xs, ys = west + np.linspace(-2, 62, 513), np.linspace(4, 68, 257)
+    expected = mesh.heights(*(each.ravel() for each in np.meshgrid(xs, ys)), sign)
+    np.testing.assert_allclose(mesh.table(xs, ys, sign).ravel(), expected, rtol=0, atol=1e-7)
