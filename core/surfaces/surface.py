@@ -13,7 +13,8 @@ from .geometry import Geometry
 from .piercing import cross
 from .rays import nearest_hits
 
-_MOST_RAYS_AT_ONCE = 1 << 15
+_MOST_RAYS_AT_ONCE = 1 << 16
+_WORTH_A_THREAD = 1 << 13  # rays
 _STRAIGHT_DOWN = np.array([[0.0], [0.0], [-1.0]])
 
 
@@ -156,7 +157,7 @@ def geometry_of(surface: Surface) -> Geometry:
 def _ray_batch(count: int) -> int:
     """So many that each thread gets an equal share, unless that is too few to be worth a thread."""
     batches = thread_count() * (1 + count // (thread_count() * _MOST_RAYS_AT_ONCE))
-    return max(1 + count // batches, _MOST_RAYS_AT_ONCE // 4)
+    return max(1 + count // batches, _WORTH_A_THREAD)
 
 
 def _flat_coordinates(x: ArrayLike, y: ArrayLike) -> tuple[tuple[int, ...], Floats, Floats]:
