@@ -66,7 +66,7 @@ class Canvas:
         row_count, width = self._samples.shape
         row = np.arange(row_count, dtype=np.float64)[:, None]
         column = np.arange(width, dtype=np.float64)
-        for rows in even_slices(row_count, 1 + CHUNK // 2 // width):
+        for rows in even_slices(row_count, 1 + 2 * CHUNK // width):
             own = plane[rows].astype(np.intp)
             z = per_column.take(own, mode="clip")  # the quickest mode; all are in range
             z *= column

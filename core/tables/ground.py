@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints
-from ..numeric.chunks import CHUNK, even_slices, in_parallel
+from ..numeric.chunks import even_slices, in_parallel
 from ..surfaces.grid_geometry import GridGeometry
 from ..surfaces.index.axis import Axis
 from .encoding import Encoding
 from .membrane import membrane
-from .sampling import Sampler, bands
+from .sampling import SCANNED_SAMPLES, Sampler, bands
 from .steps import Steps
 
 # The heights (n,) that stand in for the holes at rows and columns (n,); NaN leaves a hole.
@@ -86,7 +86,7 @@ class EngineGround:
         for band in bands(slice(0, len(ys) - 1), len(xs)):
             rows = slice(band.start, band.stop + 1)
             find = partial(self._most_twisted, self.patched(self.sampler.block(rows), rows))
-            runs = even_slices(band.stop - band.start, 1 + CHUNK // len(xs))
+            runs = even_slices(band.stop - band.start, 1 + SCANNED_SAMPLES // len(xs))
             column = np.concatenate(in_parallel(find, runs))
             yield np.array([xs[column] + xs[column + 1], ys[:-1][band] + ys[1:][band]]) / 2
 

@@ -14,6 +14,7 @@ from .layout import Layout
 from .steps import Steps
 
 _BAND_SAMPLES = 1 << 21
+SCANNED_SAMPLES = 4 * CHUNK  # at a time, by a pass so light that threads would queue for the GIL
 _MOST_KEPT_SAMPLES = 4097**2  # a larger table is sampled again for each pass over it
 _FLOAT32_SLACK = 1e-7  # relative: a vertex at the very limit of a height range is not beyond it
 
@@ -100,7 +101,7 @@ class Sampler:
             heights, closed = self._sample(band, slice(None))
             fringe += closed
             survey = partial(_survey, heights, fixed_range)
-            found += in_parallel(survey, even_slices(len(heights), 1 + CHUNK // columns))
+            found += in_parallel(survey, even_slices(len(heights), 1 + SCANNED_SAMPLES // columns))
         if keeps:
             self._kept = heights
         lows, highs, holes, clipped, _ = zip(*found, strict=True)
