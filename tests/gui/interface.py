@@ -38,3 +38,15 @@ def bare_level(window, terrain=None):
     bpy.context.scene.terrain_snap.terrain_object = terrain
     yield from window.look((0, 0, 0), 35)
     return terrain
+
+
+def take_a_brush(window):
+    """Some Linux builds come without Blender's brush library."""
+    yield from window.idle()
+    if bpy.context.tool_settings.sculpt.brush is None:
+        bpy.data.brushes.new("Raise", mode="SCULPT").asset_mark()
+        with window.in_view():
+            bpy.ops.brush.asset_activate(
+                asset_library_type="LOCAL", relative_asset_identifier="Brush/Raise"
+            )
+        yield from window.idle()

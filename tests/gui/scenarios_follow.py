@@ -2,7 +2,7 @@
 
 import bpy
 
-from gui.interface import bare_level, gap, select
+from gui.interface import bare_level, gap, select, take_a_brush
 from gui.window import addon_module
 from support.scenes import box, grid_object, new_collection
 
@@ -23,23 +23,11 @@ def _tree_height():
     return bpy.data.objects["Tree"].location.z
 
 
-def _take_a_brush(window):
-    """Some Linux builds come without Blender's brush library."""
-    yield from window.idle()
-    if bpy.context.tool_settings.sculpt.brush is None:
-        bpy.data.brushes.new("Raise", mode="SCULPT").asset_mark()
-        with window.in_view():
-            bpy.ops.brush.asset_activate(
-                asset_library_type="LOCAL", relative_asset_identifier="Brush/Raise"
-            )
-        yield from window.idle()
-
-
 def follow_waits_for_the_end_of_a_sculpt_stroke(window, folder):
     yield from _following_level(window)
     with window.in_view():
         bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="SCULPT")
-    yield from _take_a_brush(window)
+    yield from take_a_brush(window)
     yield from window.hover((-1, 0, 0))
     window.send("LEFTMOUSE", "PRESS")
     for x in (-0.5, 0, 0.5, 1, 0.5, 0, -0.5, 0, 0.5):

@@ -3,23 +3,23 @@
 import bpy
 import numpy as np
 
+from gui.dialogs import confirm_dialog, open_dialog
 from gui.window import addon_module
 from support.maps import write_esri
-from support.table_scenarios import confirm_dialog, open_dialog
 
 X, Y = np.meshgrid(*[np.linspace(0, 1, 65)] * 2)
 RELIEF = (np.sin(7 * X + 1) * np.cos(5 * Y) + X + 1) / 3
 
 
-def file_list():
+def _file_list():
     dialog = bpy.context.window_manager.windows[1]
     area = dialog.screen.areas[0]
     return dialog, area, next(region for region in area.regions if region.type == "WINDOW")
 
 
-def click_the_first_file(window):
+def _click_the_first_file(window):
     """Gives the operator that the dialog is for."""
-    dialog, area, region = file_list()
+    dialog, area, region = _file_list()
     for event in (("MOUSEMOVE", "NOTHING"), ("LEFTMOUSE", "PRESS"), ("LEFTMOUSE", "RELEASE")):
         dialog.event_simulate(*event, x=region.x + 80, y=region.y + region.height - 38)
         yield from window.settle()
@@ -27,15 +27,15 @@ def click_the_first_file(window):
     return area.spaces.active.active_operator
 
 
-def choose_two_files_by_keys(window):
-    dialog, area, region = file_list()
+def _choose_two_files_by_keys(window):
+    dialog, area, region = _file_list()
     with bpy.context.temp_override(window=dialog, area=area, region=region):
         bpy.ops.file.select_walk("INVOKE_DEFAULT", direction="DOWN")
         bpy.ops.file.select_walk("INVOKE_DEFAULT", direction="DOWN", extend=True)
     yield from window.idle()
 
 
-def assert_framed(window, obj):
+def _assert_framed(window, obj):
     region = window.regions()[-1]
     corners = addon_module("api").surface(obj).bounds
     (left, low), (right, high) = (window.pixel_of(corner) for corner in corners)
@@ -52,21 +52,21 @@ def a_picture_and_two_tiles(window, folder):
         (folder / name).mkdir()
     (6000 + 57000 * RELIEF).astype("<u2").tofile(folder / "raw" / "shades.r16")
     yield from open_dialog(window, import_heights, filepath=f"{folder}/raw/")
-    operator = yield from click_the_first_file(window)
+    operator = yield from _click_the_first_file(window)
     assert (operator.width, operator.height) == (64, 8)
     operator.width = 2000
     operator.height = 300
     yield from confirm_dialog(window)
     yield from window.until(lambda: "shades" in bpy.data.objects, "the picture is imported")
     assert tuple(bpy.data.objects["shades"].dimensions) == (2000, 2000, 300)
-    assert_framed(window, bpy.data.objects["shades"])
+    _assert_framed(window, bpy.data.objects["shades"])
 
     for name, x in (("a", 556000), ("b", 556650)):
         write_esri(folder / "tiles" / f"{name}.asc", 4000 + 90 * RELIEF, (x, 5394000), 10)
     yield from open_dialog(window, import_heights, filepath=f"{folder}/tiles/")
-    yield from choose_two_files_by_keys(window)
+    yield from _choose_two_files_by_keys(window)
     yield from confirm_dialog(window)
     yield from window.until(lambda: "a" in bpy.data.objects, "the tiles are imported")
     tiles = bpy.data.objects["a"]
     assert (tiles.dimensions.xy[:], tiles.location.xy[:]) == ((1290, 640), (0, 0))
-    assert_framed(window, tiles)
+    _assert_framed(window, tiles)

@@ -15,6 +15,17 @@ def _noting(draw, drawn):
     return noted
 
 
+def the_menu_offers_every_operator(window, folder):
+    shown = []
+    bpy.types.TERRAIN_SNAP_MT_object.append(lambda menu, _: shown.append(menu.layout.introspect()))
+    with window.in_view():
+        bpy.ops.wm.call_menu(name="TERRAIN_SNAP_MT_object")
+    yield from window.until(lambda: shown, "the menu draws")
+    yield from window.press("ESC")
+    for name in dir(bpy.ops.terrain_snap):
+        assert f"bpy.ops.terrain_snap.{name}(" in str(shown), name
+
+
 def every_panel_and_menu_draws(window, folder):
     addon, drawn = addon_module("addon"), set()
     drawing = [each for each in addon.CLASSES if hasattr(each, "draw")]
@@ -37,7 +48,7 @@ def every_panel_and_menu_draws(window, folder):
     yield from redraw()
     terrain = yield from bare_level(window)
     yield from redraw()
-    watched = addon_module("scene.watch").WATCH.peek(terrain)
+    watched = addon_module("scene.live.watch").WATCH.peek(terrain)
     assert watched.snapshot.describe() == "Grid 41 × 41, 1 m cells"
 
     props = box("High", (9, 9, 20)), box("Low", (0, 0, -9)), box("Far", (99, 0, 0)), box("Odd")

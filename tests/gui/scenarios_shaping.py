@@ -2,8 +2,7 @@
 
 import bpy
 
-from gui.interface import bare_level, gap, select
-from gui.scenarios_follow import _take_a_brush
+from gui.interface import bare_level, gap, select, take_a_brush
 from support.roads import facing, gaps, house, strip, winding
 from support.scenes import grid_object, world_triangles
 
@@ -64,7 +63,7 @@ def follow_grades_and_drapes_again_after_a_sculpt_stroke(window, folder):
     yield from window.idle()
     with window.in_view():
         bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="SCULPT")
-    yield from _take_a_brush(window)
+    yield from take_a_brush(window)
     yield from window.hover((-1, 1, 0))
     window.send("LEFTMOUSE", "PRESS")
     for x in (-0.5, 0, 0.5, 1, 0.5, 0, -0.5, 0, 0.5):

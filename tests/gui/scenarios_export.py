@@ -3,14 +3,15 @@
 import threading
 
 import bpy
-from gui.window import addon_module
 
+from gui.dialogs import confirm_dialog, open_dialog
+from gui.window import addon_module
 from support.scenes import box, grid_object
 
 EXPORT = "TERRAIN_SNAP_OT_export_heights"
 
 
-def level(window):
+def _level(window):
     bpy.data.batch_remove(list(bpy.data.objects))
     terrain = bpy.context.scene.terrain_snap.terrain_object = grid_object(samples=(101, 101))
     props = [box(f"Crate {k}", (3 * k - 15, 2 * k - 9, 10)) for k in range(10)]
@@ -22,24 +23,10 @@ def level(window):
     yield from window.show_tab()
 
 
-def open_dialog(window, operator, **options):
-    with window.in_view():
-        operator("INVOKE_DEFAULT", **options)
-    yield from window.until(lambda: len(bpy.context.window_manager.windows) == 2, "a dialog opens")
-    yield from window.idle()
-
-
-def confirm_dialog(window):
-    dialog = bpy.context.window_manager.windows[1]
-    with bpy.context.temp_override(window=dialog, area=dialog.screen.areas[0]):
-        bpy.ops.file.execute()
-    yield from window.settle()
-
-
 def export_cancel_and_import(window, folder):
     operators, out = bpy.ops.terrain_snap, folder / "out"
     out.mkdir()
-    yield from level(window)
+    yield from _level(window)
 
     options = {"filepath": str(out / "hills"), "preset": "UNITY", "use_resolution": True}
     plans = []
