@@ -42,7 +42,8 @@ def run_check(arguments: argparse.Namespace) -> int:
 
 
 def run_export(arguments: argparse.Namespace) -> int:
-    inputs, options = find_inputs(arguments.files, None), export.export_options(arguments)
+    inputs = find_inputs(arguments.files, None)
+    options = export.export_options(arguments)
     options["supports"] = arguments.supports
     is_file_name = bool(Path(arguments.output).suffix)
     outputs = _outputs(arguments, inputs, is_file_name, export.default_suffix(arguments))

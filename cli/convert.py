@@ -12,12 +12,13 @@ from ..core.tables.fitting import in_level, is_far
 from ..core.tables.hints import HINTS, TO_ORIGIN
 from ..core.tables.naming import hints_called
 from ..core.tables.options import EXPORT_OPTIONS, LAYER, MAPS, TOLERANCE
-from ..core.tables.request import make_request
+from ..core.tables.request import Request, make_request
 from ..core.tables.sidecar import sidecar_path
 from ..core.tables.steps import run_steps
 from .arguments import add_options, flag_for, option_values
 from .console import EXIT_OK, say, say_problem
 
+_FINEST_DIVISION = 1000
 # A table has one layer and no props.
 _WRITING = (
     *(option for option in EXPORT_OPTIONS if option not in (LAYER, TOLERANCE)),
@@ -45,7 +46,10 @@ def run(arguments: Namespace) -> int:
     request = make_request(arguments.output, option_values(arguments, _WRITING))
     hints = {name: getattr(arguments, option.name) for name, option in _READING.items()}
     with hints_called({name: flag_for(option.name) for name, option in _READING.items()}):
-        table = in_level(read_table(arguments.inputs, **hints), arguments.to_origin)
+        as_read = read_table(arguments.inputs, **hints)
+    table = in_level(as_read, arguments.to_origin)
+    if as_read.in_degrees:
+        _refuse_degrees(request, float(table.xs[1] - table.xs[0]))
     export = Export(table.geometry, replace(request, frame=table.provenance.frame))
     _refuse_overwrites(arguments.inputs, export)
     for note in table.notes:
@@ -56,6 +60,16 @@ def run(arguments: Namespace) -> int:
         )
     say(str(run_steps(export.steps())))
     return EXIT_OK
+
+
+def _refuse_degrees(request: Request, cell: float) -> None:
+    """Sizes that are so far under a `cell` (metres) can only have been meant as degrees."""
+    width = request.bounds[2] - request.bounds[0] if request.bounds else cell
+    if width < cell / 2 or (request.spacing and min(request.spacing) < cell / _FINEST_DIVISION):
+        raise TerrainSnapError(
+            f"{flag_for('bounds')} and {flag_for('spacing')} are in metres, from the table's "
+            f"middle; for a part in degrees, give {flag_for('crop')}."
+        )
 
 
 def _refuse_overwrites(inputs: list[Path], export: Export) -> None:

@@ -15,7 +15,8 @@ def shaping_blocks(sources: Sequence[bpy.types.ID]) -> list[bpy.types.ID]:
         if not isinstance(block, bpy.types.Material | bpy.types.Scene):
             for user in users:
                 uses[user].append(block)
-    found, pending = dict.fromkeys(sources), list(sources)
+    found = dict.fromkeys(sources)
+    pending = list(sources)
     while pending:
         new = [block for block in uses[pending.pop()] if block not in found]
         found.update(dict.fromkeys(new))

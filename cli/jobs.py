@@ -6,7 +6,10 @@ from ..core.options import Value
 
 Record = dict[str, Value]  # as JSON holds it
 
-JOB_FILE, OUTCOME_FILE, ITEMS_FILE, SURFACE_FILE = "job", "outcome", "items", "surface"
+JOB_FILE = "job"
+OUTCOME_FILE = "outcome"
+ITEMS_FILE = "items"
+SURFACE_FILE = "surface"
 EXIT_NO_ROOM = 74  # of a worker that could not write its answer
 NO_ROOM = "The temporary folder cannot be written; free some space, or set TMPDIR."
 

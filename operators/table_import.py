@@ -132,7 +132,8 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
     def run(self, context: Context) -> None:
         with hints_called(_LABELS):
             reading = open_tables(*self._request())
-            table = self._fitted(reading.table(note_scale=not self.from_dialog))
+            sets = [self.from_dialog or size > 0 for size in (self.width, self.height)]
+            table = self._fitted(reading.table(*sets))
             obj = add_terrain(table)
         select_only(context, [obj] if obj.visible_get() else [])
         if chosen_terrain(context.scene) is None:
@@ -152,6 +153,8 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
             to_origin = self.to_origin if self.properties.is_property_set("to_origin") else None
         width = None if summary.width is None else self.width
         height = None if summary.height is None else self.height
+        if not self.from_dialog and ((self.width and not width) or (self.height and not height)):
+            self.report({"WARNING"}, "Width and Height are only for a file that does not give them")
         return placed_in_scene(resized(table, width, height), to_origin)
 
 

@@ -33,7 +33,8 @@ def ray_through(region: Region, x: float, y: float) -> tuple[Floats, Floats]:
     float32, which shows in u and v on a small triangle.
     """
     view = region.data
-    across, up = 2 * (x - region.x) / region.width - 1, 2 * (y - region.y) / region.height - 1
+    across = 2 * (x - region.x) / region.width - 1
+    up = 2 * (y - region.y) / region.height - 1
     near = np.linalg.solve(np.array(view.window_matrix, float), [across, up, -1, 1])
     near /= near[3]
     start, step = ([0, 0, 0, 1], near[:3]) if view.is_perspective else (near, [0, 0, -1])

@@ -23,7 +23,7 @@ def in_level(table: Table, to_origin: bool | None, frames: Iterable[MapFrame] = 
     """
     own = table.provenance.frame or MapFrame()
     if own.moves:  # it was exported from a level
-        return table
+        return table if to_origin is False else _from_another_level(table, own, frames)
     shared = (frame for frame in frames if _is_of_the_same_place(table, frame))
     frame = next(shared, None) if table.in_degrees or to_origin is not False else None
     if frame:
@@ -32,10 +32,25 @@ def in_level(table: Table, to_origin: bool | None, frames: Iterable[MapFrame] = 
         frame = _centred_frame(table)
     else:
         return table
-    xs, ys = frame.to_level(table.xs, table.ys)
+    moved = _moved(table, frame, *frame.to_level(table.xs, table.ys))
+    moved.notes = table.notes + _notes_on_stretch(table, frame)
+    return moved
+
+
+def _from_another_level(table: Table, own: MapFrame, frames: Iterable[MapFrame]) -> Table:
+    """Moved to where it lies in this level, if that is on the same map."""
+    on_map = own.to_map(table.xs, table.ys)
+    for frame in frames:
+        xs, ys = frame.to_level(*on_map)
+        is_same_map = own.system and frame.system and not own.system.differs_from(frame.system)
+        if is_same_map and frame.moves and np.hypot(xs[0], ys[0]) < _SAME_LEVEL:
+            return table if frame == own else _moved(table, frame, xs, ys)
+    return table
+
+
+def _moved(table: Table, frame: MapFrame, xs: Floats, ys: Floats) -> Table:
     provenance = replace(table.provenance, frame=frame)
-    notes = table.notes + _notes_on_stretch(table, frame)
-    return Table(_geometry(table, xs, ys, table.heights), table.name, notes, provenance)
+    return Table(_geometry(table, xs, ys, table.heights), table.name, table.notes, provenance)
 
 
 def is_far(table: Table) -> bool:

@@ -54,8 +54,8 @@ class Reading:
         self.name = self._first.path.stem
         self.size = (len(self._across.lines), len(self._along.lines))
 
-    def table(self, note_scale: bool = True) -> Table:
-        """`note_scale` is off for a caller that sets a missing width or height itself."""
+    def table(self, sets_width: bool = False, sets_height: bool = False) -> Table:
+        """A caller that sets a missing width or height itself needs no note of it."""
         notes: list[str] = []
         with blaming(self._first.path):
             self._check_size()
@@ -65,12 +65,12 @@ class Reading:
                 raise BadFileError("every sample in it is a hole; check that it is the right file")
             frame = self._frame()
         has_spacing = self._first.has_place or "spacing" in self._given
-        if note_scale and not has_heights:
+        if not (has_heights or sets_height):
             notes.append(
                 f"Nothing gives its height range, so heights are the samples, {low:g} to {high:g}; "
                 f"give {called('height_range')} to set it."
             )
-        if note_scale and not has_spacing:
+        if not (has_spacing or sets_width):
             notes.append(
                 "Nothing gives its spacing, so samples are 1 apart; "
                 f"give {called('spacing')} to set it."

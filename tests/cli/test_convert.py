@@ -68,3 +68,10 @@ def test_refusals_change_no_file(convert, tmp_path, line, words):
     status, said = convert(line)
     assert (status, words in said) == (2, True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("flags", ["--bounds 7.01 60.01 7.02 60.02", "--spacing 0.001"])
+def test_sizes_in_degrees_are_not_taken_for_metres(convert, tmp_path, flags):
+    write_esri(tmp_path / "a.asc", np.ones((33, 33)), (7, 60), 0.001, DEGREES)
+    status, errors = convert(f"a.asc b.npy {flags}")
+    assert (status, "--crop" in errors, (tmp_path / "b.npy").exists()) == (2, True, False)

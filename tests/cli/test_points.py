@@ -127,3 +127,10 @@ def test_export_flags():
     for flags in ("--preset unity --resolution 100", "--preset unity --format png"):
         with pytest.raises(TerrainSnapError, match="nity"):
             export_flags.export_options(parser.parse_args(flags.split()))
+
+
+@pytest.mark.parametrize("count", [1, 3, 30])
+@pytest.mark.parametrize("name", ["Ель", "松", "Δρυς", "Föhre"])
+def test_names_in_utf_8_pass_through(height, name, count):
+    _, out, _ = height("name,x,y\n" + "".join(f"{name} {k},0.5,1\n" for k in range(count)))
+    assert rows_of(out)[0]["name"] == f"{name} 0"

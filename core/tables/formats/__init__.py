@@ -75,7 +75,6 @@ FORMATS = (
     ),
 )
 BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
-READABLE = tuple(suffix for suffix, each in BY_SUFFIX.items() if each.read)  # once exported
 READERS = {
     **{
         suffix: Reader(each.read, each.first_sample, each.on_map, each.preset)

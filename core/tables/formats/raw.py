@@ -83,6 +83,8 @@ def _read(usual_types: tuple[str, ...], path: Path, known: Facts) -> Stored:
         notes.append(f"It is read as {called(name)}, since {called('no_data')} is negative.")
     is_plain = pixels.shape[2] == 1 and "packing" not in known
     values = pixels[..., 0] if is_plain else samples_of(pixels, known.get("packing"), notes)
+    if size is None and "sample_type" not in known and name == "uint8" and is_plain:
+        _refuse_split_samples(np.ma.getdata(values))
     if size is None:
         _refuse_false_square(np.ma.getdata(values))
     return Stored(values, notes=notes)
@@ -197,10 +199,21 @@ def _smoothest(
     if one_type:
         raise BadFileError(
             f"its byte order is not evident; give {called('byte_order')} as "
-            f"{called('little')} or {called('big')}"
+            f"{called('little')} or {called('big')}, or else its {called('size')} and "
+            f"{called('sample_type')}"
         )
     names = " or ".join(dict.fromkeys(called(name) for name, _ in rivals))
     raise BadFileError(f"its samples could be {names}; give {called('sample_type')}")
+
+
+def _refuse_split_samples(values: Values) -> None:
+    """1024 × 512 samples of 16 bits are as long as 1024² of 8, but only every other is smooth."""
+    flat = values.reshape(-1)
+    if _roughness(flat) > _CLEAR_MARGIN * min(_roughness(flat[::2]), _roughness(flat[1::2])):
+        raise BadFileError(
+            f"it is as long as {len(values)} × {len(values)} samples of 8 bits but looks like "
+            f"wider ones that are no square; give {called('size')} as columns and rows"
+        )
 
 
 def _refuse_false_square(values: Values) -> None:

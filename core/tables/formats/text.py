@@ -25,8 +25,13 @@ def read_text(path: Path) -> str:
     with path.open("rb") as file:
         if bytes(8) in file.read(_HEAD_BYTES):  # before gigabytes of something else are read
             raise not_text
-    text = str(from_bytes(path.read_bytes(), threshold=_ANY_MESS, cp_isolation=_ENCODINGS).best())
-    if "\0" in text:
+    readings = from_bytes(path.read_bytes(), threshold=_ANY_MESS, cp_isolation=_ENCODINGS)
+    # They come best first, but among numbers a few letters of UTF-8 rank below any code page.
+    best = min(
+        readings, key=lambda each: each.encoding != "utf_8" or "\0" in str(each), default=None
+    )
+    text = str(best)
+    if best is None or "\0" in text:
         raise not_text
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

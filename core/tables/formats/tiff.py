@@ -157,6 +157,12 @@ def _samples(
             mask = other.aspage()
             if mask.subfiletype == _MASK and mask.shaped[2:4] == page.shaped[2:4]:
                 holes |= _pixels(mask, [0], window)[0][..., 0] == 0
+        shape = page.shaped[2:4]
+    outside_mask = path.with_name(f"{path.name}.msk")  # where GDAL keeps it unless told otherwise
+    if outside_mask.exists():
+        with _opened(outside_mask) as tiff:
+            if tiff.pages.first.shaped[2:4] == shape:
+                holes |= _pixels(tiff.pages.first, [0], window)[0][..., 0] == 0
     return np.ma.masked_array(samples, holes)
 
 

@@ -66,8 +66,12 @@ def find_column(cells: list[str], axis: int) -> int | None:
 
 
 def named_columns(cells: list[str]) -> list[int] | None:
-    found = (find_column(cells, axis) for axis in range(3))
-    columns = [column for column in found if column is not None]
+    """After x and y alone, the heights may have any heading, such as a band's name."""
+    x, y, z = (find_column(cells, axis) for axis in range(3))
+    others = [k for k, cell in enumerate(cells) if cell.strip() and k not in (x, y)]
+    if z is None and others == [len(cells) - 1]:
+        z = others[0]
+    columns = [column for column in (x, y, z) if column is not None]
     return columns if len(set(columns)) == 3 else None
 
 
@@ -133,7 +137,7 @@ def from_rows(rows: NumberRows, known: Facts) -> Stored:
     if not rows.chosen and (width != 3 or not filled[:, 2].any()):
         raise BadFileError(
             f"line {rows.lines[used.argmax()]} has {width} numbers where x, y and z are expected; "
-            "give just those three, or name them in a heading row"
+            "give just those three, or head their columns x, y and z"
         )
     x, y, z = (rows.values if used.all() else rows.values[used])[:, :3].T
     if np.isnan(x + y).any():

@@ -288,3 +288,19 @@ def test_memory_follows_the_file_and_not_its_claims(tmp_path, suffix):
             read_table(path)
 
     assert peak_memory(refused) < 10**7
+
+
+@pytest.mark.parametrize("heading", ["y,x,band_data", "lat,lon,Band1"])
+def test_points_whose_heights_are_headed_by_a_bands_name(read, heading):
+    rows = "".join(f"{40 + y},{10 + x},{100 * x + y}\n" for y in range(4) for x in range(6))
+    table = read("a.csv", f"{heading}\n{rows}")
+    assert (table.origin, table.height(15, 42)) == ((10, 40), 502)
+
+
+@pytest.mark.parametrize("shape", [(32, 64), (64, 32)])
+def test_half_a_square_of_16_bits_is_no_square_of_8(read, shape):
+    content = np.rint(65535 * RELIEF[: shape[0], : shape[1]]).astype("<u2").tobytes()
+    with pytest.raises(TerrainSnapError, match="give size"):
+        read("a.raw", content)
+    assert read("a.raw", content, size=shape[::-1]).heights.shape == shape
+    assert read("b.raw", GREY.tobytes()).heights.shape == GREY.shape

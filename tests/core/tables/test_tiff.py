@@ -209,3 +209,13 @@ def test_an_install_without_the_libraries_says_how_to_get_them(tmp_path, monkeyp
         with pytest.raises(TerrainSnapError, match=r"build_zip\.py.*pip"):
             attempt()
     assert sorted(each.name for each in tmp_path.iterdir()) == ["a.tif", "a.tif.json"]
+
+
+def test_a_mask_beside_the_file(gdal, tmp_path):
+    heights, path = relief("float32"), tmp_path / "a.tif"
+    layout = {"width": 45, "height": 37, "count": 1, "dtype": "float32"}
+    with gdal.Env(GDAL_TIFF_INTERNAL_MASK=False), gdal.open(path, "w", **layout) as raster:
+        raster.write(heights, 1)
+        raster.write_mask(heights > 0)
+    assert (tmp_path / "a.tif.msk").exists()
+    np.testing.assert_array_equal(np.isnan(read_table(path).heights[::-1]), heights <= 0)

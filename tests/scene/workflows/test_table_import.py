@@ -225,3 +225,14 @@ def test_the_operator_sizes_a_picture_and_speaks_in_its_labels(tmp_path, addon):
         import_heights(filepath=path, no_data=-1)
     with pytest.raises(RuntimeError, match="Expected Height Range as"):
         import_heights(filepath=path, height_range=(5, 1))
+
+
+def test_an_export_lines_up_in_another_level_of_the_same_map(tmp_path):
+    west, east = (
+        write_esri(tmp_path / f"{x}.asc", FLOATS[:5, :5], (x, 5394932), 2, UTM)
+        for x in (556440, 556940)
+    )
+    table = api.export_heights(api.import_heights(west, to_origin=True), tmp_path / "a.r32").path
+    bpy.ops.wm.read_homefile(use_empty=True)
+    api.import_heights(east, to_origin=True)
+    assert api.surface(api.import_heights(table)).origin == pytest.approx((-504, -4))

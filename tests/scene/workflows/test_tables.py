@@ -9,7 +9,7 @@ from support.scenes import box, grid_object, new_collection, world_triangles
 from support.tables import export, mid_cell_points, rough_grid, sidecar
 from terrain_snap import api
 from terrain_snap.core import Grid, TerrainSnapError, read_table
-from terrain_snap.core.tables.formats import READABLE
+from terrain_snap.core.tables.formats import BY_SUFFIX
 from terrain_snap.core.tables.options import EXPORT_OPTIONS
 from terrain_snap.operators.tables import clipboard_text, last_export
 
@@ -20,7 +20,7 @@ def test_the_api_takes_every_declared_option():
     assert {name: parameters[name].default for name in defaults} == defaults
 
 
-@pytest.mark.parametrize("suffix", READABLE)
+@pytest.mark.parametrize("suffix", [suffix for suffix, each in BY_SUFFIX.items() if each.read])
 def test_every_format_comes_back_as_terrain(tmp_path, suffix):
     bpy.context.scene.view_settings.exposure = 2
     terrain = grid_object(size=(40, 24 if suffix == ".tscn" else 30), samples=(21, 13))
