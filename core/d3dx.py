@@ -59,7 +59,8 @@ def intersect(
 ) -> list[MeshHit]:
     """D3DXIntersect: every hit, nearest first, ties by face index."""
     points, faces = as_mesh(vertices, triangles)
-    start, step = as_vector(origin, "origin"), as_vector(direction, "direction")
+    start = as_vector(origin, "origin")
+    step = as_vector(direction, "direction")
     hits = []
     for piece in even_slices(len(faces)):
         with np.errstate(all="ignore"):
@@ -78,7 +79,8 @@ def _triple_product(a: Floats, b: Floats, c: Floats) -> tuple[Floats, Floats]:
 
 def _solve(corners: Floats, origin: Floats, direction: Floats) -> tuple[Flags, Floats]:
     """Cramer's rule for (u, v, dist). A value within rounding of a limit counts as on it."""
-    first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    first = corners[:, 1] - corners[:, 0]
+    second = corners[:, 2] - corners[:, 0]
     offset = origin - corners[:, 0]
     det, det_error = _triple_product(first, direction, second)
     u, u_error = _triple_product(offset, direction, second)
@@ -98,8 +100,10 @@ def _solve(corners: Floats, origin: Floats, direction: Floats) -> tuple[Flags, F
 
 def box_bound_probe(lo: ArrayLike, hi: ArrayLike, origin: ArrayLike, direction: ArrayLike) -> bool:
     """D3DXBoxBoundProbe: whether the ray touches the box, or starts in it."""
-    start, step = as_vector(origin, "origin"), as_vector(direction, "direction")
-    low, high = as_vector(lo, "lo") - start, as_vector(hi, "hi") - start
+    start = as_vector(origin, "origin")
+    step = as_vector(direction, "direction")
+    low = as_vector(lo, "lo") - start
+    high = as_vector(hi, "hi") - start
     moving = step != 0
     if not ((low <= high) & (moving | ((low <= 0) & (high >= 0)))).all():
         return False
@@ -134,7 +138,8 @@ def plane_intersect_line(plane: ArrayLike, v1: ArrayLike, v2: ArrayLike) -> Floa
 def vec3_barycentric(v1: ArrayLike, v2: ArrayLike, v3: ArrayLike, f: float, g: float) -> Floats:
     """D3DXVec3BaryCentric: v1 + f (v2 - v1) + g (v3 - v1)."""
     start = as_vector(v1, "v1")
-    first, second = as_vector(v2, "v2") - start, as_vector(v3, "v3") - start
+    first = as_vector(v2, "v2") - start
+    second = as_vector(v3, "v3") - start
     return start + _number(f, "f") * first + _number(g, "g") * second
 
 

@@ -14,7 +14,8 @@ from .picture import render, save_side_by_side
 
 def run_demo(path: Path, scratch: Path) -> str:
     """Replaces the open file. Saves the level as `path`, and the rest beside it."""
-    picture, table = path.with_name("before-after.png"), path.with_name("heights.png")
+    picture = path.with_name("before-after.png")
+    table = path.with_name("heights.png")
     bpy.ops.wm.read_homefile(use_factory_startup=True, use_empty=True)
     with settings.available(), written_atomically(path) as draft:
         level = build_level()

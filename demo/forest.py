@@ -4,7 +4,8 @@ import bpy
 
 from ..scene.write.modifier_nodes import Graph
 
-_SMALLEST, _LARGEST = 0.55, 0.95
+_SMALLEST = 0.55
+_LARGEST = 0.95
 
 
 def scatter_on_points(obj: bpy.types.Object, tree: bpy.types.Object) -> None:

@@ -77,7 +77,8 @@ def _unit_solid(builder: bmesh.types.BMesh, kind: str) -> list[bmesh.types.BMVer
 
 
 def model(name: str, solids: list[Solid]) -> bpy.types.Mesh:
-    mesh, builder = bpy.data.meshes.new(name), bmesh.new()
+    mesh = bpy.data.meshes.new(name)
+    builder = bmesh.new()
     colours = list(dict.fromkeys(solid.colour for solid in solids))
     for colour in colours:
         mesh.materials.append(material(colour))

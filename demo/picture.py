@@ -9,8 +9,11 @@ from mathutils import Vector
 from ..core.atomic import written_atomically
 from ..core.numeric.arrays import Floats
 
-_WIDTH, _HEIGHT, _GUTTER = 800, 520, 8
-_EYE, _TARGET = Vector((11, -76, 33)), Vector((3, -8, 7))
+_WIDTH = 800
+_HEIGHT = 520
+_GUTTER = 8
+_EYE = Vector((11, -76, 33))
+_TARGET = Vector((3, -8, 7))
 
 
 def set_stage(collection: bpy.types.Collection) -> None:
@@ -22,9 +25,11 @@ def set_stage(collection: bpy.types.Collection) -> None:
     scene.camera.location = _EYE
     scene.camera.rotation_euler = (_TARGET - _EYE).to_track_quat("-Z", "Y").to_euler()
     light = bpy.data.lights.new("Sun", "SUN")
-    light.energy, light.color = 3.3, (1, 0.94, 0.84)
+    light.energy = 3.3
+    light.color = (1, 0.94, 0.84)
     sun = bpy.data.objects.new("Sun", light)
-    sun.location, sun.rotation_euler = (0, 0, 60), (0.75, 0, -0.8)
+    sun.location = (0, 0, 60)
+    sun.rotation_euler = (0.75, 0, -0.8)
     for obj in (scene.camera, sun):
         collection.objects.link(obj)
     scene.world = bpy.data.worlds.new("Sky")
@@ -33,24 +38,31 @@ def set_stage(collection: bpy.types.Collection) -> None:
     sky = next(node for node in scene.world.node_tree.nodes if node.type == "BACKGROUND")
     sky.inputs["Color"].default_value = (0.42, 0.58, 0.78, 1)
     scene.render.engine = "CYCLES"  # type: ignore[assignment]
-    scene.render.resolution_x, scene.render.resolution_y = _WIDTH, _HEIGHT
+    scene.render.resolution_x = _WIDTH
+    scene.render.resolution_y = _HEIGHT
     scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
     # Not every build has a denoiser, and direct light alone is nearly free of noise.
-    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 12, 0, False
+    scene.cycles.samples = 12
+    scene.cycles.max_bounces = 0
+    scene.cycles.use_denoising = False
 
 
 def render(caption: str, scratch: Path) -> Floats:
     """Pixels [row, column, RGBA], with the caption in the top left corner."""
     scene = bpy.context.scene
     text = bpy.data.curves.new("Caption", "FONT")
-    text.body, text.size = caption, 0.055
+    text.body = caption
+    text.size = 0.055
     ink = bpy.data.materials.new("Ink")
     if ink.node_tree:
         ink.node_tree.nodes.clear()
-    ink.diffuse_color, ink.specular_intensity = (0, 0, 0, 1), 0
+    ink.diffuse_color = (0, 0, 0, 1)
+    ink.specular_intensity = 0
     text.materials.append(ink)
     label = bpy.data.objects.new("Caption", text)
-    label.parent, label.location, label.visible_shadow = scene.camera, (-0.55, 0.31, -1), False
+    label.parent = scene.camera
+    label.location = (-0.55, 0.31, -1)
+    label.visible_shadow = False
     scene.collection.objects.link(label)
     bpy.ops.render.render()
     bpy.data.images["Render Result"].save_render(str(scratch / "frame.png"))

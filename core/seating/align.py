@@ -6,11 +6,12 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.matrices import identities, turn_sizes
+from ..numeric.rows import rows_of
 from .floors import choose_floors
 from .footings import footings_of, rectangles
 from .gaps import slopes_under
 from .poses import UP, facing, nearest_ends, standing_turns, tilt_turns, turned, unit
-from .props import Props, Site, rows_of
+from .props import Props, Site
 from .settings import ALONG_LENGTH
 from .shapes import Shapes
 

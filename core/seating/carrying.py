@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats
+from ..numeric.rows import rows_of
 from ..surfaces.mesh_geometry import MeshGeometry
 from .measure import measure
 from .overlaps import overlapping_pairs, ranked, with_supports
-from .props import Props, Site, rows_of
+from .props import Props, Site
 from .settings import AUTO
 from .shapes import Shapes
 

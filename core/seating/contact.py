@@ -77,7 +77,8 @@ class ContactSearch:
 
     def _placed(self, prop: Ints, local: Floats) -> Floats:
         """World positions of points (3, ..., n)."""
-        matrix, origin = self._by_entry.take(prop, 2), self._origin.take(prop, 1)
+        matrix = self._by_entry.take(prop, 2)
+        origin = self._origin.take(prop, 1)
         return np.array(
             [
                 row[0] * local[0] + row[1] * local[1] + row[2] * local[2] + shift
@@ -105,7 +106,8 @@ class ContactSearch:
         foremost = first_vertex + np.concatenate([reach.argmax(1) for reach in reaches])
         every = np.arange(len(foremost))
         self._try_points(every, self._placed(every, self._shapes.points.take(foremost, 1)))
-        to_beat, found = self._to_beat(plane) - slack, []
+        to_beat = self._to_beat(plane) - slack
+        found = []
         for (start, stop), reach in zip(runs, reaches, strict=True):
             flat = np.flatnonzero(reach > to_beat[start:stop, None])
             row = flat // reach.shape[1]
@@ -136,14 +138,18 @@ class ContactSearch:
                 self._try_pairs(prop.take(box), own.take(box, 2), ground)
 
     def _try_pairs(self, prop: Ints, own: Floats, ground: Floats) -> None:
-        slope, to_beat = gradients(ground), self._best.take(prop) + _NEGLIGIBLE
+        slope = gradients(ground)
+        to_beat = self._best.take(prop) + _NEGLIGIBLE
         # Two bounds: the ground's plane is tight for small faces, and its top for large ones.
         by_plane = (self._sign * _plane_gap(ground[:, 0], slope, own)).max(0)
         kept = np.flatnonzero(by_plane > to_beat)
-        own, ground = own.take(kept, 2), ground.take(kept, 2)
+        own = own.take(kept, 2)
+        ground = ground.take(kept, 2)
         by_top = (self._sign * ground[2]).max(0) - (self._sign * own[2]).min(0)
         still = np.flatnonzero(by_top > to_beat[kept])
-        kept, own, ground = kept[still], own.take(still, 2), ground.take(still, 2)
+        kept = kept[still]
+        own = own.take(still, 2)
+        ground = ground.take(still, 2)
         pair, points = _meeting_points(own, ground)
         gap = self._sign * _plane_gap(ground[:, 0].take(pair, 1), slope.take(kept[pair], 1), points)
         better = np.flatnonzero(gap > to_beat[kept[pair]])
@@ -171,15 +177,18 @@ def _plane_gap(through: Floats, slope: Floats, points: Floats) -> Floats:
 
 def _meeting_points(own: Floats, ground: Floats) -> tuple[Ints, Floats]:
     """(pair, point on the prop) where the ground's corners and edges meet it, seen from above."""
-    pairs, points = [], []
-    edges, ground_edges = own[:, [1, 2, 0]] - own, ground[:2, [1, 2, 0]] - ground[:2]
+    pairs = []
+    points = []
+    edges = own[:, [1, 2, 0]] - own
+    ground_edges = ground[:2, [1, 2, 0]] - ground[:2]
     for corner, (gx, gy) in zip(
         ground.transpose(1, 0, 2), ground_edges.transpose(1, 0, 2), strict=True
     ):
         under = pierce_columns(own, corner[0], corner[1], 0.0)
         pairs.append(under.pair)
         points.append(np.array([corner[0][under.pair], corner[1][under.pair], under.depth]))
-        dx, dy = corner[0] - own[0], corner[1] - own[1]
+        dx = corner[0] - own[0]
+        dy = corner[1] - own[1]
         determinant = edges[0] * gy - edges[1] * gx
         along_own = (dx * gy - dy * gx) / determinant
         along_ground = (dx * edges[1] - dy * edges[0]) / determinant

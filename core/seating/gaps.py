@@ -8,10 +8,11 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import in_parallel, weighted_slices
+from ..numeric.rows import put_rows, rows_of
 from .contact import ContactSearch
 from .footings import Footings, footings_of, rectangles
 from .ground import Ground, triangles_within
-from .props import Props, Site, put_rows, rows_of
+from .props import Props, Site
 from .settings import ORIGIN, REST, SINK
 from .shapes import Shapes
 from .soundings import Chooser, square_pattern

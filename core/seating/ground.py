@@ -7,11 +7,12 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK, weighted_slices
 from ..numeric.ragged import expand, group_argmax
+from ..numeric.rows import rows_of
 from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import GRAZE_HANDICAP, gradients
 from ..tolerances import WALL_GRADIENT
 from .footings import Footings
-from .props import Site, rows_of
+from .props import Site
 from .sheets import find_keys, ground_around, keys_of
 from .soundings import Chooser
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.rows import rows_of
 from ..surfaces.geometry import Geometry
 from ..surfaces.piercing import GRAZE_HANDICAP, gradients
 from ..tolerances import SEAM_HEIGHT, SUPPORT_GRADIENT, TOUCHING
-from .props import TERRAIN_RANK, Site, rows_of
+from .props import TERRAIN_RANK, Site
 
 
 class Floors(NamedTuple):

@@ -15,12 +15,13 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices
 from ..numeric.ragged import group_argmax
+from ..numeric.rows import put_rows, rows_of
 from ..tolerances import BULK_SHARE, LEDGE_SHARE, STEP_SHARE, TOUCHING
 from .ends import END_COUNT, with_ends
 from .footings import Footings
 from .gaps import daylight_of, ground_slopes, lifts_of
 from .poses import UP, facing, nearest_ends
-from .props import Props, Site, put_rows, rows_of
+from .props import Props, Site
 from .settings import ORIGIN
 from .shapes import Shapes
 from .soundings import CENTRE, GAUGE, Anchors, Lines, Soundings, middle, square_pattern

@@ -7,10 +7,11 @@ import numpy as np
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.matrices import apply
+from ..numeric.rows import rows_of
 from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.composite import Composite
 from ..surfaces.index.box_tree import BoxTree
-from .props import FIRST_STACK_RANK, Props, Site, rows_of
+from .props import FIRST_STACK_RANK, Props, Site
 from .settings import ORIGIN
 from .shapes import Shapes
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.matrices import apply, cofactors, inverses
-from .props import Props, rows_of
+from ..numeric.rows import rows_of
+from .props import Props
 from .settings import ORIGIN
 from .shapes import UP_AXES, Shapes
 
@@ -77,14 +78,16 @@ def _in_frame(props: Props, normals: Floats) -> Floats:
 
 def standing_turns(props: Props, up: Ints) -> Floats:
     """The turn to the wanted heading, and to upright for props that will be aligned."""
-    every, vertical = np.arange(len(up)), _in_frame(props, UP)
+    every = np.arange(len(up))
+    vertical = _in_frame(props, UP)
     upright = _swing(_in_frame(props, _end_normals(props.linear)[every, up]), vertical)
     turn = np.where((props.rule["align"] > 0)[:, None, None], upright, np.eye(3))
     if np.isnan(props.heading).all():
         return turn
     unframe = inverses(props.frame)
     nose = props.linear[every, :, (UP_AXES[up, 0] != 0).astype(np.intp)]
-    nose, east = apply(upright @ unframe, nose), unframe[:, :, 0]
+    nose = apply(upright @ unframe, nose)
+    east = unframe[:, :, 0]
     north = np.cross(vertical, east)
     present = np.arctan2((nose * north).sum(1), (nose * np.cross(north, vertical)).sum(1))
     angle = (np.nan_to_num(props.heading - present) + np.pi) % (2 * np.pi) - np.pi

@@ -1,6 +1,6 @@
 """What the solver is told of props and of the ground, and what it answers."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,8 +8,6 @@ from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.matrices import identities
 from ..surfaces.geometry import Geometry
 from .settings import Rules
-
-Record = TypeVar("Record", bound=tuple)
 
 # Ranks order what may stand on what: a prop is carried only by things of a lower rank.
 TERRAIN_RANK = 0
@@ -52,24 +50,6 @@ class Site(NamedTuple):
     def rank_of(self, triangles: Ints) -> Ints:
         ranks = np.append(TERRAIN_RANK, self.ranks)
         return ranks[np.searchsorted(self.first_slots, triangles, side="right")]
-
-
-def rows_of(record: Record, chosen: Ints | Flags | slice) -> Record:
-    """The chosen rows of every array in a named tuple."""
-    if isinstance(chosen, slice):
-        return type(record)(*(values[chosen] for values in record))
-    # For rows of several numbers, `take` is many times quicker than indexing.
-    rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-    return type(record)(*(values.take(rows, 0) for values in record))
-
-
-def put_rows(record: Record, chosen: Ints, source: Record) -> None:
-    for values, new in zip(record, source, strict=True):
-        values[chosen] = new
-
-
-def joined_rows(*records: Record) -> Record:
-    return type(records[0])(*map(np.concatenate, zip(*records, strict=True)))
 
 
 def unseated(props: Props) -> Seats:

@@ -11,12 +11,13 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.islands import islands
 from ..numeric.ragged import group_argmax, joined_pairs, run_starts
+from ..numeric.rows import rows_of
 from ..surfaces.piercing import gradients
 from ..surfaces.topology import welded
 from ..tolerances import SAME_GRADIENT, SEAM_HEIGHT, SEAM_WIDTH, SUPPORT_GRADIENT, TWIG_WIDTH
 from .footings import Footings
 from .nearest import nearest_points
-from .props import TERRAIN_RANK, Site, rows_of
+from .props import TERRAIN_RANK, Site
 from .soundings import Anchors
 
 _CIRCLE = 2**0.5  # the radius around a box, in its own half sides

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax
+from ..numeric.rows import rows_of
 from ..tolerances import (
     BULK_SHARE,
     PLATFORM_SHARE,
@@ -19,7 +20,7 @@ from ..tolerances import (
 from .footings import Footings
 from .layers import Floors, floors_at
 from .nearest import nearest_points
-from .props import Site, rows_of
+from .props import Site
 from .settings import AUTO, ORIGIN, SINK, TOP
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.matrices import apply, inverses, turn_sizes
 from ..numeric.ragged import expand, group_argmax, group_max
+from ..numeric.rows import put_rows, rows_of
 from ..tolerances import DEFAULT_TOLERANCE, LEAST_TURN
 from .measure import Measures, measure
 from .overlaps import Pairs, bottoms_of, overlapping_pairs, ranked, with_supports, world_boxes
-from .props import Props, Seats, Site, followed_by, put_rows, rows_of, seated, unseated
+from .props import Props, Seats, Site, followed_by, seated, unseated
 from .shapes import Shapes
 from .solver import is_a_move, solve
 from .supports import Supports

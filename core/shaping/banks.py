@@ -11,11 +11,11 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, in_parallel, weighted_slices
 from ..numeric.ragged import expand
+from ..numeric.rows import joined_rows, rows_of
 from .beds import Beds
 from .graphs import smallest_by, sum_by
 from .plane import TINY, length, unit
 from .point_bins import Bins, points_in
-from .records import select, stacked
 from .rims import Rims
 from .tolerances import PIERCING, VISIBLE_GAP, WELD
 
@@ -173,9 +173,9 @@ class _Cones:
             top, run = self._tops(table, bins.point_x.take(point), bins.point_y.take(point))
             z = self._cone(rim, top, run, natural.take(point))
             binds = (z < heights.take(point)) & (run < self._say.take(rim))
-            return select(_Limits(point, rim, z, run), binds)
+            return rows_of(_Limits(point, rim, z, run), binds)
 
-        return stacked(_in_batches(measure, bins.counts[chosen]))
+        return joined_rows(*_in_batches(measure, bins.counts[chosen]))
 
     def _candidates(
         self, bins: Bins, natural: Floats, heights: Floats, only_lowest: bool
@@ -202,7 +202,8 @@ class _Cones:
                 (highest.take(chosen) > base.take(rim) + far * self._rims.slope.take(rim))
                 & (far < self._say.take(rim))
             )
-            rim, chosen = rim.take(is_above), chosen.take(is_above)
+            rim = rim.take(is_above)
+            chosen = chosen.take(is_above)
             top, run = self._tops(
                 self._table.take(rim, 1), bins.x.take(chosen), bins.y.take(chosen)
             )
@@ -214,12 +215,12 @@ class _Cones:
             say = self._say.take(rim)
             most[run + radius >= say] = np.inf
             may_bind = (least < highest.take(chosen)) & (run - radius < say)
-            return select(_Bounds(rim, chosen, least, most), may_bind)
+            return rows_of(_Bounds(rim, chosen, least, most), may_bind)
 
-        found = stacked(_in_batches(bound, counts))
+        found = joined_rows(*_in_batches(bound, counts))
         if only_lowest:
             sure = smallest_by(found.bin, found.most, len(highest))
-            found = select(found, found.least <= sure[found.bin])
+            found = rows_of(found, found.least <= sure[found.bin])
         return found.rim, found.bin
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import even_slices, in_parallel
 from ..numeric.ragged import expand
+from ..numeric.rows import rows_of
 from ..surfaces.geometry import Geometry
 from .graphs import distinct
 from .layers import footing
 from .plane import TINY, areas, dot, length, to_the_left, unit
-from .records import select
 from .tolerances import FLAT, WELD
 
 _TRIANGLES_AT_ONCE = 512
@@ -35,7 +35,7 @@ class Bends(NamedTuple):
     ground: Floats  # (n, 2): the edge's height there
 
     def take(self, rows: Ints | Flags) -> "Bends":
-        return select(self, rows)
+        return rows_of(self, rows)
 
     def at(self, shares: Floats) -> Floats:
         """The places (n, 3) at these shares (n,) of the chords."""
@@ -77,7 +77,8 @@ def ground_near(corners: Floats, ground: Geometry) -> tuple[Ints, Ints]:
     sides = corners[:, [1, 2, 0], :2] - corners[:, :, :2]
     every = np.arange(len(corners))
     longest = length(sides).argmax(1)
-    start, base = corners[every, longest, :2], sides[every, longest]
+    start = corners[every, longest, :2]
+    base = sides[every, longest]
     across = to_the_left(unit(base))
     height = dot(corners[every, longest - 1, :2] - start, across)
     typical = np.sqrt(_mean_area(ground))
@@ -131,7 +132,8 @@ def _chords(side: Floats) -> Floats:
     """Both ends (n, 2, 3) of the line on which `side` is zero, in an order that is its own."""
     every = np.arange(len(side))
     chord = np.zeros((len(side), 2, 3))
-    right, left = side.argmin(1), side.argmax(1)
+    right = side.argmin(1)
+    left = side.argmax(1)
     middle = 3 - left - right
     across_middle = np.where(side[every, middle] > 0, right, left)
     for end, (first, second) in enumerate([(left, right), (middle, across_middle)]):
@@ -172,8 +174,10 @@ def kinks(bends: Bends, corners: Floats, ground: Geometry) -> Floats:
     worst = np.zeros(len(own))
     for share in (0.02, 0.5, 0.98) if ground.layered else (0.5,):
         point = mixed(bends.at(bends.span @ (1 - share, share)), own)
-        left, right = footing(ground, point + sideways), footing(ground, point - sideways)
-        left_slope, right_slope = left.slopes(ground), right.slopes(ground)
+        left = footing(ground, point + sideways)
+        right = footing(ground, point - sideways)
+        left_slope = left.slopes(ground)
+        right_slope = right.slopes(ground)
         step = left.z - right.z - dot(left_slope + right_slope, sideways)
         is_break = (abs(step) > FLAT) | (np.isnan(left.z) != np.isnan(right.z))
         worst = np.maximum(worst, np.where(is_break, np.inf, length(left_slope - right_slope)))
@@ -183,7 +187,8 @@ def kinks(bends: Bends, corners: Floats, ground: Geometry) -> Floats:
 def _across(bends: Bends, corners: Floats) -> Floats:
     """A unit direction (n, 2) across each edge; for an upright triangle, along the triangle."""
     every = np.arange(len(corners))
-    right, left = bends.side.argmin(1), bends.side.argmax(1)
+    right = bends.side.argmin(1)
+    left = bends.side.argmax(1)
     chord = mixed(bends.chord[:, 1] - bends.chord[:, 0], corners)
     crossing = corners[every, left] - corners[every, right]
     is_upright = length(chord)[:, None] < WELD

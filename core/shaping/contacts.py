@@ -12,13 +12,13 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import even_slices, in_parallel
 from ..numeric.ragged import run_starts
+from ..numeric.rows import joined_rows, rows_of
 from .bends import ground_near
 from .graphs import distinct, one_of_each
 from .ground import Ground
 from .layers import footing
 from .plane import Blend, dot, gradients, length, weights_in
 from .point_bins import points_in
-from .records import select, stacked
 from .sheets import Sheet, edge_keys
 from .tolerances import HEADROOM, WELD
 
@@ -40,7 +40,7 @@ class Contacts(NamedTuple):
         return Blend(self.sources, self.weights)
 
     def take(self, rows: Ints | Flags) -> "Contacts":
-        return select(self, rows)
+        return rows_of(self, rows)
 
 
 def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
@@ -48,14 +48,15 @@ def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
     ends, beside = sheet.edges
     slopes = gradients(sheet.corners)
     is_bent = (beside[:, 1] < 0) | (length(slopes[beside[:, 0]] - slopes[beside[:, 1]]) > _CREASE)
-    lines, owners = sheet.vertices[ends[is_bent]], beside[is_bent, 0]
+    lines = sheet.vertices[ends[is_bent]]
+    owners = beside[is_bent, 0]
     ground.geometry.prepare(heights=True, shapes=True)
     batches = in_parallel(
         lambda piece: _edge_crossings(lines[piece], owners[piece], ground),
         even_slices(len(lines), _EDGES_AT_ONCE),
     )
     batches += [_ground_vertices(sheet, ground), _sheet_vertices(sheet, ground)]
-    contacts = stacked(batches)
+    contacts = joined_rows(*batches)
     if not ground.geometry.layered:
         return contacts
     own = footing(ground.geometry, contacts.points).z
@@ -93,7 +94,8 @@ def _cells_once(query: Ints, slots: Ints, ground: Ground) -> tuple[Ints, Ints]:
 def _edge_crossings(lines: Floats, owners: Ints, ground: Ground) -> Contacts:
     """`lines` (m, 2, 3) are edges of the bed's triangles `owners`."""
     line, cells = _cells_once(*ground_near(lines[:, [0, 1, 1]], ground.geometry), ground)
-    start, step = lines[:, 0], lines[:, 1] - lines[:, 0]
+    start = lines[:, 0]
+    step = lines[:, 1] - lines[:, 0]
     x = ground.vertices[:, 0][cells.T] - start[line, 0]
     y = ground.vertices[:, 1][cells.T] - start[line, 1]
     side = step[line, 0] * y - step[line, 1] * x
@@ -101,7 +103,8 @@ def _edge_crossings(lines: Floats, owners: Ints, ground: Ground) -> Contacts:
     is_left = side > 0
     first, second = np.transpose(_CELL_EDGES)
     pair, row = np.nonzero(is_left[first] != is_left[second])
-    first, second = first[pair] * len(line) + row, second[pair] * len(line) + row
+    first = first[pair] * len(line) + row
+    second = second[pair] * len(line) + row
     share = side.take(first) / (side.take(first) - side.take(second))
     along = ahead.take(first) + share * (ahead.take(second) - ahead.take(first))
 
@@ -111,7 +114,8 @@ def _edge_crossings(lines: Floats, owners: Ints, ground: Ground) -> Contacts:
     keys = edge_keys(ends, len(ground.vertices)) * len(lines) + line[row[meets]]
     order = np.argsort(keys, kind="stable")
     meets = meets[order[run_starts(keys[order])]]
-    share, line = share[meets], line[row[meets]]
+    share = share[meets]
+    line = line[row[meets]]
     sources = cells.T.take(np.column_stack([first, second, second]).take(meets, 0))
     weights = np.column_stack([1 - share, share, np.zeros(len(share))])
     points = start.take(line, 0) + along[meets, None] * step.take(line, 0)

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax, run_starts
+from ..numeric.rows import joined_rows, rows_of
 from .bends import Bends, mixed
 from .graphs import one_of_each, places
 from .plane import TINY
-from .records import select, stacked
 from .tolerances import WELD
 
 _ON_THE_LINE = 1e-9
@@ -30,7 +30,7 @@ class Pieces(NamedTuple):
     line: Ints  # of the side that starts here; sides on one straight line share a number
 
     def take(self, rows: Ints | Flags) -> "Pieces":
-        return select(self, rows)
+        return rows_of(self, rows)
 
     def following(self) -> Ints:
         """The row of the next corner round each polygon."""
@@ -40,7 +40,7 @@ class Pieces(NamedTuple):
     def joined(batches: list["Pieces"]) -> "Pieces":
         """With the polygons numbered afresh from 0."""
         is_first = [np.diff(each.polygon, prepend=-1) != 0 for each in batches]
-        together = stacked(batches)
+        together = joined_rows(*batches)
         return together._replace(polygon=np.cumsum(np.concatenate(is_first)) - 1)
 
 
@@ -60,7 +60,7 @@ class _Cuts(NamedTuple):
     room: Floats  # (n, 2): the part of that chord which is in the polygon
 
     def take(self, rows: Ints | Flags) -> "_Cuts":
-        return select(self, rows)
+        return rows_of(self, rows)
 
 
 def cut_along(pieces: Pieces, bends: Bends, corners: Floats, free_line: int) -> Pieces:
@@ -106,7 +106,8 @@ def _merged(bends: Bends) -> Bends:
     """Stretches that continue each other become one, as along a grid's line. Sorted by triangle."""
     line = places(bends.chord.reshape(-1, 6) @ _CHORD_KEYS, _SAME_CHORD, bends.triangle)
     order = np.argsort(bends.span[:, 0] + 2.0 * line)
-    bends, line = bends.take(order), line[order]
+    bends = bends.take(order)
+    line = line[order]
     # Shifted by line, so that one running maximum serves them all.
     shifted = bends.span + 2.0 * line[:, None]
     reached = np.maximum.accumulate(shifted[:, 1])
@@ -130,7 +131,7 @@ def split(pieces: Pieces, side: Floats, free_line: int) -> Pieces:
     positive = _positive_part(pieces, side, free_line, has_positive | ~has_negative)
     negative = _positive_part(pieces, -side, free_line, has_negative)
     negative = negative._replace(polygon=negative.polygon + count)
-    return stacked([positive, negative])
+    return joined_rows(positive, negative)
 
 
 def _positive_part(pieces: Pieces, side: Floats, free_line: int, exists: Flags) -> Pieces:
@@ -159,10 +160,12 @@ def _shared_out(cuts: _Cuts, bends: Bends, side: Floats) -> _Cuts:
     parts = []
     for sign, first_polygon in ((1, 0), (-1, len(side))):
         inside = np.maximum(*(sign * at_span).T) > WELD / 2
-        own, limit = cuts.take(inside), zero[inside]
+        own = cuts.take(inside)
+        limit = zero[inside]
         is_rising = (sign * change[inside] > 0) | ((change[inside] == 0) & (sign > 0))
         low = np.where(is_rising[:, None], limit, -np.inf)
         high = np.where(is_rising[:, None], np.inf, limit)
-        span, room = np.clip(own.span, low, high), np.clip(own.room, low, high)
+        span = np.clip(own.span, low, high)
+        room = np.clip(own.room, low, high)
         parts.append(_Cuts(own.polygon + first_polygon, own.bend, span, room))
-    return stacked(parts)
+    return joined_rows(*parts)

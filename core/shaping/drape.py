@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.rows import joined_rows
 from ..surfaces.geometry import Geometry
 from .bends import ground_edges, kinks, straight_enough
 from .bridging import bridged
@@ -13,7 +14,6 @@ from .faces import Faces, cut_to_ground
 from .graphs import clusters, one_of_each
 from .layers import footing
 from .plane import Blend, length
-from .records import stacked
 from .sheets import edge_keys
 from .tolerances import WELD
 
@@ -58,7 +58,7 @@ def drape_faces(
 
     loose, loose_edges = _loose_parts(faces, edges, len(vertices))
     loose_edges = loose_edges + len(cut.heights)
-    mix = stacked([cut.vertices, Blend.unmixed(loose)])
+    mix = joined_rows(cut.vertices, Blend.unmixed(loose))
     heights = np.concatenate([cut.heights, footing(ground, soles[loose]).z])
     rise = _rise(mix.of(soles), np.concatenate([cut.sides, loose_edges]), heights, offset)
     return Draped(
@@ -90,7 +90,8 @@ def drape_wire(vertices: Floats, edges: Ints, ground: Geometry, offset: float) -
     share = 1 - bends.chord[:, 0, 0]
     span = length(corners[:, 1] - corners[:, 0])[bends.triangle]
     new = one_of_each(clusters(bends.triangle, share * span, WELD))
-    edge, share = bends.triangle[new], share[new]
+    edge = bends.triangle[new]
+    share = share[new]
 
     old = np.arange(len(vertices))
     shares = np.concatenate([np.zeros(len(old)), share])

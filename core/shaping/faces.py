@@ -7,6 +7,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax, run_starts, stable_order
+from ..numeric.rows import joined_rows
 from ..surfaces.geometry import Geometry
 from .bends import (
     Bends,
@@ -22,7 +23,6 @@ from .cutting import Pieces, cut_along, following, split
 from .graphs import largest_by, one_of_each
 from .layers import footing
 from .plane import TINY, Blend, dot, length
-from .records import stacked
 from .sheets import edge_numbers
 from .stitching import stitch
 from .tolerances import FLAT, RISER
@@ -71,7 +71,8 @@ class _Footing(NamedTuple):
 def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometry) -> CutFaces:
     """`vertices` (n, 3) are in the world, and `soles` (n, 3) are on the sole under them."""
     triangles = faces.corner_vertices[faces.triangles]
-    corners, sole_corners = vertices[triangles], soles[triangles]
+    corners = vertices[triangles]
+    sole_corners = soles[triangles]
     lines = edge_numbers(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)).reshape(-1, 3)
 
     def cut(batch: slice) -> tuple[Pieces, _Footing]:
@@ -82,7 +83,7 @@ def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometr
 
     batches, footings = zip(*in_batches(len(corners), ground, cut), strict=True)
     pieces = Pieces.joined(_with_own_cuts(batches, lines.size))
-    points, heights, slopes = stacked(footings)
+    points, heights, slopes = joined_rows(*footings)
 
     face_of_triangle = faces.owners[faces.triangles[:, 0]]
     is_whole = _whole_faces(pieces, face_of_triangle, points, heights, slopes)
@@ -93,7 +94,8 @@ def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometr
     # At a step a vertex has two heights. With the upper, no ground comes through.
     sample = one_of_each(mesh.vertex)
     is_used = mesh.vertex_of_piece >= 0
-    vertex, seen = mesh.vertex_of_piece[is_used], heights[rows[is_used]]
+    vertex = mesh.vertex_of_piece[is_used]
+    seen = heights[rows[is_used]]
     top = largest_by(vertex, seen, len(sample))
     top[np.isinf(top)] = np.nan
     starts = run_starts(mesh.polygon)
@@ -132,7 +134,8 @@ def _bends_that_matter(uncut: Pieces, soles: Floats, ground: Geometry) -> Bends:
     bends = ground_edges(soles, ground)
     kink = kinks(bends, soles, ground)
     matters = kink > straight_enough(bends, soles)
-    bends, kink = bends.take(matters), kink[matters]
+    bends = bends.take(matters)
+    kink = kink[matters]
 
     # Rounding leaves a sloping plane full of tiny kinks, which cancel out.
     heights = _ground_at_corners(uncut, soles, ground)[0].reshape(-1, 3)[bends.triangle]
@@ -143,7 +146,7 @@ def _bends_that_matter(uncut: Pieces, soles: Floats, ground: Geometry) -> Bends:
     # A cut on each side of a step keeps its rise from spreading over the faces beside it.
     steps = bends.take(np.isinf(kink))
     risers = [alongside(steps, distance) for distance in (RISER, -RISER)]
-    return stacked([bends.take(np.isin(bends.triangle, bends.triangle[is_off])), *risers])
+    return joined_rows(bends.take(np.isin(bends.triangle, bends.triangle[is_off])), *risers)
 
 
 def _centres(pieces: Pieces, points: Floats) -> Floats:

@@ -91,7 +91,8 @@ def _shoulders(holds: Holds, beds: Beds) -> Floats:
     """Cells under a bed's edge stick out, so its banks start that far out, in a smooth line."""
     count = len(beds.cuts)
     outside = holds.distance > WELD
-    bed, distance = holds.bed[outside], holds.distance[outside]
+    bed = holds.bed[outside]
+    distance = holds.distance[outside]
     mean = np.bincount(bed, distance, count) / np.maximum(np.bincount(bed, minlength=count), 1)
     needed = np.minimum(largest_by(bed, distance, count, 0.0), _WIDEST_SHOULDER * mean)
     return np.clip(needed, beds.margin, beds.margin + beds.reach / 2)
@@ -125,7 +126,8 @@ def _lay_against_beds(
     place_of[twin] = place
 
     held = place_of[holds.vertex]
-    fills, cuts = beds.fills[holds.bed], beds.cuts[holds.bed]
+    fills = beds.fills[holds.bed]
+    cuts = beds.cuts[holds.bed]
     floor = largest_by(held[fills], holds.z[fills], len(used))
     ceiling = smallest_by(held[cuts], holds.z[cuts], len(used))
     wanted = np.minimum(np.maximum(heights[used], floor), ceiling)

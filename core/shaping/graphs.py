@@ -88,6 +88,7 @@ def settle(edges: Ints, stiffness: Floats, anchoring: Floats, pull: Floats) -> F
         step = error / (direction @ response)
         values += step * direction
         residual -= step * response
-        last_error, error = error, residual @ (residual / diagonal)
+        last_error = error
+        error = residual @ (residual / diagonal)
         direction = residual / diagonal + (error / last_error) * direction
     return values

@@ -49,7 +49,8 @@ class Ground:
         wanted = self.vertices[candidates] @ _SLANT
         first = np.searchsorted(keys[order], wanted - SEAM)
         candidate, place = expand(first, np.searchsorted(keys[order], wanted + SEAM) - first)
-        candidate, match = candidates[candidate], chosen[order[place]]
+        candidate = candidates[candidate]
+        match = chosen[order[place]]
         is_twin = (abs(self.vertices[candidate] - self.vertices[match]) <= SEAM).all(1)
         return candidate[is_twin], match[is_twin]
 
@@ -60,7 +61,8 @@ class Ground:
         hits = hits.take(abs(hits.z - points[hits.point, 2]) <= SEAM)
         triangles = self.triangles[self.geometry.reported(hits.triangle)]
         is_other = (triangles != candidates[hits.point, None]).all(1)
-        point, triangles = hits.point[is_other], triangles[is_other]
+        point = hits.point[is_other]
+        triangles = triangles[is_other]
         corners = self.vertices[triangles]
         weights = weights_in(corners, points[point])
         size = length(np.ptp(corners, axis=1)) + TINY

@@ -54,7 +54,8 @@ def kept_under(heights: Floats, ground: Blend, limits: Floats) -> Floats:
     drop = largest_by(ground.sources[over].ravel(), steps.ravel(), count, 0.0)
 
     # No vertex rises past its start, so only the mixes that were over can stop it.
-    ground, excess = ground.take(over), excess[over]
+    ground = ground.take(over)
+    excess = excess[over]
     for _ in range(_RAISING_ROUNDS):
         # The lowered vertices of a mix can all rise by its slack over their joint weight.
         movable = ground.weights * (drop[ground.sources] > 0)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.ragged import group_argmax
+from ..numeric.rows import rows_of
 from ..surfaces.index.box_tree import BoxTree
-from .records import select
 
 TINY = 1e-30  # keeps a division finite
 
@@ -37,7 +37,7 @@ class Blend(NamedTuple):
         return self.sources[np.arange(len(self.sources)), self.weights.argmax(1)]
 
     def take(self, rows: Ints) -> "Blend":
-        return select(self, rows)
+        return rows_of(self, rows)
 
 
 def cross(first: Floats, second: Floats) -> Floats:
@@ -85,7 +85,8 @@ def weights_in(corners: Floats, points: Floats) -> Floats:
 
 def nearest_on_edges(points: Floats, vertices: Floats, edges: Ints) -> Blend:
     """For each point, the nearest place on edges (m, 2), of which there is at least one."""
-    start, end = vertices[edges[:, 0]], vertices[edges[:, 1]]
+    start = vertices[edges[:, 0]]
+    end = vertices[edges[:, 1]]
     step = end - start
     tree = BoxTree(np.minimum(start, end).T, np.maximum(start, end).T)
     best_edge = np.zeros(len(points), np.intp)
@@ -111,7 +112,8 @@ def convex_hull(points: Floats) -> Floats:
     """The corners (k, 2), anticlockwise. Points on one line give its two ends."""
     flat = points[:, :2]
     order = np.lexsort(flat.T[::-1])
-    west, east = flat[order[0]], flat[order[-1]]
+    west = flat[order[0]]
+    east = flat[order[-1]]
     return np.array(
         [west, *_corners_between(west, east, flat), east, *_corners_between(east, west, flat)]
     )

@@ -50,7 +50,8 @@ class Bins:
         self.counts = np.diff(self.starts, append=len(keys))
         self._keys = keys[self.order[self.starts]]
         # Each bin's points lie within its radius of its x and y.
-        x, y = self.point_x.take(self.order), self.point_y.take(self.order)
+        x = self.point_x.take(self.order)
+        y = self.point_y.take(self.order)
         self.x = np.add.reduceat(x, self.starts) / self.counts
         self.y = np.add.reduceat(y, self.starts) / self.counts
         x -= self.x.repeat(self.counts)

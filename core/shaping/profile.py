@@ -78,7 +78,8 @@ def _limited(heights: Floats, edges: Ints, steps: Floats) -> Floats:
 def _cut_down(heights: Floats, edges: Ints, steps: Floats) -> Floats:
     order = np.argsort(edges.ravel(), kind="stable")
     starts = run_starts(edges.ravel()[order])
-    neighbour, step = edges[:, ::-1].ravel()[order], steps.repeat(2)[order]
+    neighbour = edges[:, ::-1].ravel()[order]
+    step = steps.repeat(2)[order]
     while True:
         allowed = np.minimum.reduceat(heights[neighbour] + step, starts)
         if (allowed >= heights).all():

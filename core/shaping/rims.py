@@ -6,11 +6,11 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import expand
+from ..numeric.rows import rows_of
 from ..surfaces.geometry import Geometry
 from .beds import Beds
 from .layers import footing
 from .plane import dot, gradients, length, to_the_left, unit
-from .records import select
 from .tolerances import WELD
 
 _CELLS_PER_STRETCH = 4
@@ -33,7 +33,7 @@ class Rims(NamedTuple):
     run: Floats  # how far the bank may go from there
 
     def take(self, rows: Ints) -> "Rims":
-        return select(self, rows)
+        return rows_of(self, rows)
 
     def upside_down(self) -> "Rims":
         """With heights negated, a fill is worked out as a cut."""

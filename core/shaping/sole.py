@@ -157,7 +157,8 @@ def _flanks(shape: Sheet, underside: Sheet) -> Flags:
     if not len(underside.triangles):
         return is_flank
     ends, beside = underside.edges
-    start, end = shape.vertices[ends[:, 0]], shape.vertices[ends[:, 1]]
+    start = shape.vertices[ends[:, 0]]
+    end = shape.vertices[ends[:, 1]]
     is_outline = beside[:, 1] < 0
     across = to_the_left(unit(end - start))[:, None]
     sides = np.sign(dot(underside.corners.mean(1)[beside] - start[:, None], across))

@@ -44,7 +44,8 @@ def stitch(pieces: Pieces, start: Floats, end_weights: Floats) -> Stitched:
     weights += share[:, None] * (end_weights.take(side, 0) - weights)
 
     kept = _sound_corners(pieces.polygon[side], vertex_of_station[station])
-    side, vertex = side[kept], vertex_of_station[station[kept]]
+    side = side[kept]
+    vertex = vertex_of_station[station[kept]]
     is_used = np.bincount(vertex, minlength=len(vertex_of_station)) > 0
     number = np.where(is_used, np.cumsum(is_used) - 1, -1)
     return Stitched(

@@ -32,7 +32,8 @@ class PlacedMesh(NamedTuple):
 
 
 def _in_world(mesh: PlacedMesh) -> Floats:
-    linear, shift = mesh.matrix[:3, :3], mesh.matrix[:3, 3]
+    linear = mesh.matrix[:3, :3]
+    shift = mesh.matrix[:3, 3]
     if (mesh.matrix == _IDENTITY).all():
         return mesh.vertices.astype(np.float64)
     return mesh.vertices @ linear.T + shift

@@ -54,7 +54,8 @@ class Composite(Geometry):
         return corners
 
     def sides(self, triangles: Ints) -> tuple[Ints, Flags]:
-        part, up = np.empty(len(triangles), np.intp), np.empty(len(triangles), bool)
+        part = np.empty(len(triangles), np.intp)
+        up = np.empty(len(triangles), bool)
         for index, own, numbers in self._shares(triangles, self._starts):
             source, up[own] = self.members[index].sides(numbers)
             part[own] = source + self._starts[index]

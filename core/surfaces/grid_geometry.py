@@ -93,7 +93,8 @@ class GridGeometry(Geometry):
         if self.frame is None or self._unframe is None:
             return x, y
         (a, b), (c, d) = self._unframe
-        x, y = x - self.frame[0, 2], y - self.frame[1, 2]
+        x = x - self.frame[0, 2]
+        y = y - self.frame[1, 2]
         return a * x + b * y, c * x + d * y
 
     @cached_property
@@ -110,14 +111,19 @@ class GridGeometry(Geometry):
 
     def _interpolate(self, node: Ints, east: Floats, north: Floats) -> tuple[Floats, Flags]:
         """The closed form: heights at fractions across cells, and which half they are in."""
-        columns, flat = self.samples.shape[1], self._compact_heights
+        columns = self.samples.shape[1]
+        flat = self._compact_heights
         mirrored = splits_at(self._nw_se, node)
-        start, end = node, node + (columns + 1)
+        start = node
+        end = node + (columns + 1)
         if np.any(mirrored):  # seen in a mirror, NW-SE is SW-NE
-            east, start, end = abs(mirrored - east), start + mirrored, end - mirrored
+            east = abs(mirrored - east)
+            start = start + mirrored
+            end = end - mirrored
         northern = north > east
         middle = end - columns + northern * (2 * mirrored + np.int32(columns - 1))
-        far, near = np.maximum(east, north), np.minimum(east, north)
+        far = np.maximum(east, north)
+        near = np.minimum(east, north)
         # As weights, so that a sample's own position gives its height to the last bit.
         heights = 1 - far
         far -= near
@@ -130,7 +136,8 @@ class GridGeometry(Geometry):
 
     def _closed_form(self, x: Floats, y: Floats) -> tuple[Floats, Ints, Flags]:
         """Height, cell and half for points on the axes. The rims of holes may come out NaN."""
-        (column, east), (row, north) = self.x_axis.locate(x), self.y_axis.locate(y)
+        (column, east) = self.x_axis.locate(x)
+        (row, north) = self.y_axis.locate(y)
         for axis, values, fraction in ((self.x_axis, x, east), (self.y_axis, y, north)):
             if not (fraction.min(initial=0) >= 0 and fraction.max(initial=0) <= 1):
                 np.clip(fraction, 0, 1, out=fraction)
@@ -168,7 +175,8 @@ class GridGeometry(Geometry):
     def table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
         if self.frame is not None or self._has_holes:
             return super().table(xs, ys)
-        (column, east), (row, north) = self.x_axis.search(xs), self.y_axis.search(ys)
+        (column, east) = self.x_axis.search(xs)
+        (row, north) = self.y_axis.search(ys)
         east, north = (
             np.where(
                 (values < axis.first - self.tolerance) | (values > axis.last + self.tolerance),
@@ -183,7 +191,8 @@ class GridGeometry(Geometry):
             crossed, own = np.unique(row[rows], return_inverse=True)
             # Along a column of the table, the height in a cell is two straight pieces.
             start, rise, bend, knee = self._profiles(crossed, column, east)
-            along, part = north[rows, None], table[rows]
+            along = north[rows, None]
+            part = table[rows]
             np.minimum(knee if knee.ndim == 1 else knee[own], along, out=part)
             part *= bend[own]
             part += rise[own] * along
@@ -194,8 +203,10 @@ class GridGeometry(Geometry):
 
     def _profiles(self, row: Ints, column: Ints, east: Floats) -> tuple[Floats, ...]:
         """[row, column] terms of: height = start + rise north + bend min(north, knee)."""
-        south, north = self.samples[row], self.samples[row + 1]
-        slope, twist = np.diff(south), np.diff(north - south)
+        south = self.samples[row]
+        north = self.samples[row + 1]
+        slope = np.diff(south)
+        twist = np.diff(north - south)
         mirrored = splits_at(
             self._nw_se, row[:, None] * south.shape[1] + np.arange(self.x_axis.cells)
         )

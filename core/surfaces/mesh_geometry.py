@@ -115,7 +115,8 @@ class MeshGeometry(Geometry):
 
     def table(self, xs: Floats, ys: Floats, sign: int = 1) -> Floats:
         if min(len(xs), len(ys)) > 1:
-            columns, rows = Axis(xs.copy()), Axis(ys.copy())
+            columns = Axis(xs.copy())
+            rows = Axis(ys.copy())
             if columns.exactly_even and rows.exactly_even:
                 return rasterize(
                     Drawing(self.triangles, self.tolerance, self.rounding), columns, rows, sign

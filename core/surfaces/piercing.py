@@ -49,11 +49,14 @@ def pierce(x: Floats, y: Floats, z: Floats, size: Floats, tolerance: float) -> P
     # Inside, the three weights have one sign, whichever way the triangle winds.
     outside = np.minimum(-np.minimum(np.minimum(w0, w1), w2), np.maximum(np.maximum(w0, w1), w2))
     pair = np.flatnonzero(outside <= tolerance * size)
-    w0, w1, w2 = w0.take(pair), w1.take(pair), w2.take(pair)
+    w0 = w0.take(pair)
+    w1 = w1.take(pair)
+    w2 = w2.take(pair)
     area = w0 + w1 + w2
     z0 = z[0][pair]
     depth = z0 + (w1 * (z[1][pair] - z0) + w2 * (z[2][pair] - z0)) / area
-    gap, grazing = np.zeros(len(pair)), np.flatnonzero(outside.take(pair) > 0)
+    gap = np.zeros(len(pair))
+    grazing = np.flatnonzero(outside.take(pair) > 0)
     if len(grazing):
         near = pair[grazing]
         gap[grazing], depth[grazing] = _nearest_edge(x[:, near], y[:, near], z[:, near])
@@ -105,7 +108,8 @@ def slab_interval(
     low: Floats, high: Floats, origins: Floats, reciprocals: Floats
 ) -> tuple[Floats, Floats]:
     """Where rays enter and leave boxes, all (3, n); they miss where enter > leave."""
-    first, second = (low - origins) * reciprocals, (high - origins) * reciprocals
+    first = (low - origins) * reciprocals
+    second = (high - origins) * reciprocals
     enter = np.maximum(np.minimum(first, second).max(0), 0)
     return enter, np.maximum(first, second).min(0)
 

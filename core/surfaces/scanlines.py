@@ -24,14 +24,16 @@ def _span_at(x: Floats, y: Floats, line: Floats) -> tuple[Floats, Floats]:
     line = np.minimum(np.maximum(line, y[0]), y[2])
     long_side = x[0] + (x[2] - x[0]) * ((line - y[0]) / (y[2] - y[0] + 1e-300))
     southern = line < y[1]
-    end_x, end_y = np.where(southern, x[0], x[2]), np.where(southern, y[0], y[2])
+    end_x = np.where(southern, x[0], x[2])
+    end_y = np.where(southern, y[0], y[2])
     short_side = x[1] + (end_x - x[1]) * (abs(line - y[1]) / (abs(end_y - y[1]) + 1e-300))
     return np.minimum(long_side, short_side), np.maximum(long_side, short_side)
 
 
 def span_between(x: Floats, y: Floats, south: Floats, north: Floats) -> tuple[Floats, Floats]:
     """The least and greatest x of sorted triangles within a band."""
-    (west, east), (other_west, other_east) = _span_at(x, y, south), _span_at(x, y, north)
+    (west, east) = _span_at(x, y, south)
+    (other_west, other_east) = _span_at(x, y, north)
     middle = np.where((y[1] >= south) & (y[1] <= north), x[1], west)
     return (
         np.minimum(np.minimum(west, other_west), middle),

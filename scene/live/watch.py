@@ -132,7 +132,8 @@ class Watch:
     def note_update(self, depsgraph: Depsgraph) -> None:
         if self._reading or not self._watched:
             return
-        reshaped, regrouped = set(), False
+        reshaped = set()
+        regrouped = False
         for change in depsgraph.updates:
             block = change.id.original
             if isinstance(block, bpy.types.Collection):

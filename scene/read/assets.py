@@ -6,6 +6,10 @@ from collections import defaultdict
 import bpy
 from bpy.types import Collection, Object
 
+from .hierarchy import Hierarchy
+
+Look = tuple[str, ...]
+
 _COPY_NUMBER = re.compile(r"\.\d{3,}$")
 _DEFAULT_NAME = re.compile(
     r"(Mesh|Plane|Cube|Circle|Sphere|Icosphere|Cylinder|Cone|Torus|Grid)(\.\d{3,})?"
@@ -30,6 +34,36 @@ def without_default_names(assets: list[str]) -> list[str]:
             users[obj.data.name].append(obj.name)
     better = {mesh: min(names) for mesh, names in users.items()}
     return [better.get(asset, asset) for asset in assets]
+
+
+def told_apart(objects: list[Object], assets: list[str]) -> list[str]:
+    """Copies whose modifiers or children give them another shape are assets of their own.
+
+    The plain copies keep the name, or else the first ones do. Call it inside `evaluated`.
+    """
+    hierarchy = Hierarchy()
+    looks = [
+        _look_of(obj, hierarchy) if obj.modifiers or hierarchy.children(obj) else ()
+        for obj in objects
+    ]
+    if not any(looks):
+        return assets
+    firsts: dict[str, dict[Look, str]] = defaultdict(dict)
+    for name, asset, look in sorted(zip((obj.name for obj in objects), assets, looks, strict=True)):
+        firsts[asset].setdefault(look, name)
+    usual = {asset: () if () in own else next(iter(own)) for asset, own in firsts.items()}
+    return [
+        asset if look == usual[asset] else f"{asset} ({firsts[asset][look]})"
+        for asset, look in zip(assets, looks, strict=True)
+    ]
+
+
+def _look_of(obj: Object, hierarchy: Hierarchy) -> Look:
+    parts = sorted(map(asset_name, hierarchy.descendants(obj)))
+    if not obj.modifiers:
+        return tuple(parts)
+    box = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).bound_box
+    return *parts, " ".join(f"{value:.4g}" for value in (*box[0], *box[6]))
 
 
 def particle_assets(obj: Object) -> list[str]:

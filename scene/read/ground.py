@@ -52,7 +52,8 @@ def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
             "The terrain has no faces of its own to grade; choose a mesh, or realize its instances."
         )
     land = np.flatnonzero(~are_structures(placed)).tolist()
-    found, placed = [found[row] for row in land], [placed[row] for row in land]
+    found = [found[row] for row in land]
+    placed = [placed[row] for row in land]
     geometry, order = geometry_for(placed)
     tiles = []
     start = 0

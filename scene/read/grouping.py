@@ -24,6 +24,14 @@ def as_whole_objects(_obj: Object, settings: Settings) -> Settings:
     return replace(settings, grouping="hierarchy") if is_inner else settings
 
 
+def buildings_in(root: Object, hierarchy: Hierarchy, rulebook: Rulebook) -> list[Object]:
+    """For grading: the children of an empty whose rule opens it, or else the object itself."""
+    children = hierarchy.children(root) if is_grouping_empty(root) else []
+    if children and rulebook.readable_settings_for(root).grouping == "children":
+        return [obj for obj in children if not rulebook.ignores(obj)]
+    return [root]
+
+
 @dataclass
 class Groups:
     """`roots` are props as a whole. The props of `containers` are inside them."""

@@ -112,7 +112,9 @@ def read_part_rows(
     by_part = np.argsort(part[incoming.triangles[:, 0]], kind="stable")
     starts = np.searchsorted(part[incoming.triangles[by_part, 0]], np.arange(part.max() + 2))
 
-    shapes, pivots, motions = [], [], []
+    shapes = []
+    pivots = []
+    motions = []
     for start, stop in pairwise(starts.tolist()):
         triangles = incoming.triangles[by_part[start:stop]]
         own = part_of(before, triangles)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...core.numeric.arrays import Floats, Ints
 from ..write.modifier_nodes import Graph, Outputs, Socket
-from .assets import asset_name
 from .attributes import read_attribute, read_matrices
 from .evaluation import ShownMesh
 from .hierarchy import rendered_objects
@@ -16,7 +15,10 @@ from .meshes import MeshReader
 from .node_views import node_view
 
 _TRANSFORM = "terrain_snap_transform"
-_UNUSED_LEVEL = 2**31 - 1  # in a `persistent_id`
+UNUSED_LEVEL = 2**31 - 1  # in a `persistent_id`
+
+GeometrySet = Any  # Blender has no such type before 4.5
+Reference = Any  # what an instance shows: a collection, an object, a `GeometrySet` or None
 
 
 class Instances(NamedTuple):
@@ -27,66 +29,33 @@ class Instances(NamedTuple):
     ]  # for each kind, maybe none; each matrix is relative to the instance
 
 
-def _has_geometry_sets() -> bool:
+def has_geometry_sets() -> bool:
     """Blender 4.2 does not hand over instances as arrays."""
     return hasattr(bpy.types, "GeometrySet")
 
 
 def read_instances(obj: bpy.types.Object, reader: MeshReader) -> Instances:
     """Particles and an object's instanced children are not among them. Call it in `evaluated`."""
-    if _has_geometry_sets():
-        return _instances_in(_geometry_of(obj), reader)
-    with _probe(obj) as probe:
-        matrices = _probed_matrices(probe)
+    if has_geometry_sets():
+        return _instances_in(geometry_of(obj), reader)
+    with instance_probe(obj) as probe:
+        matrices = probed_matrices(probe)
         return Instances(matrices, *_probed_kinds(probe, matrices, reader))
 
 
 def read_instance_matrices(obj: bpy.types.Object) -> Floats:
     """Only the matrices of `read_instances`, which is quick in every release."""
-    if _has_geometry_sets():
-        return _placings(_geometry_of(obj))[0]
-    with _probe(obj) as probe:
-        return _probed_matrices(probe)
+    if has_geometry_sets():
+        return placings(geometry_of(obj))[0]
+    with instance_probe(obj) as probe:
+        return probed_matrices(probe)
 
 
-def read_instance_assets(obj: bpy.types.Object) -> list[str]:
-    """The name of what each of `read_instances` shows; empty where that is nothing."""
-    if _has_geometry_sets():
-        geometry = _geometry_of(obj)
-        kinds = _placings(geometry)[1].tolist()
-        names = [_asset_of(each) for each in geometry.instance_references()] if kinds else []
-        return [names[kind] for kind in kinds]
-    with _probe(obj) as probe:
-        names = [""] * len(_probed_matrices(probe))
-        for instance in bpy.context.evaluated_depsgraph_get().object_instances:
-            if instance.is_instance and instance.parent.original == probe:
-                *inner, row = (level for level in instance.persistent_id if level != _UNUSED_LEVEL)
-                shown = instance.instance_object.original
-                if shown == probe:  # then it is bare geometry
-                    names[row] = names[row] or instance.object.data.name
-                elif not inner:
-                    names[row] = asset_name(shown)
-                elif not names[row]:  # a member of a collection, which is not listed itself
-                    names[row] = asset_name(shown.users_collection[0])
-        return names
-
-
-def _asset_of(shown: Any) -> str:
-    """`shown` may be a GeometrySet, for which there is no type before Blender 4.5."""
-    if shown is None:
-        return ""
-    if isinstance(shown, bpy.types.Object | bpy.types.Collection):
-        return asset_name(shown)
-    if shown.name in bpy.data.objects:  # an Object Info node names geometry after its object
-        return asset_name(bpy.data.objects[shown.name])
-    return shown.name or (shown.mesh.name if shown.mesh else "")
-
-
-def _geometry_of(obj: bpy.types.Object) -> Any:
+def geometry_of(obj: bpy.types.Object) -> GeometrySet:
     return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).evaluated_geometry()
 
 
-def _placings(geometry: Any) -> tuple[Floats, Ints]:
+def placings(geometry: GeometrySet) -> tuple[Floats, Ints]:
     cloud = geometry.instances_pointcloud()
     if cloud is None or not len(cloud.points):
         return np.empty((0, 4, 4)), np.empty(0, np.intp)
@@ -94,14 +63,14 @@ def _placings(geometry: Any) -> tuple[Floats, Ints]:
     return read_matrices(cloud.attributes["instance_transform"]), kinds
 
 
-def _instances_in(geometry: Any, reader: MeshReader) -> Instances:
-    matrices, kinds = _placings(geometry)
+def _instances_in(geometry: GeometrySet, reader: MeshReader) -> Instances:
+    matrices, kinds = placings(geometry)
     references = geometry.instance_references() if len(kinds) else []
     return Instances(matrices, kinds, [_pieces_of(each, reader) for each in references])
 
 
-def _pieces_of(shown: Any, reader: MeshReader) -> list[ShownMesh]:
-    """The meshes of what an instance refers to: a collection, an object, a geometry or nothing."""
+def _pieces_of(shown: Reference, reader: MeshReader) -> list[ShownMesh]:
+    """The meshes of what an instance refers to."""
     if isinstance(shown, bpy.types.Collection):
         return _collection_pieces(shown.original, reader)
     if isinstance(shown, bpy.types.Object):
@@ -120,7 +89,7 @@ def _object_pieces(obj: bpy.types.Object, reader: MeshReader) -> list[ShownMesh]
     if obj.instance_type == "COLLECTION" and obj.instance_collection:
         return _collection_pieces(obj.instance_collection, reader)
     has_geometry = obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "CURVES", "POINTCLOUD"}
-    return _pieces_of(_geometry_of(obj), reader) if has_geometry else []
+    return _pieces_of(geometry_of(obj), reader) if has_geometry else []
 
 
 def _collection_pieces(collection: bpy.types.Collection, reader: MeshReader) -> list[ShownMesh]:
@@ -147,7 +116,7 @@ def _placed(pieces: list[ShownMesh], matrix: Floats) -> list[ShownMesh]:
     return [each._replace(matrix=matrix @ np.asarray(each.matrix)) for each in pieces]
 
 
-def _probe(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Object]:
+def instance_probe(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Object]:
     """A passing object with a vertex for each instance, and the instances, numbered and unmoved."""
 
     def show(graph: Graph, parts: Outputs) -> Socket:
@@ -169,7 +138,7 @@ def _probe(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Object]:
     return node_view(obj, show)
 
 
-def _probed_matrices(probe: bpy.types.Object) -> Floats:
+def probed_matrices(probe: bpy.types.Object) -> Floats:
     mesh = probe.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     return read_matrices(mesh.attributes[_TRANSFORM]) if mesh.vertices else np.empty((0, 4, 4))
 
@@ -181,7 +150,7 @@ def _probed_kinds(
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         is_ours = instance.is_instance and instance.parent.original == probe
         if is_ours and instance.object.type == "MESH" and (mesh := reader.read(instance.object)):
-            outermost = [level for level in instance.persistent_id if level != _UNUSED_LEVEL][-1]
+            outermost = [level for level in instance.persistent_id if level != UNUSED_LEVEL][-1]
             is_helper = instance.instance_object.original.hide_render
             shown[outermost].append(
                 ShownMesh(mesh, np.array(instance.matrix_world), False, is_helper)

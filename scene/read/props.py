@@ -11,7 +11,8 @@ from bpy.types import Object
 
 from ...core import TerrainSnapError
 from ...core.numeric.arrays import Flags, Ints
-from ...core.seating.props import SCENERY_RANK, SUPPORT_RANK, Props, Site, joined_rows, rows_of
+from ...core.numeric.rows import joined_rows, rows_of
+from ...core.seating.props import SCENERY_RANK, SUPPORT_RANK, Props, Site
 from ...core.seating.settings import ORIGIN, Settings
 from ...core.seating.shapes import Shapes
 from ...core.surfaces.geometry import Geometry
@@ -152,13 +153,15 @@ def _finding_scatters(task: Task, rulebook: Rulebook) -> Adjust:
     candidates = [
         obj for obj in task.objects if obj.modifiers and not rulebook.setter_of(obj, "grouping")
     ]
+    tiles = set(task.terrain or ())
+
+    def is_scatter(obj: Object) -> bool:
+        least = 1 if obj in tiles else 2  # a prop with one instance is just that prop
+        return has_particles(obj) or (has_nodes(obj) and len(read_instance_matrices(obj)) >= least)
+
     with evaluated(candidates):
-        scatters = {
-            obj
-            for obj in candidates
-            if has_particles(obj) or (has_nodes(obj) and len(read_instance_matrices(obj)) > 1)
-        }
-    bare_terrain = set(candidates).intersection(task.terrain or ()) - scatters
+        scatters = set(filter(is_scatter, candidates))
+    bare_terrain = tiles.intersection(candidates) - scatters
 
     def adjust(obj: Object, settings: Settings) -> Settings:
         grouping = "instances" if obj in scatters else settings.grouping

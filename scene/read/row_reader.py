@@ -6,8 +6,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.numeric.arrays import Floats
+from ...core.numeric.rows import rows_of
 from ...core.seating.overlaps import world_boxes
-from ...core.seating.props import Props, rows_of
+from ...core.seating.props import Props
 from ...core.seating.settings import DEFAULTS, Settings, as_rules
 from ...core.seating.shapes import Shapes
 from ..settings.rules import Rulebook

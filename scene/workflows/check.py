@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.seating.props import rows_of
+from ...core.numeric.rows import rows_of
 from ...core.seating.stacking import measure_all
 from ..read.props import Task, read_props
 from .results import Result, Verdicts, past_limits

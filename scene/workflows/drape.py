@@ -1,6 +1,6 @@
 """Draping objects: read what comes before the modifier, solve, write, and verify."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 import bpy
@@ -10,16 +10,18 @@ from ...core.numeric.arrays import Flags, Floats
 from ...core.report import Item, Report
 from ...core.shaping.bends import covered_triangles
 from ...core.shaping.drape import Draped, drape_faces, drape_points, drape_wire
-from ...core.shaping.options import DRAPE_OFFSET
+from ...core.shaping.options import DRAPE_OFFSET, SHAPING
 from ...core.shaping.sheets import Sheet
 from ...core.shaping.sole import Sole, find_sole, wire_sole
 from ...core.shaping.tolerances import FLAT, HEADROOM
 from ...core.surfaces.geometry import Geometry
 from ..read.evaluation import evaluated, update
 from ..read.ground import not_ignored
+from ..read.hierarchy import Hierarchy, is_grouping_empty
 from ..read.terrain import read_terrain
 from ..read.things import Thing, followers_of, guiding_curve, read_thing
 from ..settings.panel import metres_per_unit
+from ..settings.rules import readable_rule
 from ..write.modifier import ModifierEdits, bypassed, why_no_modifier
 from ..write.modifier_records import drape_notes, is_draped
 from ..write.modifier_shapes import raise_instances, raise_points, replace_shape
@@ -27,6 +29,7 @@ from ..write.modifier_staleness import is_stale
 from .results import NO_GROUND
 
 MOST_COVERED = 5_000_000  # triangles of ground; 100 km of slab road on a 1 m grid covers half
+_DRAPEABLE = {"MESH", "CURVE", "FONT"}
 NOT_REPEATABLE = "its modifiers give another shape each time they run; apply them"
 _NO_FACES = "it has no faces; drape a mesh with faces, or a curve"
 _TOO_LARGE = f"it covers over {MOST_COVERED:,} triangles of ground; split it up"
@@ -48,7 +51,13 @@ def drape_objects(
 
 
 def drape_groups(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, list[bpy.types.Object]]:
-    """A curve and what is arrayed along it are draped as one. The key is the one that was given."""
+    """What is draped as one: a thing with its children, and a curve with what is arrayed along it.
+
+    The key is the one that was given.
+    """
+    if not objects:
+        return {}
+    hierarchy = Hierarchy()
     given = set(objects)
     leaders: dict[bpy.types.Object, bpy.types.Object] = {}
     for obj in objects:
@@ -57,14 +66,35 @@ def drape_groups(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, list
         if leader not in leaders or leader == obj:
             leaders[leader] = obj
     followers = followers_of(list(leaders))
-    return {obj: [leader, *followers[leader]] for leader, obj in leaders.items()}
+    groups = {}
+    for leader in hierarchy.topmost(list(leaders), staying=set()):
+        family = [leader, *drapeable_children(leader, hierarchy)]
+        family += [each for member in family for each in followers.get(member, ())]
+        is_only_a_handle = is_grouping_empty(leader) and len(family) > 1
+        groups[leaders[leader]] = list(dict.fromkeys(family[1:] if is_only_a_handle else family))
+    return groups
+
+
+def drapeable_children(obj: bpy.types.Object, hierarchy: Hierarchy) -> list[bpy.types.Object]:
+    """Without cutters and the like, which never render, and those whose rule keeps them rigid."""
+    shaped = [
+        each
+        for each in hierarchy.descendants(obj)
+        if each.type in _DRAPEABLE
+        and not each.hide_render
+        and readable_rule(each).get(SHAPING.name) != "none"
+    ]
+    return not_ignored(shaped) if shaped else []
 
 
 def drape_each(
-    offsets: Mapping[bpy.types.Object, float], terrain: list[bpy.types.Object], edits: ModifierEdits
+    offsets: Mapping[bpy.types.Object, float],
+    terrain: list[bpy.types.Object],
+    edits: ModifierEdits,
+    scatter_as_props: Container[bpy.types.Object] = (),
 ) -> Report:
     """Each object is draped, unchanged, missed or skipped."""
-    snapshot = read_terrain(terrain)
+    snapshot = read_terrain(terrain, scatter_as_props)
     ground = snapshot.geometry
     groups = drape_groups(list(offsets))
     members = list(dict.fromkeys(obj for group in groups.values() for obj in group))

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
+from ...core.numeric.rows import rows_of
 from ...core.seating.carrying import gaps_to_carriers
 from ...core.seating.overlaps import world_boxes
-from ...core.seating.props import rows_of
 from ...core.seating.settings import DEFAULTS, Settings
 from ...core.tolerances import DEFAULT_TOLERANCE
 from ..read.grouping import as_whole_objects

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...core.numeric.arrays import Ints
+from ...core.numeric.rows import rows_of
 from ...core.report import Report, some_names
 from ...core.seating.measure import Measures
-from ...core.seating.props import rows_of
 from ...core.seating.stacking import measure_all
 from ...core.surfaces.geometry import Geometry
 from ...core.tables.export import TriedProps

@@ -10,8 +10,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.numeric.arrays import Flags, Floats, Ints
+from ...core.numeric.rows import rows_of
 from ...core.seating.measure import measure
-from ...core.seating.props import Props, rows_of
+from ...core.seating.props import Props
 from ...core.seating.settings import OPTIONS
 from ...core.seating.stacking import measure_all, seat_all
 from ...core.surfaces.geometry import BOTTOM, TOP, Geometry

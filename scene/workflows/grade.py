@@ -15,16 +15,18 @@ from ...core.shaping.options import Grading
 from ...core.shaping.report import GradeReport
 from ..read.evaluation import evaluated, update
 from ..read.ground import Tile, not_ignored, read_ungraded
+from ..read.grouping import buildings_in
 from ..read.hierarchy import Hierarchy, terrain_and_its_parents
 from ..read.terrain import read_terrain
 from ..read.things import followers_of
+from ..settings.rules import Rulebook
 from ..write.modifier import ModifierEdits, why_no_modifier
 from ..write.modifier_records import Gradings, grade_notes, recorded_count, recorded_gradings
 from ..write.modifier_staleness import has_stale_points
 from .drape import NOT_REPEATABLE
 from .grade_beds import Families, Work, kind_of, read_work
 from .grade_heights import lay_road, lift_buildings
-from .grade_warnings import fit_warnings, render_warnings, scatter_warnings
+from .grade_warnings import fit_warnings, guessed_pad_warnings, render_warnings, scatter_warnings
 from .results import NO_GROUND
 
 
@@ -32,9 +34,12 @@ def grade_objects(
     objects: list[bpy.types.Object], terrain: list[bpy.types.Object], options: Mapping[str, object]
 ) -> GradeReport:
     grading = Grading.checked(options)
-    roots = Hierarchy().topmost(not_ignored(objects), set(terrain_and_its_parents(terrain)))
+    hierarchy = Hierarchy()
+    rulebook = Rulebook()
+    roots = hierarchy.topmost(not_ignored(objects), set(terrain_and_its_parents(terrain)))
+    buildings = [obj for root in roots for obj in buildings_in(root, hierarchy, rulebook)]
     with ExitStack() as undo, ModifierEdits() as edits:
-        report = grade_each(dict.fromkeys(roots, grading), terrain, edits, undo)
+        report = grade_each(dict.fromkeys(buildings, grading), terrain, edits, undo)
         report.warnings.extend(scatter_warnings(terrain))
         undo.pop_all()
     return report
@@ -206,6 +211,10 @@ class _Site:
             if obj not in asked
         ]
         found += render_warnings([tile.obj for tile in self._tiles])
+        pads = [obj for obj in asked if obj in self.works and self.works[obj].kind == "pad"]
+        found += guessed_pad_warnings(
+            {obj.name: self._shapes[obj] for obj in pads if asked[obj].kind == "auto"}
+        )
         rows = {row: obj.name for obj, row in self._rows.items() if obj in asked}
         modes = [self._gradings[obj].mode for obj in self.works]
         return found + (fit_warnings(self.result, rows, modes) if self.result else [])

@@ -4,8 +4,10 @@ import bpy
 from bpy.types import MultiresModifier, Object, SubsurfModifier
 
 from ...core.report import some_names
+from ...core.shaping.beds import is_long_and_thin
 from ...core.shaping.grade import Graded
-from ...core.shaping.tolerances import PIERCING, VISIBLE_GAP
+from ...core.shaping.sheets import Sheet
+from ...core.shaping.tolerances import LONG, PIERCING, VISIBLE_GAP
 from ..read.evaluation import evaluated
 from ..read.scatter import has_nodes, scatter_count
 from ..settings.panel import metres_per_unit
@@ -34,6 +36,18 @@ def scatter_warnings(tiles: list[Object]) -> list[str]:
     return [
         f"The scatter on {some_names(scattered)} was made on the ungraded ground; "
         'snap the terrain with the grouping "instances" to seat it.'
+    ]
+
+
+def guessed_pad_warnings(shapes: dict[str, Sheet]) -> list[str]:
+    """For the things, by name, that were taken for buildings."""
+    long = LONG / metres_per_unit(bpy.context.scene)
+    names = [name for name, shape in shapes.items() if is_long_and_thin(shape, long)]
+    if not names:
+        return []
+    return [
+        f"Long and thin, but given a level pad as a building is: {some_names(names)}; "
+        'set its kind to "road", or to "pad" if that is meant.'
     ]
 
 
@@ -68,7 +82,8 @@ def fit_warnings(result: Graded, names: dict[int, str], modes: list[str]) -> lis
     if pierced:
         found.append(
             f"Ground comes through {named(pierced)} by up to {result.piercing[pierced].max():.3g}, "
-            "from a rock, another layer or a seam that cannot be graded; move it or the ground."
+            "from a rock, another layer, a seam or the terrain's own underside, which cannot be "
+            "graded; move it, or change that ground."
         )
     if steepened := [row for row in names if result.is_steepened[row]]:
         found.append(

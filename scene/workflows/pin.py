@@ -6,9 +6,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core import TerrainSnapError
+from ...core.numeric.rows import rows_of
 from ...core.report import Item, Report
 from ...core.seating.measure import measure
-from ...core.seating.props import rows_of
 from ...core.seating.settings import OPTIONS, Settings
 from ..read.grouping import as_whole_objects
 from ..read.props import Task, read_props

@@ -8,20 +8,22 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.numeric.arrays import Floats
+from ...core.numeric.matrices import apply
+from ...core.numeric.rows import rows_of
 from ...core.report import some_names
-from ...core.seating.props import rows_of
 from ...core.seating.stacking import measure_all
 from ...core.surfaces.geometry import Geometry
 from ...core.tables.export import TriedProps
 from ...core.tables.placements import Placements
 from ...core.tables.steps import Steps, stage
-from ..read.assets import asset_name, particle_assets, without_default_names
+from ..read.assets import asset_name, particle_assets, told_apart, without_default_names
 from ..read.evaluation import evaluated, update
 from ..read.hierarchy import terrain_and_its_parents
-from ..read.inner_rows import InstanceRows, ParticleRows
-from ..read.instances import read_instance_assets
+from ..read.inner_rows import InstanceRows, ParticleRows, PartRows
+from ..read.instance_assets import ShownAssets, read_instance_assets
 from ..read.meshes import ObjectFields
 from ..read.props import PropSet, Task
+from ..read.rows import Rows
 from ..read.scatter import has_particles, scatter_choice, scatter_count
 from ..read.surroundings import without_sky
 from ..settings.rules import Rulebook
@@ -84,42 +86,79 @@ def place_props(
     verdicts.set(missed, "missed", NO_ENGINE_GROUND)
     verdicts.skip(found.skipped)
     report = replace(verdicts.result("export", after, []).report, warnings=[])
-    placements = _placements(found, lifts)
+    placements, own_shapes = _placements(found, lifts)
     unseated = [found.names[row] for row in np.setdiff1d(seats.unseated, too_far)]
-    return TriedProps(report, list(_warnings(unseated, placements)), placements)
+    warnings = [*_warnings(unseated, own_shapes, placements), *_left_out(task.objects)]
+    return TriedProps(report, warnings, placements)
 
 
-def _placements(found: PropSet, lifts: Floats) -> Placements:
-    """`lifts` are for all the rows."""
+def _placements(found: PropSet, lifts: Floats) -> tuple[Placements, list[str]]:
+    """`lifts` are for all the rows. Also gives the objects that are assets of their own."""
     after = raised(found.props, lifts)
-    assets = [asset_name(obj) for obj in found.objects.owners]
-    # Objects that are no row themselves, each with its lift.
+    owners = found.objects.owners
+    # Objects that are no row themselves, each with its lift. The parts of a mesh stay one mesh.
     others = {obj: lifts[row] for row, group in found.objects.companions.items() for obj in group}
-    for source in found.sources[1:]:
-        owner = source.owners[0]
-        with evaluated([owner]):
-            if isinstance(source, InstanceRows):
-                assets += read_instance_assets(owner)
-            elif isinstance(source, ParticleRows):
-                assets += particle_assets(owner)
-            else:  # the engine has these parts as one mesh
-                assets += [""] * len(source.names)
-                others[owner] = 0.0
-    with evaluated(list(others)):
+    others |= {each.owners[0]: 0.0 for each in found.sources if isinstance(each, PartRows)}
+    objects = [*owners, *others]
+    usual_assets = without_default_names(list(map(asset_name, objects)))
+    with evaluated([*others, *(obj for obj in owners if obj.modifiers)]):
         matrices = ObjectFields(list(others)).world_matrices()
+        assets = told_apart(objects, usual_assets)
     matrices[:, 2, 3] += list(others.values())
-    names = found.names + [obj.name for obj in others]
-    assets = without_default_names([*assets, *map(asset_name, others)])
-    origins = np.concatenate([after.origin[: found.count], matrices[:, :3, 3]])
-    linear = np.concatenate([after.linear[: found.count], matrices[:, :3, :3]])
-    is_finite = np.isfinite(origins).all(1) & np.isfinite(linear).all((1, 2))
+    names = found.names[: len(owners)] + [obj.name for obj in others]
+    own_shapes = [name for name, a, b in zip(names, assets, usual_assets, strict=True) if a != b]
+
+    origins = [after.origin[: len(owners)], matrices[:, :3, 3]]
+    linears = [after.linear[: len(owners)], matrices[:, :3, :3]]
+    for source, first in zip(found.sources[1:], found.first_rows[1:], strict=False):
+        shown = _assets_within(source)
+        rows = first + shown.instance
+        names += [found.names[row] for row in rows.tolist()]
+        assets += without_default_names(shown.names)
+        origins.append(after.origin[rows] + apply(after.linear[rows], shown.matrices[:, :3, 3]))
+        linears.append(after.linear[rows] @ shown.matrices[:, :3, :3])
+    origin = np.concatenate(origins)
+    linear = np.concatenate(linears)
+    is_finite = np.isfinite(origin).all(1) & np.isfinite(linear).all((1, 2))
     kept = np.flatnonzero(is_finite & np.array(assets, object).astype(bool))
-    return Placements(
-        [names[k] for k in kept], [assets[k] for k in kept], origins[kept], linear[kept]
+    placements = Placements(
+        [names[k] for k in kept], [assets[k] for k in kept], origin[kept], linear[kept]
     )
+    return placements, own_shapes
 
 
-def _warnings(unseated: list[str], placements: Placements) -> Iterator[str]:
+def _assets_within(source: Rows) -> ShownAssets:
+    owner = source.owners[0]
+    with evaluated([owner]):
+        if isinstance(source, InstanceRows):
+            return read_instance_assets(owner)
+        names = particle_assets(owner) if isinstance(source, ParticleRows) else []
+    return ShownAssets(np.arange(len(names)), names, np.tile(np.eye(4), (len(names), 1, 1)))
+
+
+def _left_out(objects: list[Object]) -> Iterator[str]:
+    if instancers := [obj.name for obj in objects if obj.instance_type in ("VERTS", "FACES")]:
+        yield (
+            f"The copies on the vertices or faces of {some_names(instancers)} are one placement; "
+            "use Make Instances Real, or scatter with Geometry Nodes."
+        )
+    if thinned := [obj.name for obj in objects if obj.modifiers and _hides_particles(obj)]:
+        yield (
+            f"Only the particles that the viewport shows are placed for {some_names(thinned)}; "
+            "set its Viewport Display amount to 100%."
+        )
+
+
+def _hides_particles(obj: Object) -> bool:
+    return any(system.settings.display_percentage < 100 for system in obj.particle_systems)
+
+
+def _warnings(unseated: list[str], own_shapes: list[str], placements: Placements) -> Iterator[str]:
+    if own_shapes:
+        yield (
+            f"Shaped unlike their copies, and so assets of their own: {some_names(own_shapes)}; "
+            "export each with its modifiers and children."
+        )
     if unseated:
         examples = ", ".join(unseated[:_EXAMPLES])
         yield (

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.numeric.arrays import Flags, Ints
-from ...core.seating.props import Props, Seats, Site, rows_of
+from ...core.numeric.rows import rows_of
+from ...core.seating.props import Props, Seats, Site
 from ...core.seating.stacking import measure_all, seat_all
 from ...core.tolerances import DEFAULT_TOLERANCE
 from ..read.props import PropSet

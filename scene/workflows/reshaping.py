@@ -4,9 +4,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.numeric.arrays import Ints
+from ...core.numeric.rows import rows_of
 from ...core.seating.lower_parts import Shape
 from ...core.seating.measure import measure
-from ...core.seating.props import Props, rows_of
+from ...core.seating.props import Props
 from ...core.seating.settings import ORIGIN
 from ...core.seating.shapes import Shapes
 from ...core.tolerances import TOUCHING

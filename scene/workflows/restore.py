@@ -5,16 +5,19 @@ from contextlib import ExitStack
 import bpy
 
 from ...core.report import Item, Report
+from ..read.hierarchy import Hierarchy
 from ..read.things import followers_of
 from ..write.modifier import ModifierEdits, find_modifier, why_no_modifier
-from ..write.modifier_records import graded_tiles, recorded_gradings
+from ..write.modifier_records import graded_tiles, is_draped, recorded_gradings
 from .grade import grade_each
 
 
 def restore_objects(objects: list[bpy.types.Object]) -> Report:
-    """Each object is restored, unchanged or skipped. A curve takes along what is arrayed on it."""
+    """Each object is restored, unchanged or skipped. It takes along what was draped with it."""
     followers = [each for some in followers_of(objects).values() for each in some]
-    objects = list(dict.fromkeys([*objects, *filter(find_modifier, followers)]))
+    hierarchy = Hierarchy()
+    children = [each for obj in objects for each in hierarchy.descendants(obj) if is_draped(each)]
+    objects = list(dict.fromkeys([*objects, *filter(find_modifier, followers), *children]))
     reasons = {obj: why_no_modifier(obj) for obj in objects if find_modifier(obj)}
     with ExitStack() as undo, ModifierEdits() as edits:
         restored = {obj for obj, reason in reasons.items() if not reason and edits.remove(obj)}

@@ -9,12 +9,10 @@ import bpy
 from bpy.types import Object
 
 from ...core.report import Item, Report
-from ..read.evaluation import evaluated
 from ..read.props import Task
 from ..read.terrain import read_terrain
-from ..write.modifier import ModifierEdits, find_modifier, is_from_newer_release
-from ..write.modifier_records import recorded_count, recorded_gradings
-from ..write.modifier_staleness import has_stale_points, is_stale
+from ..write.modifier import ModifierEdits, why_no_modifier
+from ..write.modifier_records import is_draped, recorded_gradings
 from .check import check_props
 from .drape import drape_each
 from .grade import grade_each
@@ -23,6 +21,7 @@ from .results import Result
 from .shaping_check import judge, long_thin_warnings, read_undersides
 from .shaping_marks import Marks, find_marks
 from .snap import snap_props
+from .staleness import modifier_warnings, outdated_tiles
 
 _NO_TERRAIN = "it is draped or graded to, which needs a terrain; pick one"
 
@@ -38,14 +37,19 @@ def snap_level(
         return _after(_without_terrain(marks), seat(rest))
     shaped: list[Report] = []
     with ExitStack() as undo, ModifierEdits() as edits:
-        if marks.graded or _outdated_tiles(task.terrain):
-            graded = grade_each(marks.graded, task.terrain, edits, undo)
-            shaped.append(graded)
+        forgotten = recorded_gradings(task.terrain).keys() & {*marks.rigid, *marks.draped}
+        if marks.graded or forgotten or outdated_tiles(task.terrain):
+            shaped.append(grade_each(marks.graded, task.terrain, edits, undo, forgotten))
+            # A road that has just been laid has left its children behind, to be seated.
+            rest = replace(task, objects=find_marks(task.objects, task.terrain).rest)
             if not marks.graded:
                 tiles = filter(edits.has_changed, task.terrain)
                 shaped.append(_all_alike(list(tiles), "graded", "it had changed"))
+        for obj in marks.rigid:
+            if is_draped(obj) and not why_no_modifier(obj):
+                edits.clear_points(obj)
         if marks.draped:
-            shaped.append(drape_each(marks.draped, task.terrain, edits))
+            shaped.append(drape_each(marks.draped, task.terrain, edits, set(marks.rest)))
         result = _after(shaped, seat(rest))
         if marks.graded:
             seated = {
@@ -70,7 +74,7 @@ def check_level(task: Task) -> Result:
     result = check_props(replace(task, objects=marks.rest))
     passed_over = marks.rigid.union(terrain)
     rigid = [obj for obj in dict.fromkeys(result.owners) if obj not in passed_over]
-    warnings = _modifier_warnings(marks.rest, terrain) + long_thin_warnings(rigid)
+    warnings = modifier_warnings(marks.rest, terrain) + long_thin_warnings(rigid)
     result = Result(
         replace(result.report, warnings=result.report.warnings + warnings), result.owners
     )
@@ -78,7 +82,7 @@ def check_level(task: Task) -> Result:
         return _after(_without_terrain(marks), result)
     ground = read_terrain(terrain, set(marks.rest)).geometry
     items = [judge(each, ground, task.settings.tolerance) for each in read_undersides(marks)]
-    if _outdated_tiles(terrain):
+    if outdated_tiles(terrain):
         items = [_with_cause(item) for item in items]
     return _after([Report("check", items)], result)
 
@@ -114,33 +118,3 @@ def _all_alike(objects: list[Object], status: str, reason: str) -> Report:
 def _without_terrain(marks: Marks) -> list[Report]:
     marked = [*marks.graded, *marks.draped]
     return [_all_alike(marked, "skipped", _NO_TERRAIN)] if marked else []
-
-
-def _modifier_warnings(props: list[Object], terrain: list[Object]) -> list[str]:
-    carriers = [obj for obj in {*props, *terrain} if obj.modifiers and find_modifier(obj)]
-    if not carriers:
-        return []
-    with evaluated(carriers):
-        stale = {obj for obj in carriers if is_stale(obj)}.union(_outdated_tiles(terrain))
-    return [
-        f'The modifier of "{name}" is stale, as what it was made for has changed; run Snap again.'
-        for name in sorted(obj.name for obj in stale)
-    ] + [
-        f'The modifier of "{name}" is from a newer Terrain Snap; update the add-on.'
-        for name in sorted(obj.name for obj in carriers if is_from_newer_release(obj))
-    ]
-
-
-def _outdated_tiles(terrain: list[Object]) -> list[Object]:
-    """Graded tiles that have been edited since, or that hold the pad of something deleted."""
-    graded = [obj for obj in terrain if recorded_count(obj) and obj.is_editable]
-    if not graded:
-        return []
-    present = set(bpy.context.scene.objects)
-    with evaluated(graded):
-        return [
-            obj
-            for obj in graded
-            if len(recorded_gradings([obj]).keys() & present) < recorded_count(obj)
-            or has_stale_points(obj)
-        ]

@@ -93,7 +93,8 @@ def _sole_of(thing: Thing) -> Sheet:
         is_sole = record.is_sole[: len(shape.vertices)]
     elif thing.has_faces:
         sole = find_sole(shape)
-        shape, is_sole = sole.shape, sole.is_sole
+        shape = sole.shape
+        is_sole = sole.is_sole
     else:
         is_sole = np.zeros(len(shape.vertices), bool)
     faces = shape.triangles[is_sole[shape.triangles].all(1)]

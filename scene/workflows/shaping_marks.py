@@ -1,15 +1,20 @@
 """Which objects are draped or graded to: by their rule, or because they were before."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 
 from ...core import TerrainSnapError
+from ...core.options import Value
 from ...core.shaping.options import DRAPE_OFFSET, SHAPING, Grading
-from ..read.hierarchy import Hierarchy
+from ..read.grouping import buildings_in
+from ..read.hierarchy import Hierarchy, is_grouping_empty
+from ..read.things import followers_of
 from ..settings.rules import PROPERTY, Rulebook, read_rule, ruling_collections
-from ..write.modifier_records import Gradings, drape_record, recorded_gradings
-from .drape import drape_groups
+from ..write.modifier import helper_of
+from ..write.modifier_nodes import POINTS
+from ..write.modifier_records import Gradings, drape_record, is_draped, recorded_gradings
+from .drape import drape_groups, drapeable_children
 
 
 class Marks(NamedTuple):
@@ -24,9 +29,10 @@ def find_marks(objects: list[bpy.types.Object], terrain: list[bpy.types.Object])
     recorded = recorded_gradings(terrain)
     rules = _shaping_rules(objects)
     tiles = set(terrain)
+    handles = _handles_of_draped_things(objects)
     marks = Marks({}, {}, set(), objects)
     for obj in objects:
-        if not (obj in rules or obj in recorded or obj.modifiers) or obj in tiles:
+        if not (obj in rules or obj in recorded or obj in handles or obj.modifiers) or obj in tiles:
             continue
         rule = rules.get(obj, {})
         shaping = rule.get(SHAPING.name)
@@ -40,9 +46,21 @@ def find_marks(objects: list[bpy.types.Object], terrain: list[bpy.types.Object])
             )
         elif obj in recorded:
             marks.graded[obj] = recorded[obj]
-        elif record := drape_record(obj):
+        elif record := drape_record(handles.get(obj, obj)):
             marks.draped[obj] = record.offset
     return _with_dependants(marks) if marks.draped or marks.graded else marks
+
+
+def _handles_of_draped_things(
+    objects: list[bpy.types.Object],
+) -> dict[bpy.types.Object, bpy.types.Object]:
+    """The grouping empties whose things are all draped, each with one of those."""
+    empties = list(filter(is_grouping_empty, objects))
+    if not empties:
+        return {}
+    hierarchy = Hierarchy()
+    things = {obj: drapeable_children(obj, hierarchy) for obj in empties}
+    return {obj: own[0] for obj, own in things.items() if own and all(map(is_draped, own))}
 
 
 def _with_dependants(marks: Marks) -> Marks:
@@ -51,10 +69,16 @@ def _with_dependants(marks: Marks) -> Marks:
     rulebook = Rulebook()
     draped = {obj: offset for obj, offset in marks.draped.items() if not rulebook.ignores(obj)}
     roots = hierarchy.topmost([obj for obj in marks.graded if not rulebook.ignores(obj)], set())
-    graded = {obj: marks.graded[obj] for obj in roots}
-    children = {child for obj in roots for child in hierarchy.descendants(obj)}
-    groups = drape_groups([*draped, *roots])
-    taken = children.union(draped, graded, *groups.values())
+    graded = {
+        building: marks.graded.get(building, marks.graded[root])
+        for root in roots
+        for building in buildings_in(root, hierarchy, rulebook)
+    }
+    # The modifier lays a road, so its children do not go with it.
+    rigid = [obj for obj in graded if not helper_of(obj, POINTS)]
+    children = {child for obj in rigid for child in hierarchy.descendants(obj)}
+    groups = [*drape_groups(list(draped)).values(), *followers_of(list(graded)).values()]
+    taken = children.union(draped, roots, graded, *groups)
     return Marks(draped, graded, marks.rigid, [obj for obj in marks.rest if obj not in taken])
 
 
@@ -63,7 +87,7 @@ def _sets_shaping(holder: bpy.types.ID) -> bool:
     return hasattr(stored, "keys") and SHAPING.name in stored
 
 
-def _shaping_rules(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, dict[str, Any]]:
+def _shaping_rules(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, dict[str, Value]]:
     """The fields in force, for the objects whose own or inherited rule sets `shaping`."""
     scene = bpy.context.scene
     collections = filter(_sets_shaping, (scene.collection, *bpy.data.collections))

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from ...core import TerrainSnapError
 from ...core.numeric.arrays import Floats
 from ...core.numeric.matrices import identities, inverses, turn_sizes
+from ...core.numeric.rows import rows_of
 from ...core.seating.overlaps import bottoms_of, placed_meshes, world_boxes
-from ...core.seating.props import Seats, rows_of, seated, unseated
+from ...core.seating.props import Seats, seated, unseated
 from ...core.seating.settings import ORIGIN
 from ...core.seating.stacking import seat_all
 from ...core.surfaces.assembly import mesh_of

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...core.numeric.arrays import Flags, Ints
+from ...core.numeric.rows import rows_of
 from ...core.report import some_names
-from ...core.seating.props import Props, rows_of
+from ...core.seating.props import Props
 from ...core.seating.stacking import measure_all
 from ...core.seating.storeys import changed_floor
 from ...core.tolerances import OTHER_FLOOR

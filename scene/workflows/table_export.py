@@ -24,6 +24,7 @@ from .engine_props import try_props
 from .placements import place_props, placed_scatters, placing_task, shown_props
 from .shaping_check import EngineFindings, try_on_engine_ground
 from .shaping_marks import shaped_objects
+from .staleness import modifier_warnings
 from .table_import import resolved
 
 
@@ -54,7 +55,9 @@ class SceneExport:
         paints = require_paint(tiles, ground, paint_names(request.maps), OWN_MAPS)
         frame, frame_warnings = terrain_frame(tiles)
         self._warnings += [*frame_warnings, *ground.warnings]
-        self._has_shaped = bool(shaped_objects(tiles))
+        shaped = shaped_objects(tiles)
+        self._warnings += modifier_warnings(shaped, tiles)
+        self._has_shaped = bool(shaped)
         self._request = replace(request, frame=frame)
         self._export = Export(ground.geometry, self._request, paints)
 

@@ -74,7 +74,8 @@ def same_data(first: bpy.types.Object | None, second: bpy.types.Object | None) -
         return first == second
     if _plain_notes(first) != _plain_notes(second):
         return False
-    ours, theirs = _attributes(first), _attributes(second)
+    ours = _attributes(first)
+    theirs = _attributes(second)
     return ours.keys() == theirs.keys() and all(
         np.array_equal(read_attribute(ours[name]), read_attribute(theirs[name])) for name in ours
     )

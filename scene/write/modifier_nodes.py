@@ -189,7 +189,11 @@ def _is_unchanged(graph: Graph, mesh: Socket, points: Socket, watched: Socket | 
 
 
 def _with_materials_of(graph: Graph, mesh: Socket, surface: Socket) -> Socket:
-    """A join hands on the mesh's material slots and vertex groups, so they stay the user's."""
+    """A join hands on the mesh's material slots and vertex groups, so they stay the user's.
+
+    It also shuffles UV maps, which engines know by their order. So a surface that has several comes
+    without SOURCE_FACE, and is taken as it is.
+    """
     both = graph.join(mesh, surface)
     own_slot = graph.node("GeometryNodeInputMaterialIndex")[0]
     lookup = {"Index": graph.attribute(SOURCE_FACE, "INT"), "Value": own_slot}
@@ -197,7 +201,11 @@ def _with_materials_of(graph: Graph, mesh: Socket, surface: Socket) -> Socket:
     both = graph.node("GeometryNodeSetMaterialIndex", {0: both, "Material Index": slot})[0]
     is_old = graph.math("LESS_THAN", graph.index(), graph.sizes(mesh)["Point Count"])
     new = graph.node("GeometryNodeDeleteGeometry", {0: both, "Selection": is_old})[0]
-    return graph.node("GeometryNodeRemoveAttribute", {0: new, "Name": SOURCE_FACE})[0]
+    new = graph.node("GeometryNodeRemoveAttribute", {0: new, "Name": SOURCE_FACE})[0]
+    source = graph.node("GeometryNodeInputNamedAttribute", {"Name": SOURCE_FACE}, data_type="INT")
+    first = {"Geometry": surface, "Value": source["Exists"]}
+    is_joined = graph.node("GeometryNodeSampleIndex", first, data_type="BOOLEAN")[0]
+    return graph.choose(is_joined, new, surface)
 
 
 def _as_curves(graph: Graph, wire: Socket) -> Socket:

@@ -63,7 +63,6 @@ def _fill(mesh: bpy.types.Mesh, thing: Thing, draped: Draped) -> None:
         mesh.polygons.add(len(draped.face_starts))
         write_attribute(mesh, ".corner_vert", "INT", "CORNER", draped.corner_vertices)
         mesh.polygons.foreach_set("loop_start", draped.face_starts.astype(np.uint32))
-        write_attribute(mesh, SOURCE_FACE, "INT", "FACE", draped.old_faces)
     mesh.update(calc_edges=True)
     for material in thing.materials:
         mesh.materials.append(material)
@@ -75,6 +74,18 @@ def _fill(mesh: bpy.types.Mesh, thing: Thing, draped: Draped) -> None:
         values = _carried(attribute, draped, old_edges)
         if len(values):
             write_attribute(mesh, attribute.name, attribute.kind, attribute.domain, values)
+    if len(mesh.uv_layers) > 1:
+        _choose_uv_maps(mesh, thing.obj)
+    elif len(draped.face_starts):
+        write_attribute(mesh, SOURCE_FACE, "INT", "FACE", draped.old_faces)
+
+
+def _choose_uv_maps(mesh: bpy.types.Mesh, obj: bpy.types.Object) -> None:
+    for own in obj.data.uv_layers if obj.type == "MESH" else ():
+        if own.active and own.name in mesh.uv_layers:
+            mesh.uv_layers[own.name].active = True
+        if own.active_render and own.name in mesh.uv_layers:
+            mesh.uv_layers[own.name].active_render = True
 
 
 def _carried(attribute: Attribute, draped: Draped, old_edges: Ints) -> NDArray[Any]:
@@ -93,7 +104,8 @@ def _old_edges(thing: Thing, vertices: Blend, edges: Ints) -> Ints:
         vertices.weights > _LEAST_WEIGHT, vertices.sources, vertices.nearest[:, None]
     )
     involved = np.concatenate([sources[edges[:, 0]], sources[edges[:, 1]]], axis=1)
-    low, high = involved.min(1, keepdims=True), involved.max(1, keepdims=True)
+    low = involved.min(1, keepdims=True)
+    high = involved.max(1, keepdims=True)
     count = len(thing.own_vertices)
     keys = edge_keys(thing.edges, count)
     order = np.argsort(keys)

@@ -24,7 +24,8 @@ _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_
 
 def _turned_rotation(obj: Object, present: tuple[float, ...], turn: Floats) -> list[float]:
     """The rotation channel's values after a turn in the parent's frame."""
-    mode, change = obj.rotation_mode, Matrix(turn.tolist()).to_quaternion()
+    mode = obj.rotation_mode
+    change = Matrix(turn.tolist()).to_quaternion()
     if mode == "AXIS_ANGLE":
         axis, angle = (change @ Quaternion(present[1:], present[0])).to_axis_angle()
         return [angle, *axis[:]]

@@ -8,7 +8,8 @@ from bpy.types import Object
 
 from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.matrices import apply, inverses
-from ...core.seating.props import Props, joined_rows, rows_of
+from ...core.numeric.rows import joined_rows, rows_of
+from ...core.seating.props import Props
 from ..read.inner_rows import InstanceRows, PartRows
 from ..read.meshes import ObjectFields
 from ..read.object_rows import ObjectRows, parent_frames

@@ -21,7 +21,8 @@ class Axis:
         self.lines = lines
         self.lines.flags.writeable = False
         self.cells = len(lines) - 1
-        self.first, self.last = float(lines[0]), float(lines[-1])
+        self.first = float(lines[0])
+        self.last = float(lines[-1])
         self.step = (self.last - self.first) / self.cells
         self._widths = np.diff(lines)
         # How far the lines are from evenly spaced ones.

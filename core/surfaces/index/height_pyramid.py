@@ -22,8 +22,10 @@ class HeightPyramid:
     """
 
     def __init__(self, x: Axis, y: Axis, heights: Floats, height_range: Floats) -> None:
-        self._x, self._y = x, y
-        self.floor, self._relief = float(height_range[0]), float(np.ptp(height_range))
+        self._x = x
+        self._y = y
+        self.floor = float(height_range[0])
+        self._relief = float(np.ptp(height_range))
         lows = _levels((heights - self.floor).astype(np.float32), np.fmin)
         highs = _levels((heights - self.floor).astype(np.float32), np.fmax)
         # The highest of each block, and then its lowest as seen upside down.
@@ -74,7 +76,8 @@ class HeightPyramid:
         slack = self.slack(margin)
         ray: Ints = np.flatnonzero(enter <= leave)
         whole = directions * (leave - enter)
-        entry, backward = origins + enter * directions, np.minimum(whole, 0)
+        entry = origins + enter * directions
+        backward = np.minimum(whole, 0)
         cuts = np.arange(_CUTS)
         pending: list[tuple[Ints, Floats, int]] = [(ray, np.zeros(len(ray)), 0)]
         while pending:

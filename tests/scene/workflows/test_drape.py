@@ -300,3 +300,32 @@ def test_bad_input_gets_a_sentence_and_changes_nothing():
     assert not any(obj.modifiers for obj in bpy.data.objects)
     with pytest.raises(api.TerrainSnapError, match="offset"):
         api.drape(flat, terrain, offset=float("nan"))
+
+
+@pytest.mark.parametrize("second", ["UVMap.001", "UV2", "Lightmap"])
+def test_uv_maps_keep_their_order_and_their_roles(second):
+    path = strip(winding(z=9))
+    path.data.materials.append(bpy.data.materials.new("Gravel"))
+    path.data.uv_layers[0].name = "UVMap"
+    path.data.uv_layers.new(name=second).active_render = True
+    api.drape(path, grid_object())
+    shown = path.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    assert [(each.name, each.active_render) for each in shown.uv_layers] == [
+        ("UVMap", False),
+        (second, True),
+    ]
+    assert [each.name for each in shown.materials] == ["Gravel"]
+
+
+@pytest.mark.parametrize("under_an_empty", [False, True])
+def test_children_are_draped_checked_and_restored_with_their_parent(under_an_empty):
+    terrain, path = grid_object(), strip(winding(z=9))
+    root = link("Paths") if under_an_empty else strip(winding(z=9) + np.array([0, 9, 0]))
+    path.parent = root
+    count = 1 if under_an_empty else 2
+    assert api.drape(root, terrain).counts == {"draped": count}
+    assert gaps(world_triangles(path), world_triangles(terrain)) == approx((0.01, 0.01), abs=2e-3)
+    assert api.snap(root, terrain).counts == {"unchanged": count}
+    assert api.check([root, path], terrain).counts == {"ok": count}
+    api.restore(root)
+    assert not path.modifiers

@@ -14,6 +14,7 @@ from support.scatter import mixed_assets, scatter_on
 from support.scenes import box, box_mesh, grid_object, link, new_collection
 from support.tables import gaps_in_engine, matrices_from
 from terrain_snap import api
+from terrain_snap.scene.write.modifier_nodes import Graph
 
 COARSE = {"resolution": 12}
 # From glTF's axes to the engine's, as `gaps_in_engine` has them.
@@ -255,3 +256,42 @@ def test_bad_paths_write_nothing_and_no_props_is_an_empty_list(tmp_path):
             api.export_heights(terrain, tmp_path / "a.npy", placements=tmp_path / name)
     assert not list(tmp_path.iterdir())
     assert place(tmp_path, terrain)[1] == {}
+
+
+def test_a_transform_within_an_instance_is_kept(tmp_path):
+    terrain, tree = ridge(), box("Tree", (0, 0, 1))
+    graph = Graph("Scatter")
+    source = graph.node("GeometryNodeObjectInfo", {"Object": tree, "As Instance": True})
+    changes = {"Translation": (1, 2, 0), "Rotation": (0, 0, 1), "Scale": (0.25, 0.25, 0.5)}
+    small = graph.node("GeometryNodeTransform", {0: source["Geometry"], **changes})[0]
+    points = graph.node("GeometryNodePoints", {"Position": (3, 0, 1)})[0]
+    trees = graph.node("GeometryNodeInstanceOnPoints", {"Points": points, "Instance": small})[0]
+    nodes = graph.finish(graph.join(graph.inputs["Geometry"], trees))
+    terrain.modifiers.new("Scatter", "NODES").node_group = nodes
+    (placed,) = place(tmp_path, terrain, objects=[])[1].values()
+    assert placed["asset"] == tree.data.name
+    assert placed["position"] == pytest.approx([4, 2, 1], abs=1e-5)
+    assert placed["scale"] == pytest.approx([0.25, 0.25, 0.5], abs=1e-6)
+    assert placed["rotation"] == pytest.approx([0, 0, np.sin(0.5), np.cos(0.5)], abs=1e-6)
+
+
+def test_copies_of_another_shape_are_assets_of_their_own(tmp_path):
+    mesh = box_mesh()
+    for number, name in enumerate(["Long", "Longer", "Plain", "Twin"]):
+        copy = link(name, mesh, (-9, 3 * number, 1))
+        if name != "Plain":
+            copy.modifiers.new("Array", "ARRAY").count = 3 if name == "Longer" else 2
+    report, placed = place(tmp_path, ridge())
+    assets = [placed[name]["asset"] for name in ("Plain", "Long", "Twin", "Longer")]
+    assert assets == ["Box", "Box (Long)", "Box (Long)", "Box (Longer)"]
+    assert "assets of their own" in str(report)
+
+
+def test_instances_that_are_left_out_are_named(tmp_path):
+    terrain, rock = ridge(), box("Rock", (0, 0, 1))
+    hair = terrain.modifiers.new("Rocks", "PARTICLE_SYSTEM").particle_system.settings
+    hair.type, hair.render_type, hair.instance_object = "HAIR", "OBJECT", rock
+    hair.count, hair.display_percentage = 20, 50
+    box("Corners", (5, 0, 1)).instance_type = "VERTS"
+    text = str(place(tmp_path, terrain)[0])
+    assert "faces of Corners" in text and "Viewport Display" in text
