@@ -68,12 +68,14 @@ def _sink_lifts(
 ) -> Lifts:
     shallow = footings.with_small_depth(site.metre)
     found = _shape_lifts(site, shapes, props, up, shallow, choose, SINK)
-    # The legs of a table that is astride a block have only the lower floor under them.
-    rows = np.flatnonzero(np.isnan(found.lift) & ~found.plain)
-    if len(rows):
-        some = rows_of(props, rows)
-        deep = _shape_lifts(site, shapes, some, up[rows], rows_of(footings, rows), choose, SINK)
-        put_rows(found, rows, deep)
+    # The legs of a table that is astride a block have only the lower floor under them. If that is
+    # out of their reach too, there is nothing to sink into, and it rests on the block.
+    for contact in (SINK, REST):
+        rows = np.flatnonzero(np.isnan(found.lift) & ~found.plain)
+        if len(rows):
+            some = rows_of(props, rows)
+            deep = rows_of(footings, rows)
+            put_rows(found, rows, _shape_lifts(site, shapes, some, up[rows], deep, choose, contact))
     return found
 
 

@@ -223,13 +223,14 @@ def test_a_fall_from_a_brink_is_a_change_of_floor():
     assert heights(prop) == [0]
 
 
-def test_a_table_astride_a_block_sinks_onto_its_legs():
-    table = box("Table", (0, 0, 0.05), low=(-1, -1, 0.9), high=(1, 1, 1))
+@pytest.mark.parametrize(("top", "seat"), [(0.3, 0), (6, 5.1)])
+def test_a_table_astride_a_block_sinks_onto_its_legs_if_they_reach_the_floor(top, seat):
+    table = box("Table", (0, 0, top - 0.25), low=(-1, -1, 0.9), high=(1, 1, 1))
     for x, y in ((-1, -1), (-1, 0.9), (0.9, -1), (0.9, 0.9)):
         box("Leg", (0, 0, 0), low=(x, y, 0), high=(x + 0.1, y + 0.1, 0.9)).parent = table
-    level = [flat(), block((-0.7, -0.7, 0), (0.7, 0.7, 0.3))]
+    level = [flat(), block((-0.7, -0.7, 0), (0.7, 0.7, top))]
     assert api.snap(table, level, contact="sink").counts == {"moved": 1}
-    assert heights(table) == pytest.approx([0], abs=1e-5)
+    assert heights(table) == pytest.approx([seat], abs=1e-5)
     assert_stand([table], level, contact="sink")
 
 
