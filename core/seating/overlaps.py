@@ -11,6 +11,7 @@ from ..numeric.rows import rows_of
 from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.composite import Composite
 from ..surfaces.index.box_tree import BoxTree
+from .poses import pivots
 from .props import FIRST_STACK_RANK, Props, Site
 from .settings import ORIGIN
 from .shapes import Shapes
@@ -53,17 +54,26 @@ def world_boxes(shapes: Shapes, props: Props) -> tuple[Floats, Floats]:
     return low, high
 
 
+def _swept_boxes(shapes: Shapes, props: Props, turns: Flags) -> tuple[Floats, Floats]:
+    """As `world_boxes`, but a prop that `turns` stays in its box however it does so."""
+    low, high = world_boxes(shapes, props)
+    turning = rows_of(props, turns)
+    pivot = turning.origin + apply(turning.linear, pivots(turning, shapes))
+    furthest_corner = np.maximum(pivot - low[turns], high[turns] - pivot)
+    radius = np.linalg.norm(furthest_corner, axis=1, keepdims=True)
+    low[turns] = pivot - radius
+    high[turns] = pivot + radius
+    return low, high
+
+
 def overlapping_pairs(shapes: Shapes, props: Props, may_turn: bool) -> Pairs:
     """With `may_turn`, also those that would overlap only after a turn that their rules ask for."""
     nothing = np.empty(0, np.int32)
     solid = np.flatnonzero((props.shape >= 0) & (props.rank < props.rank.max(initial=0)))
     if not len(solid):
         return Pairs(nothing, nothing)
-    low, high = world_boxes(shapes, props)
     turns = may_turn & ((props.rule["align"] > 0) | ~np.isnan(props.heading))
-    swing = (np.linalg.norm(high - low, axis=1) * turns)[:, None]
-    low = (low - swing).T
-    high = (high + swing).T
+    low, high = (corner.T for corner in _swept_boxes(shapes, props, turns))
     stacking = solid[props.rule["stack"][solid]]
     _refuse_past_the_limit(_least_overlaps(low[:2, stacking], high[:2, stacking]))
 

@@ -102,22 +102,27 @@ def tilt_turns(props: Props, slope: Floats) -> Floats:
     return _swing(_in_frame(props, UP), _in_frame(props, target))
 
 
-def turned(props: Props, shapes: Shapes, turn: Floats) -> Props:
-    """The props after a `turn` (n, 3, 3) in their frames.
+def pivots(props: Props, shapes: Shapes) -> Floats:
+    """(n, 3): the point that each prop turns about, in its own space.
 
-    A prop turns about its origin, unless that is far outside it and would swing it off its spot.
+    That is its origin, unless the origin is far outside it and would swing it off its spot.
     """
+    pivot = np.zeros_like(props.origin)
+    solid = np.flatnonzero(props.rule["contact"] != ORIGIN)
+    low = shapes.low[props.shape[solid]]
+    high = shapes.high[props.shape[solid]]
+    outside = np.maximum(low, -high).max(1) > _FAR_OUTSIDE * (high - low).max(1)
+    pivot[solid] = (low + high) / 2 * outside[:, None]
+    return pivot
+
+
+def turned(props: Props, shapes: Shapes, turn: Floats) -> Props:
+    """The props after a `turn` (n, 3, 3) in their frames."""
     rows = np.flatnonzero((turn != np.eye(3)).any((1, 2)))
     if not len(rows):
         return props
     some = rows_of(props, rows)
-    pivot = np.zeros_like(some.origin)
-    solid = np.flatnonzero(some.rule["contact"] != ORIGIN)
-    low = shapes.low[some.shape[solid]]
-    high = shapes.high[some.shape[solid]]
-    outside = np.maximum(low, -high).max(1) > _FAR_OUTSIDE * (high - low).max(1)
-    pivot[solid] = (low + high) / 2 * outside[:, None]
     after = props._replace(linear=props.linear.copy(), origin=props.origin.copy())
     after.linear[rows] = some.frame @ turn[rows] @ inverses(some.frame) @ some.linear
-    after.origin[rows] += apply(some.linear - after.linear[rows], pivot)
+    after.origin[rows] += apply(some.linear - after.linear[rows], pivots(some, shapes))
     return after

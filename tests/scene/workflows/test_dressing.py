@@ -143,6 +143,14 @@ def test_clutter_keeps_its_place_on_a_bench_that_tilts():
     assert api.snap([seat, candle], ground, stack=True, align=1).counts == {"unchanged": 2}
 
 
+def test_a_plank_lands_on_what_it_overlaps_only_once_it_has_turned():
+    banks = [box("Bank", (0, y, 0), low=(-1, -1, 0), high=(1, 1, 2)) for y in (-2.5, 2.5)]
+    plank = box("Plank", (0, 0, 5), low=(-3, -0.1, 0), high=(3, 0.1, 0.1))
+    api.snap([*banks, plank], flat(), stack=True, random_heading=True, seed=2)
+    assert abs(plank.matrix_world[1][0]) > 0.97, "it lies across the gap"
+    assert plank.location.z == pytest.approx(2)
+
+
 def test_with_no_terrain_an_instanced_collection_is_ground():
     source = bpy.data.collections.new("Source")
     bench((40, 0, 0), source)
