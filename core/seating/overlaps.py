@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.matrices import apply
+from ..numeric.matrices import apply, inverses
 from ..numeric.rows import rows_of
 from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.composite import Composite
@@ -57,12 +57,20 @@ def world_boxes(shapes: Shapes, props: Props) -> tuple[Floats, Floats]:
 def _swept_boxes(shapes: Shapes, props: Props, turns: Flags) -> tuple[Floats, Floats]:
     """As `world_boxes`, but a prop that `turns` stays in its box however it does so."""
     low, high = world_boxes(shapes, props)
-    turning = rows_of(props, turns)
-    pivot = turning.origin + apply(turning.linear, pivots(turning, shapes))
-    furthest_corner = np.maximum(pivot - low[turns], high[turns] - pivot)
+    rows = np.flatnonzero(turns & (props.shape >= 0))
+    turning = rows_of(props, rows)
+    own_pivot = pivots(turning, shapes)
+    # A turn is rigid only in the prop's frame, so there it stays in a ball about its pivot.
+    in_frame = inverses(turning.frame) @ turning.linear
+    below, above = shapes.boxes(turning.shape, in_frame)
+    centre = apply(in_frame, own_pivot)
+    furthest_corner = np.maximum(centre - below, above - centre)
     radius = np.linalg.norm(furthest_corner, axis=1, keepdims=True)
-    low[turns] = pivot - radius
-    high[turns] = pivot + radius
+    # A stretched parent makes that ball an ellipsoid in the world.
+    reach = radius * np.linalg.norm(turning.frame, axis=2)
+    pivot = turning.origin + apply(turning.linear, own_pivot)
+    low[rows] = pivot - reach
+    high[rows] = pivot + reach
     return low, high
 
 

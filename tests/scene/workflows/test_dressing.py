@@ -151,6 +151,16 @@ def test_a_plank_lands_on_what_it_overlaps_only_once_it_has_turned():
     assert plank.location.z == pytest.approx(2)
 
 
+def test_a_plank_lands_on_what_its_stretched_parent_makes_it_reach():
+    banks = [box("Bank", (0, y, 0), low=(-1, -1, 0), high=(1, 1, 2)) for y in (-2.5, 2.5)]
+    plank = box("Plank", (0, 0, 5), low=(-1, -0.03, 0), high=(1, 0.03, 0.1))
+    plank.parent = link("Stretched", None, (0, 0, 0))
+    plank.parent.scale = (1, 3, 1)
+    api.snap(plank, flat(), supports=banks, stack=True, random_heading=True, seed=2)
+    assert abs(plank.matrix_world[1][0]) > 2.5, "it lies across the gap"
+    assert plank.location.z == pytest.approx(2)
+
+
 def test_with_no_terrain_an_instanced_collection_is_ground():
     source = bpy.data.collections.new("Source")
     bench((40, 0, 0), source)
