@@ -1,12 +1,13 @@
 """Shapes of input that once cost far more than their size, and a scatter beside a Raycast node.
 
-python benchmarks/seating.py [CASE...]; `instances` needs TERRAIN_SNAP_TEST_DATA.
+python benchmarks/seating.py [CASE...]; `heap` and `instances` need TERRAIN_SNAP_TEST_DATA.
 """
 
 import os
 import sys
 import time
 import tracemalloc
+from itertools import cycle
 from pathlib import Path
 
 import bpy
@@ -114,6 +115,30 @@ def pile():
     print(f"| Stack, a loose pile of 400 on 6 × 6 m | {seconds:.2f} s; {report.summary()} |")
 
 
+def kit_assets():
+    assets = bpy.data.collections.new("Assets")
+    for name in KIT.split():
+        kit_prop(Path(os.environ["TERRAIN_SNAP_TEST_DATA"]), name, (0, 0, 0), assets)
+    return assets
+
+
+def heap_row(side, align):
+    inputs.clear()
+    terrain = inputs.grid(65, 64)
+    meshes = [obj.data for obj in kit_assets().objects]
+    places = np.random.default_rng(2).uniform((0, 0, 60), (side, side, 120), (100, 3))
+    props = [link("Prop", mesh, place) for mesh, place in zip(cycle(meshes), places)]
+    seconds, report = timed(lambda: api.snap(props, terrain, stack=True, align=align), repeats=1)
+    title = f"Stack, 100 kit props on {side} × {side} m, Align {align}"
+    print(f"| {title} | {seconds:.1f} s; {report.summary()} |")
+
+
+def heap():
+    for side in (20, 8):
+        for align in (0, 1):
+            heap_row(side, align)
+
+
 def too_many_overlaps():
     terrain = inputs.grid(65, 64)
     crates = crates_at(np.zeros((6400, 3)))
@@ -172,9 +197,7 @@ def worst_gap(forest, terrain):
 
 
 def instances():
-    assets = bpy.data.collections.new("Assets")
-    for name in KIT.split():
-        kit_prop(Path(os.environ["TERRAIN_SNAP_TEST_DATA"]), name, (0, 0, 0), assets)
+    assets = kit_assets()
     (terrain,) = inputs.grid()
     forest = scatter(assets)
 
@@ -206,7 +229,7 @@ def instances():
     print(f"| The same as objects | {peak_megabytes(lambda: api.snap(objects, terrain)):.0f} MB |")
 
 
-CASES = (fan, slivers, column, pile, too_many_overlaps, instances)
+CASES = (fan, slivers, column, pile, heap, too_many_overlaps, instances)
 
 if __name__ == "__main__":
     for case in CASES:
