@@ -31,6 +31,11 @@ def leave_before_blenders_teardown():
 os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="terrain-snap-tests-")
 atexit.register(shutil.rmtree, os.environ["BLENDER_USER_RESOURCES"], ignore_errors=True)
 
+# Hundreds of commands are started, and with no cache each spends half its time compiling.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["PYTHONPYCACHEPREFIX"] = tempfile.mkdtemp(prefix="terrain-snap-bytecode-")
+atexit.register(shutil.rmtree, os.environ["PYTHONPYCACHEPREFIX"], ignore_errors=True)
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -28,8 +28,13 @@ from support.scenes import displace
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses owners, limits or /proc")
 
-WRITES_FAIL = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))\n"
-WRITES_KILL = """import resource, signal
+# Under a limit on file size, Python would leave bytecode that is cut short for later tests.
+NO_BYTECODE = "import sys; sys.dont_write_bytecode = True"
+WRITES_FAIL = f"""{NO_BYTECODE}
+import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
+"""
+WRITES_KILL = f"""{NO_BYTECODE}
+import resource, signal
 for limit in (resource.RLIMIT_FSIZE, resource.RLIMIT_CORE):
     resource.setrlimit(limit, (0, 0))
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
@@ -205,7 +210,7 @@ def test_a_log_on_a_full_disk_stops_nothing(tmp_path):
 
 @linux_only
 def test_what_cannot_be_written_is_named_and_costs_nothing_else(tmp_path):
-    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))"
+    no_room = f"{NO_BYTECODE}; import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))"
     level(tmp_path / "a.blend", script=no_room)
     level(tmp_path / "b.blend", script="import os; os.mkdir('first.json')")
     flags = ["--run-scripts", "--report", "first.json", "--report", "second.json"]
