@@ -17,26 +17,26 @@ from .core.seating.settings import DEFAULTS as _DEFAULTS
 from .core.seating.settings import EXPORTED_PROP_OPTIONS as _EXPORTED_PROP_OPTIONS
 from .core.seating.settings import Settings as _Settings
 from .core.shaping import options as _shaping_options
-from .core.shaping.report import GradeReport
+from .core.shaping.grade.report import GradeReport
 from .core.tables import options as _table_options
-from .core.tables.reading import Paths as _Paths
-from .core.tables.result import ExportReport
+from .core.tables.export.result import ExportReport
+from .core.tables.read.reading import Paths as _Paths
 from .scene.read.objects import Objects
 from .scene.read.objects import as_objects as _as_objects
 from .scene.read.objects import as_terrain as _as_terrain
-from .scene.read.paint import Sampled as _Sampled
-from .scene.read.paint import sample_paint as _sample_paint
-from .scene.read.props import Task as _Task
-from .scene.read.terrain import read_terrain as _read_terrain
+from .scene.read.props.prop_set import Task as _Task
+from .scene.read.terrain.paint import Sampled as _Sampled
+from .scene.read.terrain.paint import sample_paint as _sample_paint
+from .scene.read.terrain.surface import read_terrain as _read_terrain
 from .scene.settings import rules as _rules
-from .scene.workflows import pin as _pins
-from .scene.workflows.drape import drape_objects as _drape_objects
-from .scene.workflows.grade import grade_objects as _grade_objects
-from .scene.workflows.restore import restore_objects as _restore_objects
-from .scene.workflows.shaping import check_level as _check_level
-from .scene.workflows.shaping import snap_level as _snap_level
-from .scene.workflows.table_export import SceneExport as _SceneExport
-from .scene.workflows.table_import import import_table as _import_table
+from .scene.workflows.level import check_level as _check_level
+from .scene.workflows.level import snap_level as _snap_level
+from .scene.workflows.seating import pin as _pins
+from .scene.workflows.shaping.drape import drape_objects as _drape_objects
+from .scene.workflows.shaping.grade import grade_objects as _grade_objects
+from .scene.workflows.shaping.restore import restore_objects as _restore_objects
+from .scene.workflows.tables.export import SceneExport as _SceneExport
+from .scene.workflows.tables.importing import import_table as _import_table
 
 __all__ = [
     "ExportReport",

@@ -14,7 +14,7 @@ import numpy as np
 
 import inputs
 from terrain_snap import api
-from terrain_snap.scene.write.modifier_nodes import Graph
+from terrain_snap.scene.write.modifier.nodes import Graph
 from timing import Timed, compare, go_cold, timed
 
 TARGET = 5

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from terrain_snap.core import Grid
-from terrain_snap.core.tables.export import Export
-from terrain_snap.core.tables.request import make_request
+from terrain_snap.core.tables.export.pipeline import Export
+from terrain_snap.core.tables.export.request import make_request
 from terrain_snap.core.tables.steps import run_steps
 
 BINARY = (".png", ".exr", ".tif", ".r16", ".npy")

@@ -17,7 +17,7 @@ import inputs
 from terrain_snap import api
 from terrain_snap.core import TerrainSnapError
 from terrain_snap.scene.read.meshes import new_mesh
-from terrain_snap.scene.write.modifier_nodes import Graph
+from terrain_snap.scene.write.modifier.nodes import Graph
 from timing import go_cold, timed
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))

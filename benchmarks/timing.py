@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from terrain_snap.scene.read.meshes import new_mesh, read_array
-from terrain_snap.scene.read.terrain import forget_terrains
+from terrain_snap.scene.read.terrain.surface import forget_terrains
 
 REPEATS = 3
 

@@ -12,9 +12,9 @@ from terrain_snap.core import Grid
 from terrain_snap.core.seating.settings import Settings
 from terrain_snap.scene.live.probe import probe
 from terrain_snap.scene.read.meshes import new_mesh
-from terrain_snap.scene.read.props import Task
-from terrain_snap.scene.read.terrain import read_terrain
-from terrain_snap.scene.workflows.slide import Slide
+from terrain_snap.scene.read.props.prop_set import Task
+from terrain_snap.scene.read.terrain.surface import read_terrain
+from terrain_snap.scene.workflows.seating.slide import Slide
 
 SIZE = 1000.0  # metres along a side
 PICKS, STEPS, PROPS = 400, 40, 200

@@ -9,7 +9,7 @@ __all__ = ["main"]
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     from .console import run_command
-    from .launching import head_start
+    from .workers.launching import head_start
 
     words = sys.argv[1:] if argv is None else list(argv)
 

@@ -11,13 +11,13 @@ from typing import Any, NoReturn
 from ..core.numeric.chunks import core_count
 from ..core.options import Option
 from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
-from . import batch, convert, export, height, shaping
 from .arguments import add_options
+from .commands import batch, convert, export, height, shaping
+from .commands.levels import add_level_arguments
 from .console import EXIT_FAILED, EXIT_OK, say
-from .jobs import Job
-from .launching import running_blender
-from .levels import add_level_arguments
-from .pool import Pool
+from .workers.jobs import Job
+from .workers.launching import running_blender
+from .workers.pool import Pool
 
 # Each worker holds a whole level in memory.
 _JOBS = Option("jobs", "Jobs", "Files to do at once", "integer", min(core_count(), 4), 1, 256)

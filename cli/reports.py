@@ -15,7 +15,7 @@ from ..core.atomic import written_atomically
 from ..core.csv_text import as_text
 from ..core.report import GOOD_STATUSES, REPORT_VERSION
 from .console import say_failure, without_controls
-from .jobs import ITEMS_FILE, Outcome, Record
+from .workers.jobs import ITEMS_FILE, Outcome, Record
 
 _PLACES = [f"{when}_{axis}" for when in ("before", "after") for axis in "xyz"]
 

@@ -14,7 +14,7 @@ from ..core.atomic import (
     written_atomically,
 )
 from .exchange import exchange
-from .jobs import Job, Outcome
+from .workers.jobs import Job, Outcome
 
 # Not .blend1: that is the artist's own previous version.
 BACKUP_SUFFIX = ".bak"

@@ -9,7 +9,7 @@ from .surfaces.mesh import TriangleMesh
 from .surfaces.surface import Hits, Surface
 
 if TYPE_CHECKING:
-    from .tables.reading import read_table
+    from .tables.read.reading import read_table
 
 __all__ = ["Grid", "Hits", "Surface", "TerrainSnapError", "TriangleMesh", "d3dx", "read_table"]
 
@@ -18,7 +18,7 @@ def __getattr__(name: str) -> object:
     """The file formats load when they are first used, as they take longer than a small check."""
     if name != "read_table":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .tables.reading import read_table
+    from .tables.read.reading import read_table
 
     return read_table
 

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..scene.write.modifier_nodes import Graph
+from ..scene.write.modifier.nodes import Graph
 
 _SMALLEST = 0.55
 _LARGEST = 0.95

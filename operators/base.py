@@ -10,10 +10,10 @@ from ..core import TerrainSnapError
 from ..core.options import Option
 from ..core.report import Report, headline
 from ..core.seating.settings import Settings
-from ..scene.read.hierarchy import terrain_and_its_parents
 from ..scene.read.objects import as_terrain
-from ..scene.read.props import Task
-from ..scene.read.surroundings import without_sky
+from ..scene.read.props.hierarchy import terrain_and_its_parents
+from ..scene.read.props.prop_set import Task
+from ..scene.read.props.surroundings import without_sky
 from ..scene.settings.panel import NO_TERRAIN, chosen_terrain, metres_per_unit
 from ..scene.settings.properties import option_values, switch_name
 

@@ -9,14 +9,14 @@ from ..core import TerrainSnapError
 from ..core.report import GOOD_STATUSES
 from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS, Settings
 from ..scene.read.objects import as_terrain
-from ..scene.read.props import Task
-from ..scene.read.scatter import has_nodes, has_particles, scatter_choice
-from ..scene.read.surroundings import without_sky
+from ..scene.read.props.prop_set import Task
+from ..scene.read.props.surroundings import without_sky
+from ..scene.read.terrain.scatter import has_nodes, has_particles, scatter_choice
 from ..scene.settings.panel import chosen_terrain, metres_per_unit, panel_settings
 from ..scene.settings.properties import copy_options, option_values, with_options
 from ..scene.settings.rules import Rulebook
-from ..scene.workflows.results import Result
-from ..scene.workflows.shaping import check_level, snap_level
+from ..scene.workflows.level import check_level, snap_level
+from ..scene.workflows.seating.results import Result
 from .base import (
     NO_PROPS,
     SUPPORTS,

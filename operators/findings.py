@@ -9,7 +9,7 @@ from bpy.types import Context, Object, Scene
 from ..core.report import GOOD_STATUSES, describe_counts
 from ..core.seating.settings import CHECK_OPTIONS
 from ..scene.settings.properties import with_options
-from ..scene.workflows.results import Result
+from ..scene.workflows.seating.results import Result
 
 FIXABLE = ("floating", "buried", "stale")
 _MOST_LISTED = 2000  # Blender filters the whole list on every redraw

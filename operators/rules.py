@@ -7,7 +7,7 @@ from ..core import TerrainSnapError
 from ..core.seating.settings import Use, options_for
 from ..scene.settings.panel import panel_settings
 from ..scene.settings.rules import PIN_FIELDS, PROPERTY, Holder, holds_rule, read_rule, write_rule
-from ..scene.workflows.pin import pin_props, unpin_objects
+from ..scene.workflows.seating.pin import pin_props, unpin_objects
 from .base import TerrainOperator, selected_props, viewport_task, why_not_object_mode
 from .session import HOLDER_KINDS
 

@@ -16,7 +16,7 @@ from ..core.tolerances import FAR_MOVE
 from ..scene.live.probe import Reading
 from ..scene.live.watch import WATCH
 from ..scene.settings.panel import metres_per_unit
-from ..scene.workflows.results import Result
+from ..scene.workflows.seating.results import Result
 from .findings import TerrainSnapFindings
 
 HOLDER_KINDS = [

@@ -15,10 +15,10 @@ from ..core.shaping.options import (
 from ..scene.read.objects import as_terrain
 from ..scene.settings.panel import require_terrain
 from ..scene.settings.properties import option_values, switch_name, with_options
-from ..scene.workflows.drape import drape_objects
-from ..scene.workflows.grade import grade_objects
-from ..scene.workflows.restore import restore_objects
-from ..scene.workflows.shaping import with_owners
+from ..scene.workflows.level import with_owners
+from ..scene.workflows.shaping.drape import drape_objects
+from ..scene.workflows.shaping.grade import grade_objects
+from ..scene.workflows.shaping.restore import restore_objects
 from .base import (
     TerrainOperator,
     has_selected_props,

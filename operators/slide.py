@@ -8,7 +8,7 @@ from bpy.types import Area, Context, Event, Header
 from ..core import TerrainSnapError
 from ..core.seating.settings import Use, options_for
 from ..scene.settings.properties import with_options
-from ..scene.workflows.slide import Slide
+from ..scene.workflows.seating.slide import Slide
 from .base import SUPPORTS, TerrainOperator, selected_props, viewport_task, why_none_selected
 from .option_layout import draw_main_options, draw_more_options, folded, split_column
 from .session import session_of

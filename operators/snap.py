@@ -8,8 +8,8 @@ from bpy.types import Context, Object
 from ..core import TerrainSnapError
 from ..core.seating.settings import SNAP_OPTIONS, Settings
 from ..scene.read.objects import as_terrain
-from ..scene.read.props import Task
-from ..scene.read.scatter import has_nodes
+from ..scene.read.props.prop_set import Task
+from ..scene.read.terrain.scatter import has_nodes
 from ..scene.settings.panel import (
     can_be_terrain,
     chosen_terrain,
@@ -18,7 +18,7 @@ from ..scene.settings.panel import (
 )
 from ..scene.settings.properties import with_options
 from ..scene.settings.rules import Rulebook
-from ..scene.workflows.shaping import snap_level
+from ..scene.workflows.level import snap_level
 from .base import (
     NO_PROPS,
     SUPPORTS,

@@ -12,17 +12,17 @@ from bpy_extras.io_utils import ExportHelper
 from ..core import TerrainSnapError
 from ..core.options import Value
 from ..core.seating.settings import EXPORTED_PROP_OPTIONS
+from ..core.tables.engines.presets import PRESETS
+from ..core.tables.export.request import usual_suffix
+from ..core.tables.export.result import ExportReport
 from ..core.tables.formats import BY_SUFFIX, FORMATS
 from ..core.tables.options import COMPANION_OPTIONS, EXPORT_OPTIONS, PRESET
-from ..core.tables.presets import PRESETS
-from ..core.tables.request import usual_suffix
-from ..core.tables.result import ExportReport
 from ..scene.read.objects import Objects, as_terrain
-from ..scene.read.terrain import read_terrain
+from ..scene.read.terrain.surface import read_terrain
 from ..scene.settings.panel import chosen_terrain
 from ..scene.settings.properties import option_values, with_options
-from ..scene.workflows.placements import placed_scatters
-from ..scene.workflows.table_export import SceneExport, planned_layout
+from ..scene.workflows.tables.export import SceneExport, planned_layout
+from ..scene.workflows.tables.placements import placed_scatters
 from .base import TerrainOperator, redraw_viewports
 from .table_dialog import draw_options, section, settle_switches
 

@@ -7,14 +7,14 @@ import bpy
 from bpy.types import Context, Event, UILayout
 
 from ..core.options import Value
-from ..core.tables.fitting import resized
 from ..core.tables.formats import READERS
-from ..core.tables.hints import HINTS, TO_ORIGIN
-from ..core.tables.naming import hints_called
-from ..core.tables.table import Table
+from ..core.tables.read.fitting import resized
+from ..core.tables.read.hints import HINTS, TO_ORIGIN
+from ..core.tables.read.naming import hints_called
+from ..core.tables.read.table import Table
 from ..scene.settings.panel import chosen_terrain
 from ..scene.settings.properties import option_values, with_options
-from ..scene.workflows.table_import import add_terrain, open_tables, placed_in_scene, resolved
+from ..scene.workflows.tables.importing import add_terrain, open_tables, placed_in_scene, resolved
 from .base import TerrainOperator, why_not_object_mode
 from .option_layout import split_column
 from .table_dialog import draw_options, section, settle_switches

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import TerrainSnapError
-from ..core.tables.fitting import in_level, is_far
-from ..core.tables.table import Table
-from ..scene.workflows.table_import import open_tables
+from ..core.tables.read.fitting import in_level, is_far
+from ..core.tables.read.table import Table
+from ..scene.workflows.tables.importing import open_tables
 
 # A dialog must not stand still for more than a moment when a file is clicked.
 _MOST_BYTES = 300e6

@@ -8,8 +8,8 @@ import bpy
 from bpy.types import Context
 
 from ..core.options import Value
-from ..core.tables.presets import PRESETS
-from ..core.tables.result import numerals
+from ..core.tables.engines.presets import PRESETS
+from ..core.tables.export.result import numerals
 from .base import TerrainOperator, why_not_object_mode
 from .table_export import LAST_EXPORT, TERRAIN_SNAP_OT_export_heights
 from .viewport import select_only

@@ -13,8 +13,8 @@ from ..operators.base import redraw_viewports
 from ..operators.session import session_of
 from ..scene.live.follow import Follower
 from ..scene.live.watch import WATCH
-from ..scene.read.terrain import forget_terrains
-from ..scene.workflows.results import Result
+from ..scene.read.terrain.surface import forget_terrains
+from ..scene.workflows.seating.results import Result
 
 _TICK_SECONDS = 0.1
 

@@ -9,7 +9,7 @@ from ..operators.base import has_selected_props
 from ..operators.option_layout import draw_main_options, draw_more_options
 from ..operators.session import session_of
 from ..scene.live.watch import WATCH
-from ..scene.read.terrain import Terrain
+from ..scene.read.terrain.surface import Terrain
 from ..scene.settings.panel import chosen_terrain, metres_per_unit
 from ..scene.settings.rules import Holder
 from .rule_fields import SCATTER_TOGGLE

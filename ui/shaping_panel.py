@@ -5,7 +5,7 @@ from bpy.types import Context, Object
 
 from ..scene.read.objects import as_terrain
 from ..scene.settings.panel import chosen_terrain
-from ..scene.write.modifier_records import is_draped, recorded_count, recorded_gradings
+from ..scene.write.modifier.records import is_draped, recorded_count, recorded_gradings
 from .main_panel import Subpanel
 from .wording import draw_sentence
 

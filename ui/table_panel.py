@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context, Menu, Scene, UILayout
 
 from ..core.report import describe_counts
-from ..core.tables.presets import PRESETS
+from ..core.tables.engines.presets import PRESETS
 from ..operators.table_export import TERRAIN_SNAP_OT_export_heights
 from ..operators.table_import import TERRAIN_SNAP_OT_import_heights
 from ..operators.tables import (

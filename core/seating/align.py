@@ -7,13 +7,13 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.matrices import identities, turn_sizes
 from ..numeric.rows import rows_of
-from .floors import choose_floors
-from .footings import footings_of, rectangles
-from .gaps import slopes_under
+from .contact.gaps import slopes_under
+from .floor.floors import choose_floors
 from .poses import UP, facing, nearest_ends, standing_turns, tilt_turns, turned, unit
 from .props import Props, Site
 from .settings import ALONG_LENGTH
-from .shapes import Shapes
+from .shape.footings import footings_of, rectangles
+from .shape.shapes import Shapes
 
 _LEANING = 0.01  # an end that faces up by less than this cannot be the one that Align left on top
 _IN_POSE = 1e-3

@@ -9,7 +9,7 @@ from .measure import measure
 from .overlaps import overlapping_pairs, ranked, with_supports
 from .props import Props, Site
 from .settings import AUTO
-from .shapes import Shapes
+from .shape.shapes import Shapes
 
 
 def gaps_to_carriers(

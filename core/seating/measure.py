@@ -17,14 +17,14 @@ from ..numeric.chunks import CHUNK, even_slices
 from ..numeric.ragged import group_argmax
 from ..numeric.rows import put_rows, rows_of
 from ..tolerances import BULK_SHARE, LEDGE_SHARE, STEP_SHARE, TOUCHING
-from .ends import END_COUNT, with_ends
-from .footings import Footings
-from .gaps import daylight_of, ground_slopes, lifts_of
+from .contact.gaps import daylight_of, ground_slopes, lifts_of
+from .floor.soundings import CENTRE, GAUGE, Anchors, Lines, Soundings, middle, square_pattern
 from .poses import UP, facing, nearest_ends
 from .props import Props, Site
 from .settings import ORIGIN
-from .shapes import Shapes
-from .soundings import CENTRE, GAUGE, Anchors, Lines, Soundings, middle, square_pattern
+from .shape.ends import END_COUNT, with_ends
+from .shape.footings import Footings
+from .shape.shapes import Shapes
 
 # A little wider and finer than the solver looks, so that what is just enough for it is for us.
 _BULK = square_pattern(7, 1.1 * BULK_SHARE)

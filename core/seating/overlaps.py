@@ -14,7 +14,7 @@ from ..surfaces.index.box_tree import BoxTree
 from .poses import pivots
 from .props import FIRST_STACK_RANK, Props, Site
 from .settings import ORIGIN
-from .shapes import Shapes
+from .shape.shapes import Shapes
 
 MOST_OVERLAPS = 20_000_000
 _TIE = 1e-3  # metres: bottoms are compared to this, so that rounding never decides an order

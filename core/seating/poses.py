@@ -11,7 +11,7 @@ from ..numeric.matrices import apply, cofactors, inverses
 from ..numeric.rows import rows_of
 from .props import Props
 from .settings import ORIGIN
-from .shapes import UP_AXES, Shapes
+from .shape.shapes import UP_AXES, Shapes
 
 UP = UP_AXES[0]
 _TIE = 1e-5

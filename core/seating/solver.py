@@ -8,11 +8,11 @@ from ..numeric.matrices import turn_sizes
 from ..numeric.rows import put_rows, rows_of
 from ..tolerances import LEAST_SHIFT, LEAST_TURN, TOUCHING
 from .align import stances_of, standing_ends
-from .floors import choose_floors
-from .gaps import lifts_of
+from .contact.gaps import lifts_of
+from .floor.floors import choose_floors
 from .poses import turned
 from .props import Props, Seats, Site, followed_by, seated, unseated
-from .shapes import Shapes
+from .shape.shapes import Shapes
 
 # A floor is chosen from where a prop is, so from its new place it may belong on another.
 _MOST_STEPS = 6

@@ -12,7 +12,7 @@ from ..tolerances import DEFAULT_TOLERANCE, LEAST_TURN
 from .measure import Measures, measure
 from .overlaps import Pairs, bottoms_of, overlapping_pairs, ranked, with_supports, world_boxes
 from .props import Props, Seats, Site, followed_by, seated, unseated
-from .shapes import Shapes
+from .shape.shapes import Shapes
 from .solver import is_a_move, solve
 from .supports import Supports
 

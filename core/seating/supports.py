@@ -7,7 +7,7 @@ import numpy as np
 from ..numeric.arrays import Flags, Ints
 from .overlaps import Pairs, bottoms_of, with_supports, world_boxes
 from .props import Props, Site
-from .shapes import Shapes
+from .shape.shapes import Shapes
 
 _LAYERS_AT_ONCE = 16
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..numeric.arrays import Floats
 from ..surfaces.geometry import Geometry
-from .bends import ground_edges, in_batches, mixed, probe_distance
+from .drape.bends import ground_edges, in_batches, mixed, probe_distance
 from .layers import footing
 from .plane import TINY, areas, length
 from .sheets import Sheet

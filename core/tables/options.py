@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ..options import FARTHEST, Choice, Kind, Option
+from .engines.presets import PRESETS
 from .formats.base import MOST_SIDE
-from .presets import PRESETS
 
 
 def _label(name: str) -> str:

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Ints
 from ..options import Value
-from .formats import json_table
 from .formats.base import BadFileError
-from .hints import checked_facts
-from .map_frame import MapFrame
+from .formats.text import json_table
+from .geo.map_frame import MapFrame
+from .read.hints import checked_facts
 
 # Version 2 added `transposed`. Any other table still says 1, so that the first release reads it.
 SIDECAR_VERSION = 2

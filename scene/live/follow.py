@@ -12,16 +12,16 @@ from bpy.types import Object, Scene
 
 from ...core import TerrainSnapError
 from ...core.seating.settings import RULE_OPTIONS
-from ..read.hierarchy import terrain_and_its_parents
 from ..read.objects import as_terrain
-from ..read.props import Task
-from ..read.terrain import Terrain
+from ..read.props.hierarchy import terrain_and_its_parents
+from ..read.props.prop_set import Task
+from ..read.terrain.surface import Terrain
 from ..settings.panel import chosen_terrain, panel_settings
 from ..settings.rules import Holder, Rulebook
-from ..workflows.dressing import has_seated_instances, snap_with_dressing
-from ..workflows.results import Result
-from ..workflows.shaping import snap_level
-from ..workflows.shaping_marks import shaped_objects
+from ..workflows.level import snap_level
+from ..workflows.seating.dressing import has_seated_instances, snap_with_dressing
+from ..workflows.seating.results import Result
+from ..workflows.shaping.marks import shaped_objects
 from .watch import Watch, user_is_busy
 
 _QUIET_TICKS = 2  # a slider being dragged is no modal operator, so only a pause tells its end

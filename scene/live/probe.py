@@ -14,8 +14,8 @@ from ...core.surfaces.composite import Composite
 from ...core.surfaces.geometry import Geometry
 from ...core.surfaces.grid_geometry import GridGeometry
 from ...core.tables.paint import MATERIAL, Paint
-from ..read.paint import ACTIVE_UV, read_paint
-from ..read.terrain import Terrain
+from ..read.terrain.paint import ACTIVE_UV, read_paint
+from ..read.terrain.surface import Terrain
 
 Point = Sequence[float]
 

@@ -14,7 +14,7 @@ from bpy.types import Depsgraph
 from ...core import TerrainSnapError
 from ..read.evaluation import update
 from ..read.objects import as_terrain
-from ..read.terrain import Terrain, read_terrain
+from ..read.terrain.surface import Terrain, read_terrain
 from ..settings.rules import Holder
 from .probe import ProbedPaint, read_probed_paint
 

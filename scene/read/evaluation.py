@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ...core.numeric.arrays import Floats
-from .hierarchy import rendered_objects
 from .meshes import MeshArrays, MeshReader
+from .props.hierarchy import rendered_objects
 
 # Blender hands over these objects' meshes as instances.
 _MESH_MAKERS = {"CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME"}

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import bpy
 
-from ..write.modifier_nodes import NAME, Graph, Outputs, Socket
+from ..write.modifier.nodes import NAME, Graph, Outputs, Socket
 
 
 @contextmanager

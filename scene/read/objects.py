@@ -6,7 +6,7 @@ from typing import cast
 from bpy.types import ID, Collection, Object
 
 from ...core import TerrainSnapError
-from .hierarchy import Hierarchy, is_grouping_empty
+from .props.hierarchy import Hierarchy, is_grouping_empty
 
 Objects = Object | Collection | Iterable[Object | Collection]
 

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.numeric.arrays import Floats, Ints
-from ...core.shaping.faces import Faces
+from ...core.shaping.drape.faces import Faces
 from ...core.shaping.sheets import Sheet
-from ..write.modifier_nodes import TILT, Graph, Outputs, Socket
+from ..write.modifier.nodes import TILT, Graph, Outputs, Socket
 from .attributes import LAYOUTS, evaluated_mesh, read_attribute
-from .instances import read_instance_matrices
 from .meshes import read_array
 from .node_views import node_view
+from .props.instances import read_instance_matrices
 
 CURVE_TYPES = {"CURVE", "CURVES"}
 # Normals were made for the old shape, so Blender is left to work out new ones.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import bpy
 
-from ...core.tables.map_frame import MapFrame
+from ...core.tables.geo.map_frame import MapFrame
 
 # JSON text, since a coordinate system has more kinds of value than a custom property holds.
 MAP_KEY = "terrain_snap_map"

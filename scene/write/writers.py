@@ -10,13 +10,13 @@ from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.matrices import apply, inverses
 from ...core.numeric.rows import joined_rows, rows_of
 from ...core.seating.props import Props
-from ..read.inner_rows import InstanceRows, PartRows
 from ..read.meshes import ObjectFields
-from ..read.object_rows import ObjectRows, parent_frames
-from ..read.props import PropSet
-from ..read.rows import Rows
-from .modifier import ModifierEdits, helper_of, why_no_modifier
-from .modifier_nodes import SURFACE
+from ..read.props.inner_rows import InstanceRows, PartRows
+from ..read.props.object_rows import ObjectRows, parent_frames
+from ..read.props.prop_set import PropSet
+from ..read.props.rows import Rows
+from .modifier.nodes import SURFACE
+from .modifier.stack import ModifierEdits, helper_of, why_no_modifier
 from .transforms import Mover
 
 _PARTICLES = "it is a particle, and Blender lets nothing move those; scatter with Geometry Nodes"

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.tables import export
-from terrain_snap.cli import export as export_flags
 from terrain_snap.cli import main
-from terrain_snap.cli.points import read_points
+from terrain_snap.cli.commands import export as export_flags
+from terrain_snap.cli.commands.points import read_points
 from terrain_snap.core import Grid, TerrainSnapError
 
 

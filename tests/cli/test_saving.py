@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from terrain_snap.cli import exchange
-from terrain_snap.cli.jobs import Job, Outcome
 from terrain_snap.cli.saving import put_in_place, version_of
+from terrain_snap.cli.workers.jobs import Job, Outcome
 from terrain_snap.core import TerrainSnapError
 
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from support.scenes import box, link, new_collection
-from terrain_snap.scene.write.modifier_nodes import Graph
+from terrain_snap.scene.write.modifier.nodes import Graph
 
 
 def mixed_assets():

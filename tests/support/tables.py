@@ -9,8 +9,8 @@ import pytest
 
 from terrain_snap.core import Grid
 from terrain_snap.core.surfaces.surface import geometry_of
-from terrain_snap.core.tables.export import Export
-from terrain_snap.core.tables.request import make_request
+from terrain_snap.core.tables.export.pipeline import Export
+from terrain_snap.core.tables.export.request import make_request
 from terrain_snap.core.tables.steps import run_steps
 
 

@@ -3,25 +3,9 @@
 from pathlib import Path
 
 from ...errors import TerrainSnapError
-from . import (
-    c_header,
-    esri,
-    exr,
-    exr_reading,
-    godot,
-    godot_scene,
-    hgt,
-    json_table,
-    matrix,
-    mujoco,
-    npy,
-    pictures,
-    png,
-    raw,
-    tiff,
-    xyz,
-)
+from . import exr, exr_reading, hgt, mujoco, npy, pictures, png, raw, tiff
 from .base import BadFileError, Format, Reader
+from .text import c_header, esri, godot, godot_scene, json_table, matrix, xyz
 
 _EXACT = ("float64",)
 _FLOAT = ("float32",)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...errors import TerrainSnapError
 from ...numeric.arrays import Floats
 from ...options import Value
-from ..coordinates import CoordinateSystem
+from ..geo.coordinates import CoordinateSystem
 
 MOST_FILE_SAMPLES = 16385**2
 MOST_SIDE = 65537  # of a long, narrow table

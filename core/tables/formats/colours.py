@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..naming import called
+from ..read.naming import called
 from .base import BadFileError, Values
 
 # Dithering and colour profiles leave a grey's channels up to two 8-bit steps apart.

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ...options import Value
-from ..coordinates import LONGITUDE_LATITUDE
-from ..map_frame import MapFrame
+from ..geo.coordinates import LONGITUDE_LATITUDE
+from ..geo.map_frame import MapFrame
 from .base import BadFileError, Facts, Stored
 
 _CORNER = re.compile(r"([NS])(\d\d)_?([EW])(\d\d\d)", re.IGNORECASE)

@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..naming import called
+from ..read.naming import called
 from .base import (
     BadFileError,
     Bands,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from ...errors import TerrainSnapError
-from . import geotiff
+from ..geo import geotiff
 from .base import (
     MOST_FILE_SAMPLES,
     BadFileError,

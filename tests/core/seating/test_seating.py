@@ -7,10 +7,10 @@ from support import brute_force
 from support.gaps import gap_range
 from support.rows import props_at
 from terrain_snap.core import Grid, TriangleMesh
-from terrain_snap.core.seating.lower_parts import Shape
 from terrain_snap.core.seating.measure import measure
 from terrain_snap.core.seating.props import Site
-from terrain_snap.core.seating.shapes import Shapes
+from terrain_snap.core.seating.shape.lower_parts import Shape
+from terrain_snap.core.seating.shape.shapes import Shapes
 from terrain_snap.core.seating.solver import solve
 from terrain_snap.core.surfaces.mesh_geometry import MeshGeometry
 from terrain_snap.core.surfaces.surface import geometry_of
@@ -41,8 +41,8 @@ def test_contact_is_exact_on_rough_ground_with_holes_and_edges(
     kind, contact, seed, offset, monkeypatch
 ):
     """The search alone: here nothing is a wall, a crown or another floor."""
-    monkeypatch.setattr("terrain_snap.core.seating.ground.WALL_GRADIENT", np.inf)
-    monkeypatch.setattr("terrain_snap.core.seating.shapes.foot_of", lambda shape, *_: shape)
+    monkeypatch.setattr("terrain_snap.core.seating.contact.prop_ground.WALL_GRADIENT", np.inf)
+    monkeypatch.setattr("terrain_snap.core.seating.shape.shapes.foot_of", lambda shape, *_: shape)
     monkeypatch.setattr(MeshGeometry, "layered", False)
     rng = np.random.default_rng(seed)
     surface, ground = rough_ground(rng, kind, offset)

@@ -10,9 +10,9 @@ from support.rows import props_at
 from terrain_snap.core import Grid, TriangleMesh
 from terrain_snap.core.numeric.chunks import weighted_slices
 from terrain_snap.core.numeric.matrices import identities
-from terrain_snap.core.seating.lower_parts import Shape
 from terrain_snap.core.seating.props import Site
-from terrain_snap.core.seating.shapes import Shapes
+from terrain_snap.core.seating.shape.lower_parts import Shape
+from terrain_snap.core.seating.shape.shapes import Shapes
 from terrain_snap.core.seating.solver import solve
 from terrain_snap.core.surfaces.composite import Composite
 from terrain_snap.core.surfaces.index.box_tree import _curve_order

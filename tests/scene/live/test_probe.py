@@ -14,7 +14,7 @@ from terrain_snap.core import d3dx
 from terrain_snap.operators.probe import marked_point
 from terrain_snap.scene.live.probe import probe
 from terrain_snap.scene.live.watch import WATCH
-from terrain_snap.scene.read.terrain import read_terrain
+from terrain_snap.scene.read.terrain.surface import read_terrain
 from terrain_snap.ui.events import tick
 from terrain_snap.ui.wording import reading_groups
 

@@ -5,11 +5,11 @@ from pytest import approx
 
 from support.scatter import instance_corners, mixed_assets, scatter_on
 from support.scenes import box, grid_object, link, mesh_data
-from terrain_snap.scene.read.instances import read_instance_matrices, read_instances
 from terrain_snap.scene.read.meshes import MeshReader
-from terrain_snap.scene.workflows.restore import restore_objects
-from terrain_snap.scene.write.modifier import ModifierEdits, bypassed, why_no_modifier
-from terrain_snap.scene.write.modifier_staleness import is_stale
+from terrain_snap.scene.read.props.instances import read_instance_matrices, read_instances
+from terrain_snap.scene.workflows.shaping.restore import restore_objects
+from terrain_snap.scene.write.modifier.stack import ModifierEdits, bypassed, why_no_modifier
+from terrain_snap.scene.write.modifier.staleness import is_stale
 
 
 def shown(obj):

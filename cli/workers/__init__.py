@@ -1,0 +1,1 @@
+"""The processes that open Blender files, and what they do there."""

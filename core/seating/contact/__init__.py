@@ -1,0 +1,1 @@
+"""How far a prop must move along Z to meet its floor."""

@@ -1,0 +1,107 @@
+"""The ground as each prop of a batch meets it: with no wall beside it and no bridge above."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...numeric.arrays import Flags, Floats, Ints
+from ...numeric.chunks import CHUNK, weighted_slices
+from ...numeric.ragged import expand, group_argmax
+from ...numeric.rows import rows_of
+from ...surfaces.geometry import Geometry
+from ...surfaces.piercing import GRAZE_HANDICAP, gradients
+from ...tolerances import WALL_GRADIENT
+from ..floor.sheets import find_keys, ground_around, keys_of
+from ..floor.soundings import Chooser
+from ..props import Site
+from ..shape.footings import Footings
+
+# Up to this many triangles under a prop, going through them all is quicker than an index.
+_SHORT_LIST = 128
+
+
+def triangles_within(geometry: Geometry, low: Floats, high: Floats) -> Ints:
+    """About how many triangles boxes (2, n) hold, to size batches by."""
+    size = np.nan_to_num(geometry.bounds[1, :2] - geometry.bounds[0, :2])
+    cell = np.sqrt(max(float(size.prod()), 1e-30) * 2 / max(geometry.slots, 1))
+    return np.minimum(2 * ((high - low) / cell + 1).prod(0), geometry.slots).astype(np.intp) + 1
+
+
+class Ground:
+    """The triangles that count within each prop's box.
+
+    `prop` (n,), sorted, `corners` [coordinate, corner, n] and `slopes` (2, n) list them. `unbroken`
+    (props,) says that they are one sheet that covers the box, and `plain` that nothing was left
+    out, because there is one layer and no wall.
+    """
+
+    def __init__(
+        self,
+        site: Site,
+        footings: Footings,
+        box: tuple[Floats, Floats],
+        choose: Chooser,
+        with_peaks: bool,
+    ) -> None:
+        """`box` is two corners (2, props). `with_peaks` is as in `ground_around`."""
+        self.geometry = geometry = site.geometry
+        self._site = site
+        self.prop, triangle = geometry.box_pairs(*box)
+        self.corners = geometry.corners(triangle)
+        self.slopes = gradients(self.corners)
+        self.unbroken: Flags = geometry.one_sheet_in(*box, self.prop, triangle)
+        self.plain: Flags = self.unbroken | (not geometry.layered)
+        self.plain[self.prop[(self.slopes**2).sum(0) > WALL_GRADIENT**2]] = False
+        self.unbroken &= self.plain
+        self._keys: Ints = np.empty(0, np.int64)
+        if self.plain.all():
+            return
+
+        rows = np.flatnonzero(~self.plain)
+        some = rows_of(footings, rows)
+        own_box = box[0][:, rows], box[1][:, rows]
+        counting = ground_around(site, some, choose(site, some), own_box, with_peaks)
+        self._keys = keys_of(site, rows[counting.prop], counting.triangle)
+        kept = np.flatnonzero(self._counts(self.prop, triangle))
+        self.prop = self.prop[kept]
+        self.corners = self.corners.take(kept, 2)
+        self.slopes = self.slopes.take(kept, 1)
+
+    def _counts(self, prop: Ints, triangle: Ints) -> Flags:
+        if self.plain.all():
+            return np.ones(len(prop), bool)
+        return self.plain[prop] | (find_keys(self._keys, keys_of(self._site, prop, triangle)) >= 0)
+
+    def heights(self, prop: Ints, x: Floats, y: Floats) -> Floats:
+        """At points (n,) within the boxes of the given props. NaN where no ground counts."""
+        if self.plain.all():
+            return self.geometry.heights(x, y)
+        found = self.geometry.crossings(x, y)
+        found = found.take(self._counts(prop[found.point], found.triangle))
+        top = group_argmax(found.point, found.z - GRAZE_HANDICAP * found.gap)
+        heights = np.full(len(x), np.nan)
+        heights[found.point[top]] = found.z[top]
+        return heights
+
+    def pairs(self, prop: Ints, low: Floats, high: Floats) -> Iterator[tuple[Ints, Floats]]:
+        """Batches of (box, corners) for the triangles in smaller boxes (2, n) of `prop` (n,)."""
+        first = np.searchsorted(self.prop, prop)
+        counts = np.searchsorted(self.prop, prop, side="right") - first
+        rows = np.flatnonzero(counts <= _SHORT_LIST)
+        own_low = self.corners[:2].min(1)
+        own_high = self.corners[:2].max(1)
+        for some in weighted_slices(counts[rows], CHUNK):
+            owner, listed = expand(first[rows[some]], counts[rows[some]])
+            box = rows[some].take(owner)
+            meets = own_low.take(listed, 1) <= high.take(box, 1)
+            meets &= own_high.take(listed, 1) >= low.take(box, 1)
+            kept = np.flatnonzero(meets[0] & meets[1])
+            yield box.take(kept), self.corners.take(listed.take(kept), 2)
+
+        rows = np.flatnonzero(counts > _SHORT_LIST)
+        expected = triangles_within(self.geometry, low[:, rows], high[:, rows])
+        for some in weighted_slices(expected, CHUNK):
+            owner, triangle = self.geometry.box_pairs(low[:, rows[some]], high[:, rows[some]])
+            box = rows[some].take(owner)
+            kept = np.flatnonzero(self._counts(prop.take(box), triangle))
+            yield box.take(kept), self.geometry.corners(triangle.take(kept))

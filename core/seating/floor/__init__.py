@@ -1,0 +1,1 @@
+"""Which floor a prop belongs on, where there are several."""

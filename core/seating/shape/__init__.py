@@ -1,0 +1,1 @@
+"""A prop's geometry, and the parts of it that meet the ground."""

@@ -1,0 +1,193 @@
+"""The parts of a shape that meet the ground: its footing, its foot and its base.
+
+`up` (3,) is always one of the shape's own axes, or the reverse of one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...numeric.arrays import Floats, Ints
+from ...numeric.islands import islands
+from ...numeric.ragged import expand
+from ...tolerances import FLARE_SHARE, FOOTING_SHARE
+
+# Of the shape's width: a spike has none down there, and a plane needs some.
+_NARROWEST_FOOTING = 0.05
+_WORTH_TURNING = 0.7  # of the footing's area along the shape's own axes
+_OUTLINES = 16  # heights above the least foot at which a flare is looked for
+_DIAGONAL = 0.5**0.5
+# Opposite directions are half the list apart.
+_HALF_COMPASS = np.array([[1, 0], [_DIAGONAL, _DIAGONAL], [0, 1], [-_DIAGONAL, _DIAGONAL]])
+_COMPASS = np.concatenate([_HALF_COMPASS, -_HALF_COMPASS])
+# The very bottom of a base will do, if that spans this much of it: a plinth, but not a doorstep.
+_ENOUGH_SPAN = 0.6
+_BOTTOM_SHARE = 0.03  # of the shape's height or width, whichever is less
+_NEARLY_LEVEL = 0.996  # cosine of 5 degrees
+_STEEPEST_UNDERSIDE = 0.5  # cosine of 60 degrees
+_FLUSH_SHARE = 1e-3  # of the base's height: this near the lowest point is as low
+_FLOAT32_ROUNDING = 1e-6
+
+
+class Shape(NamedTuple):
+    vertices: Floats  # (n, 3), with n above zero
+    triangles: Ints  # (m, 3); one that repeats a vertex is an edge or a point
+
+
+def part_of(vertices: Floats, triangles: Ints) -> Shape:
+    """These triangles, with only the vertices that they use."""
+    used, renumbered = np.unique(triangles, return_inverse=True)
+    return Shape(vertices[used], renumbered.reshape(-1, 3))
+
+
+def _heights(vertices: Floats, up: Floats) -> Floats:
+    """Above the lowest."""
+    along = (vertices * up).sum(1)
+    return along - along.min()
+
+
+def _width(vertices: Floats, up: Floats) -> float:
+    return float(np.ptp(vertices, axis=0)[up == 0].max())
+
+
+def _edges(triangles: Ints) -> Ints:
+    """(3 m, 2)"""
+    return triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+
+
+def footing_of(shape: Shape, up: Floats) -> Floats:
+    """(3, 3): the centre of the rectangle that it stands on, and its two half sides."""
+    height = _heights(shape.vertices, up)
+    lowest = shape.vertices[height <= FOOTING_SHARE * height.max()]
+    axes = _footing_axes(lowest, np.eye(3)[up == 0])
+    across = lowest @ axes.T
+    low = across.min(0)
+    high = across.max(0)
+    centre = (low + high) / 2 @ axes + (lowest @ up).min() * up
+    half = np.maximum(high - low, _NARROWEST_FOOTING * _width(shape.vertices, up)) / 2
+    return np.array([centre, *(half[:, None] * axes)])
+
+
+def _footing_axes(points: Floats, own: Floats) -> Floats:
+    """(2, 3): the `own` axes, unless the points (n, 3) lie askew, as after an applied rotation."""
+    across = points @ own.T
+    x, y = (across - across.mean(0)).T
+    angle = np.arctan2(2 * x @ y, x @ x - y @ y) / 2  # of their widest spread
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    is_askew = (
+        np.ptp(across @ turn.T, axis=0).prod() < _WORTH_TURNING * np.ptp(across, axis=0).prod()
+    )
+    return turn @ own if is_askew else own
+
+
+def foot_of(shape: Shape, up: Floats, least_share: float) -> Shape:
+    """All of it below its first flare above `least_share` of its height. A rock has no flare."""
+    height = _heights(shape.vertices, up)
+    if not height.max() > 0:
+        return shape
+    least = least_share * height.max()
+    levels = np.append(least / 2, np.linspace(least, height.max(), _OUTLINES))
+    reach = _outlines(shape, up, height, levels)
+    # A convex shape widens ever more slowly, so it stays within its least taper so far.
+    rises = np.diff(levels)[:, None]
+    taper = np.minimum.accumulate(np.diff(reach, axis=0) / rises)
+    expected = reach[1] + np.cumsum(taper[:-1] * rises[1:], axis=0)
+    widths = expected + np.roll(expected, len(_HALF_COMPASS), axis=1)
+    flares = (reach[2:] - expected > FLARE_SHARE * widths).any(1)
+    if not flares.any():
+        return shape
+    return _cut_off(shape, height, levels[1 + flares.argmax()])
+
+
+def _outlines(shape: Shape, up: Floats, height: Floats, levels: Floats) -> Floats:
+    """(levels, directions): how far all that is below each level reaches in each direction."""
+    x, y = shape.vertices[:, up == 0].T
+    outward = x[:, None] * _COMPASS[:, 0] + y[:, None] * _COMPASS[:, 1]
+    first_level = np.minimum(np.searchsorted(levels, height), len(levels) - 1)
+    # A long edge counts at each level that it passes, and not only at its ends.
+    start, end = _edges(shape.triangles).T
+    passed = first_level[end] - first_level[start]
+    lower = np.where(passed > 0, start, end)[passed != 0]
+    upper = np.where(passed > 0, end, start)[passed != 0]
+    edge, level = expand(first_level[lower], abs(passed[passed != 0]))
+    lower = lower[edge]
+    upper = upper[edge]
+    along = (levels[level] - height[lower]) / (height[upper] - height[lower])
+    on_edges = outward[lower] + along[:, None] * (outward[upper] - outward[lower])
+
+    level = np.concatenate([first_level, level])
+    order = np.argsort(level, kind="stable")
+    so_far = np.maximum.accumulate(np.concatenate([outward, on_edges])[order])
+    return so_far[np.cumsum(np.bincount(level, minlength=len(levels))) - 1]
+
+
+def _cut_off(shape: Shape, height: Floats, level: float) -> Shape:
+    """What is below a level. A triangle that crosses it leaves one for each corner below."""
+    below = (height <= level)[shape.triangles]
+    whole = shape.triangles[below.all(1)]
+    crossing, corner = np.nonzero(below & ~below.all(1, keepdims=True))
+    turned = shape.triangles[crossing[:, None], (corner[:, None] + np.arange(3)) % 3]
+    start = turned[:, :1]
+    rise = height[turned] - height[start]
+    is_above = height[turned] > level
+    along = np.divide(level - height[start], rise, out=np.ones_like(rise), where=is_above)
+    steps = shape.vertices[turned] - shape.vertices[start]
+    stubs = (shape.vertices[start] + along[..., None] * steps).reshape(-1, 3)
+    stub_triangles = len(shape.vertices) + np.arange(len(stubs)).reshape(-1, 3)
+    return part_of(np.concatenate([shape.vertices, stubs]), np.concatenate([whole, stub_triangles]))
+
+
+def base_of(shape: Shape, up: Floats, share: float) -> Shape:
+    """The underside that it stands on, within `share` of its height from its lowest point."""
+    tall = float(_heights(shape.vertices, up).max())
+    underside = _underside(shape, up, share * tall)
+    height = underside.vertices @ up - (shape.vertices @ up).min()
+    upward = np.argsort(height)
+    across = underside.vertices[upward][:, up == 0]
+    spans = np.maximum.accumulate(across) - np.minimum.accumulate(across)
+    wide_enough = (spans >= _ENOUGH_SPAN * spans[-1]).all(1)
+    enough = height[upward[wide_enough.argmax()]]
+    is_flush = (height <= _FLUSH_SHARE * share * tall)[underside.triangles].all(1)
+    if enough <= _FLUSH_SHARE * share * tall and is_flush.any():
+        # A flat bottom is the whole base. The bevel around it is meant to show.
+        return part_of(underside.vertices, underside.triangles[is_flush])
+    band = 2 * enough + _BOTTOM_SHARE * min(tall, _width(shape.vertices, up))
+    # A patch that reaches into the band counts whole, so a ragged trunk keeps its high side.
+    welded = np.unique(underside.vertices, axis=0, return_inverse=True)[1].ravel()
+    patch = islands(len(welded), welded[underside.triangles])[welded]
+    reaching = np.isin(patch, patch[height <= band])
+    return part_of(underside.vertices, underside.triangles[reaching[underside.triangles[:, 0]]])
+
+
+def _underside(shape: Shape, up: Floats, band: float) -> Shape:
+    """The faces that look down near the bottom, open rims there, and the very lowest parts."""
+    vertices, triangles = shape
+    height = _heights(vertices, up)
+    lowest = height <= _FLUSH_SHARE * band + _FLOAT32_ROUNDING * abs(vertices).max()
+    low = lowest | (height <= band)
+
+    p0, p1, p2 = vertices[triangles.T]
+    normal = np.cross(p1 - p0, p2 - p0)
+    area = np.linalg.norm(normal, axis=1)
+    upward = normal @ up
+    # The enclosed volume is positive when the faces point outward.
+    downward = -upward if upward @ height[triangles].sum(1) >= 0 else upward
+    faces = lowest[triangles].all(1)
+    faces |= low[triangles].all(1) & (downward > _STEEPEST_UNDERSIDE * area)
+    faces |= low[triangles].any(1) & (downward > _NEARLY_LEVEL * area)
+
+    # A mesh split along its seams, as glTF stores it, is welded to tell its real rims.
+    _, first, place = np.unique(vertices[low], axis=0, return_index=True, return_inverse=True)
+    welded = np.arange(len(vertices))
+    welded[low] = np.flatnonzero(low)[first][place.ravel()]
+    edges = _edges(triangles)
+    edges, uses = np.unique(np.sort(welded[edges[low[edges].all(1)]]), axis=0, return_counts=True)
+    rims = edges[(uses == 1) | lowest[edges].all(1)]
+    points = np.flatnonzero(lowest).repeat(3).reshape(-1, 3)
+    loose = np.concatenate([rims[:, [0, 1, 1]], points])
+
+    # The faces already bring their own edges and corners.
+    covered = np.zeros(len(vertices), bool)
+    covered[welded[triangles[faces]]] = True
+    loose = loose[~covered[welded[loose]].all(1)]
+    return part_of(vertices, np.concatenate([triangles[faces], loose]))

@@ -1,0 +1,1 @@
+"""Making a thing follow the ground."""

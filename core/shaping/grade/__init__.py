@@ -1,0 +1,1 @@
+"""Making the ground follow buildings and roads."""

@@ -1,0 +1,1 @@
+"""What each engine expects of a table and of props."""

@@ -1,0 +1,1 @@
+"""From a surface to a table, its maps and its sidecar."""

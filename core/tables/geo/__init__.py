@@ -1,0 +1,1 @@
+"""Where a table lies on the map."""

@@ -1,0 +1,1 @@
+"""Props as rows for the solver."""

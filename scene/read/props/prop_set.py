@@ -1,0 +1,196 @@
+"""The source of props: all that a workflow needs to know of a scene, as rows for the solver."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ....core import TerrainSnapError
+from ....core.numeric.arrays import Flags, Ints
+from ....core.numeric.rows import joined_rows, rows_of
+from ....core.seating.props import SCENERY_RANK, SUPPORT_RANK, Props, Site
+from ....core.seating.settings import ORIGIN, Settings
+from ....core.seating.shape.shapes import Shapes
+from ....core.surfaces.geometry import Geometry
+from ...settings.panel import metres_per_unit
+from ...settings.rules import Rulebook
+from ..evaluation import evaluated, update
+from ..objects import Objects, as_list, as_objects, as_terrain
+from ..terrain.scatter import has_nodes, has_particles
+from ..terrain.surface import Terrain, read_ground, read_terrain
+from .grouping import Adjust, Grouper
+from .hierarchy import Hierarchy, terrain_and_its_parents
+from .instances import read_instance_matrices
+from .object_rows import ObjectRows
+from .row_reader import RowReader
+from .rows import Rows, random_headings, unusable_transforms
+from .shapes import NO_SHAPE
+
+MOST_PROPS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Task:
+    """Which props to work on, on what, and how. Every entry point makes one."""
+
+    objects: list[Object]
+    terrain: list[Object] | None  # None for every other visible mesh
+    settings: Settings
+    supports: list[Object] = field(default_factory=list)
+    on_scenery: bool = False  # whether props that stack may land on any visible mesh
+    roaming: bool = False  # whether they will be moved about, so that far things matter too
+    every_shape: bool = False  # also those that their contact has no use for
+    finds_scatters: bool = False  # whether to take them by instance where no rule says how
+    adjust: Adjust = lambda _obj, settings: settings  # has the last word, after an object's rules
+
+    @staticmethod
+    def checked(
+        objects: Objects,
+        terrain: Objects | None,
+        settings: Settings,
+        supports: Objects | None = None,
+        on_scenery: bool = False,
+    ) -> "Task":
+        """A prop that is among the supports only as a member of their collection is a prop."""
+        props = as_objects(objects, "objects")
+        tiles = None if terrain is None else as_terrain(terrain)
+        entries = [] if supports is None else as_list(supports)
+        fixed = as_objects(entries, "supports")
+        movable = set(props).difference(entries) if fixed else set()
+        return Task(
+            props, tiles, settings, [obj for obj in fixed if obj not in movable], on_scenery
+        )
+
+
+@dataclass
+class PropSet:
+    """The rows of all the sources, end to end, and after them the things that only carry."""
+
+    objects: ObjectRows  # the first source
+    sources: list[Rows]
+    props: Props
+    shapes: Shapes
+    terrain: Terrain
+    is_terrain_named: bool
+    metre: float  # in Blender units
+    skipped: dict[int, str]  # rows that cannot even be measured, and why
+
+    @cached_property
+    def first_rows(self) -> list[int]:
+        """Where each source starts, and where the last ends."""
+        return np.cumsum([0] + [len(each.names) for each in self.sources]).tolist()
+
+    @property
+    def count(self) -> int:
+        """Of the props proper."""
+        return self.first_rows[-1]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for each in self.sources for name in each.names]
+
+    @cached_property
+    def inexact(self) -> Flags:
+        return np.concatenate([each.inexact for each in self.sources])
+
+    @property
+    def usable(self) -> Ints:
+        """The props proper that can be measured."""
+        return np.delete(np.arange(self.count), list(self.skipped))
+
+    def site(self, geometry: Geometry | None = None) -> Site:
+        """On the terrain, or on other ground in its place, such as an engine's."""
+        return Site(geometry or self.terrain.geometry, self.metre, is_named=self.is_terrain_named)
+
+
+@contextmanager
+def read_props(task: Task) -> Iterator[PropSet]:
+    """Hidden props are evaluated for the length of the block, so that moves can be verified."""
+    _refuse_too_many(len(task.objects))
+    update()
+    hierarchy = Hierarchy()
+    rulebook = Rulebook(task.settings)
+    unmovable = dict.fromkeys(task.supports, "it is given as a support; leave it out of those")
+    unmovable |= terrain_and_its_parents(task.terrain or [])
+    adjust = _finding_scatters(task, rulebook) if task.finds_scatters else task.adjust
+    groups = Grouper(hierarchy, rulebook, adjust, unmovable).group(task.objects)
+    # Before the props are revealed, and so that a faulty terrain is refused at once.
+    terrain = None if task.terrain is None else read_terrain(task.terrain, set(groups.containers))
+    metre = 1 / metres_per_unit(bpy.context.scene)
+    with ExitStack() as hide_again:
+        reader = RowReader(hierarchy, rulebook, metre, unmovable)
+        sources = reader.read_sources(
+            groups, hide_again, needs_every_shape=task.every_shape or terrain is None
+        )
+        props, skipped = _joined(sources, task.settings)
+        _refuse_too_many(len(props.shape))
+        on_scenery = task.on_scenery and terrain is not None and props.rule["stack"].any()
+        moving = reader.moving(groups) if terrain is None or on_scenery or task.supports else set()
+        if terrain is None:
+            terrain = read_ground(reader.around(props, moving | set(task.supports), task.roaming))
+        supports = [
+            obj for root in task.supports for obj in reader.family(root) if obj not in moving
+        ]
+        carriers = [reader.read_carriers(supports, SUPPORT_RANK, hide_again)] if supports else []
+        if on_scenery:
+            stacking = rows_of(props, props.rule["stack"])
+            scenery = reader.around(stacking, {*moving, *supports, *task.terrain}, task.roaming)
+            carriers.append(reader.read_carriers(scenery, SCENERY_RANK, hide_again))
+        props = joined_rows(props, *carriers)
+        objects = sources[0]
+        assert isinstance(objects, ObjectRows)
+        shapes = Shapes(reader.library.shapes)
+        yield PropSet(
+            objects, sources, props, shapes, terrain, task.terrain is not None, metre, skipped
+        )
+
+
+def _finding_scatters(task: Task, rulebook: Rulebook) -> Adjust:
+    candidates = [
+        obj for obj in task.objects if obj.modifiers and not rulebook.setter_of(obj, "grouping")
+    ]
+    tiles = set(task.terrain or ())
+
+    def is_scatter(obj: Object) -> bool:
+        least = 1 if obj in tiles else 2  # a prop with one instance is just that prop
+        return has_particles(obj) or (has_nodes(obj) and len(read_instance_matrices(obj)) >= least)
+
+    with evaluated(candidates):
+        scatters = set(filter(is_scatter, candidates))
+    bare_terrain = tiles.intersection(candidates) - scatters
+
+    def adjust(obj: Object, settings: Settings) -> Settings:
+        grouping = "instances" if obj in scatters else settings.grouping
+        return replace(settings, grouping=grouping, ignore=obj in bare_terrain)
+
+    return lambda obj, settings: adjust(obj, settings) if obj.modifiers else settings
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > MOST_PROPS:
+        raise TerrainSnapError(
+            f"That is {count:,} props, over the limit of {MOST_PROPS:,}; take fewer."
+        )
+
+
+def _joined(sources: list[Rows], settings: Settings) -> tuple[Props, dict[int, str]]:
+    """Rows that cannot be measured are made harmless, so that no step need step round them."""
+    props = joined_rows(*(each.props for each in sources))
+    skipped = unusable_transforms(props)
+    first = 0
+    for source in sources:
+        skipped |= {first + row: reason for row, reason in source.skipped.items()}
+        first += len(source.names)
+    if settings.random_heading:
+        names = [name for source in sources for name in source.names]
+        props.heading[:] = random_headings(names, settings.seed)
+    rows = list(skipped)
+    props.shape[rows] = NO_SHAPE
+    props.frame[rows] = np.eye(3)
+    props.rule["stack"][rows] = False
+    props.rule["contact"][props.shape < 0] = ORIGIN
+    return props, skipped

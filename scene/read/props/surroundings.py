@@ -1,0 +1,104 @@
+"""The visible things around some props, found by their bounds and with no mesh read."""
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object
+
+from ....core.numeric.arrays import Floats
+from ....core.numeric.matrices import apply
+from ....core.surfaces.index.box_tree import BoxTree
+from ...settings.rules import Rulebook
+from ..evaluation import update
+from ..meshes import ObjectFields
+
+SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+_BOUNDLESS = 1e12  # the reach of a thing whose bounds Blender does not know
+_FLUSH = 1e-4  # of a prop's size
+_MEANT_FOR_THE_AIR = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
+_WIRE_DISPLAYS = {"WIRE", "BOUNDS"}
+
+
+def has_a_surface(obj: Object) -> bool:
+    return obj.type in SURFACE_TYPES or obj.is_instancer
+
+
+def without_sky(objects: list[Object]) -> list[Object]:
+    """The sun and the camera are meant to be in the air, unless a rule says otherwise."""
+    rulebook = Rulebook()
+    return [
+        obj
+        for obj in objects
+        if obj.type not in _MEANT_FOR_THE_AIR or rulebook.says_how_to_seat(obj)
+    ]
+
+
+def visible_things(leave_out: set[Object], rulebook: Rulebook) -> list[Object]:
+    """Without what is shown only as a wire, as cutters and trigger volumes are."""
+    return [
+        obj
+        for obj in bpy.context.view_layer.objects
+        if has_a_surface(obj)
+        and obj not in leave_out
+        and obj.visible_get()
+        and obj.display_type not in _WIRE_DISPLAYS
+        and not rulebook.ignores(obj)
+    ]
+
+
+def things_near(
+    things: list[Object], low: Floats, high: Floats, with_contents: bool
+) -> list[Object]:
+    """Those that may be over or under any of the props whose boxes are `low` to `high` (n, 3).
+
+    A prop's contents are wholly over its base, as furniture is in a house. They are no ground.
+    """
+    if not (things and len(low)):
+        return []
+    update()
+    own_low, own_high = _world_bounds(things, {})
+    swing = np.linalg.norm(high - low, axis=1, keepdims=True)  # room for any turn
+    tree = BoxTree((low - swing).T, (high + swing).T)
+    is_near = np.zeros(len(things), bool)
+    for thing, prop in tree.overlapping_batches(own_low.T[:2], own_high.T[:2]):
+        slack = _FLUSH * swing[prop]
+        is_inside = (own_low[thing] >= low[prop] - slack) & (own_high[thing] <= high[prop] + slack)
+        is_inside[:, 2] = own_low[thing, 2] > low[prop, 2] + slack[:, 0]
+        is_near[thing[with_contents | ~is_inside.all(1)]] = True
+    return [things[row] for row in np.flatnonzero(is_near)]
+
+
+def _world_bounds(objects: list[Object], known: dict[Collection, Floats]) -> tuple[Floats, Floats]:
+    """The least and the greatest corner (n, 3) of each."""
+    bounds = np.array([_own_bounds(obj, known) for obj in objects], float)
+    matrices = ObjectFields(objects).world_matrices()
+    centre = apply(matrices[:, :3, :3], bounds.mean(1)) + matrices[:, :3, 3]
+    half = apply(abs(matrices[:, :3, :3]), (bounds[:, 1] - bounds[:, 0]) / 2)
+    return centre - half, centre + half
+
+
+def _own_bounds(obj: Object, known: dict[Collection, Floats]) -> Floats:
+    """(2, 3), in its own space. Blender's `bound_box` leaves out instances."""
+    source = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    if source and source not in known:
+        known[source] = _collection_bounds(source, known)
+    if source:
+        return known[source]
+    if obj.is_instancer or any(each.type == "NODES" for each in obj.modifiers):
+        return np.array([[-_BOUNDLESS] * 3, [_BOUNDLESS] * 3])
+    box = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).bound_box
+    return np.array([box[0][:], box[6][:]])
+
+
+def _collection_bounds(collection: Collection, known: dict[Collection, Floats]) -> Floats:
+    graph = bpy.context.evaluated_depsgraph_get()
+    members = [obj for obj in collection.all_objects if has_a_surface(obj)]
+    corners = [np.zeros((1, 3)) + collection.instance_offset[:]]
+    for obj in members:
+        # The matrix of an object that is in no scene is right only on its evaluated copy.
+        matrix = np.array(obj.evaluated_get(graph).matrix_world, float)
+        low, high = _own_bounds(obj, known)
+        centre = matrix[:3, :3] @ (low + high) / 2 + matrix[:3, 3]
+        half = abs(matrix[:3, :3]) @ (high - low) / 2
+        corners.append(np.array([centre - half, centre + half]))
+    points = np.concatenate(corners) - collection.instance_offset[:]
+    return np.array([points.min(0), points.max(0)])

@@ -1,0 +1,1 @@
+"""Terrain as a surface, with its paint and its scatter."""

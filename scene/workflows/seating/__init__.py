@@ -1,0 +1,1 @@
+"""Snap, check, pin and slide."""

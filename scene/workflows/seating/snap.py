@@ -1,0 +1,160 @@
+"""Snapping: read the scene once, solve, write once, and verify."""
+
+import numpy as np
+
+from ....core.numeric.arrays import Flags, Ints
+from ....core.numeric.rows import rows_of
+from ....core.report import some_names
+from ....core.seating.floor.storeys import changed_floor
+from ....core.seating.props import Props
+from ....core.seating.stacking import measure_all
+from ....core.tolerances import OTHER_FLOOR
+from ...read.evaluation import update
+from ...read.meshes import ObjectFields
+from ...read.props.object_rows import reread_places
+from ...read.props.prop_set import PropSet, Task, read_props
+from ...write.modifier.stack import ModifierEdits
+from ...write.transforms import why_held
+from ...write.writers import PropWriter
+from .planning import make_plan, without
+from .reshaping import unseated_by_own_change
+from .results import Result, Verdicts, past_limits
+from .rounding import are_astray
+
+_CHANGES_SHAPE = "its shape changes as it moves; apply what deforms it, or use origin contact"
+
+
+def snap_props(task: Task, dry_run: bool = False) -> Result:
+    """After an error, every object is as it was."""
+    with read_props(task) as found, ModifierEdits() as edits:
+        verdicts = Verdicts(found, "unchanged")
+        held: dict[int, str] = {}
+        while True:
+            attempt = _Attempt(found, edits, task.settings.shift_keyframes, dry_run)
+            try:
+                is_sound = attempt.run(np.setdiff1d(found.usable, list(held)))
+                held |= attempt.held
+                if is_sound:
+                    return _result(found, attempt, verdicts, held, dry_run)
+            except BaseException:
+                attempt.take_back()
+                raise
+            attempt.take_back()
+
+
+class _Attempt:
+    """One try at seating. It is not sound if props that were relied on turn out to stay."""
+
+    def __init__(
+        self, found: PropSet, edits: ModifierEdits, shift_keyframes: bool, dry_run: bool
+    ) -> None:
+        self._found = found
+        self._edits = edits
+        self._shift_keyframes = shift_keyframes
+        self._dry_run = dry_run
+        self._writers: list[PropWriter] = []
+        self.props = found.props  # where they are by now
+        self.held: dict[int, str] = {}
+        self.moved, self.missed, self.plain = np.zeros((3, found.count), bool)
+
+    def run(self, free: Ints) -> bool:
+        """A prop that another one's move drags along is seated again, from where that left it."""
+        found = self._found
+        stacks = found.props.rule["stack"].any()
+        astray = free[:0]
+        pending = free
+        while True:
+            start = self.props
+            self._seat(pending)
+            if self.held and stacks:
+                return False
+            if self._dry_run or not self.moved.any():
+                return True
+            free = np.setdiff1d(free, list(self.held))
+            earlier = astray
+            astray = self._astray(start, free[free < len(found.objects.owners)])
+            if not len(astray):
+                break
+            if np.array_equal(astray, earlier) or len(self._writers) > len(free):
+                self.held |= {row: why_held(found.objects.owners[row]) for row in astray.tolist()}
+                return False
+            self.moved[astray] = True
+            reread_places(found.objects.owners, astray, self.props)
+            pending = free if stacks else astray
+        reshaped = unseated_by_own_change(found, self.props, np.flatnonzero(self.moved))
+        self.held |= dict.fromkeys(reshaped.tolist(), _CHANGES_SHAPE)
+        return not len(reshaped)
+
+    def _seat(self, rows: Ints) -> None:
+        found = self._found
+        plan = make_plan(found, found.site(), self.props, rows)
+        writer = PropWriter(found, self.props, self._edits, self._shift_keyframes)
+        plan = without(plan, self.props, writer.obstacles(plan.moves))
+        self.held |= plan.refused
+        if not (self._dry_run or (self.held and found.props.rule["stack"].any())):
+            self._writers.append(writer)
+            writer.write(plan.moves)
+            update()
+        self.props = plan.after._replace(frame=plan.after.frame.copy())
+        self.moved[plan.moves.rows] = True
+        self.missed[rows] = plan.missed[rows]
+        self.plain[rows] = plan.seats.plain[rows]
+
+    def _astray(self, start: Props, rows: Ints) -> Ints:
+        """Of some objects, those that are not where the plan has them."""
+        actual = ObjectFields(self._found.objects.owners).world_matrices()[rows]
+        wanted = rows_of(self.props, rows)
+        return rows[are_astray(start.origin[rows], wanted, actual, self._found.metre)]
+
+    def take_back(self) -> None:
+        for writer in reversed(self._writers):
+            writer.take_back()
+        update()
+
+
+def _result(
+    found: PropSet, attempt: _Attempt, verdicts: Verdicts, held: dict[int, str], dry_run: bool
+) -> Result:
+    proper = slice(found.count)
+    shifts = attempt.props.origin[proper] - found.props.origin[proper]
+    verdicts.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
+    verdicts.set(attempt.moved, "moved")
+    verdicts.miss(attempt.missed)
+    verdicts.skip(held | found.skipped)
+    stands = ~attempt.missed
+    stands[[*held, *found.skipped]] = False
+    went_far = stands & (abs(shifts[:, 2]) > OTHER_FLOOR * found.metre)
+    warnings = _floor_warnings(found, attempt.props, np.flatnonzero(went_far & ~attempt.plain))
+    warnings += _limit_warnings(found, attempt.props, stands)
+    return verdicts.result("snap", attempt.props, warnings, dry_run)
+
+
+def _named(found: PropSet, rows: Ints, what: str) -> list[str]:
+    if not len(rows):
+        return []
+    count = "1 prop" if len(rows) == 1 else f"{len(rows):,} props"
+    return [f"{count} {what}: {some_names([found.names[row] for row in rows])}."]
+
+
+def _floor_warnings(found: PropSet, after: Props, rows: Ints) -> list[str]:
+    if not len(rows):
+        return []
+    changed = changed_floor(
+        found.site(), found.shapes, rows_of(found.props, rows), rows_of(after, rows)
+    )
+    return _named(found, rows[changed], "changed floor")
+
+
+def _limit_warnings(found: PropSet, after: Props, stands: Flags) -> list[str]:
+    rules = after.rule[: found.count]
+    rows = np.flatnonzero(
+        stands & (np.isfinite(rules["max_slope"]) | np.isfinite(rules["max_gap"]))
+    )
+    if not len(rows):
+        return []
+    measures = measure_all(found.site(), found.shapes, after, rows)
+    steep, gaping = past_limits(rows_of(after, rows), measures)
+    return [
+        *_named(found, rows[steep], "on ground steeper than max_slope"),
+        *_named(found, rows[gaping], "with a gap under the base wider than max_gap"),
+    ]

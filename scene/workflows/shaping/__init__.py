@@ -1,0 +1,1 @@
+"""Drape, grade and restore."""

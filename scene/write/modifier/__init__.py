@@ -1,0 +1,1 @@
+"""The add-on's one reversible modifier."""
