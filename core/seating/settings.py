@@ -44,6 +44,28 @@ class Settings:
             Choice("rest", "Rest", "The shape touches the ground, and nothing goes through it"),
             Choice("sink", "Sink", "Lowered until no gap shows under the base"),
             Choice("origin", "Origin", "The origin is on the ground"),
+            Choice("auto", "Auto", "What is held stays; the rest is planted, or settles"),
+            Choice("settle", "Settle", "It tips, slides or topples into a pose that would stay"),
+            Choice("fixed", "Fixed", "It never moves, and other props may stand on it"),
+        ),
+    )
+    keep_held: bool = _option(
+        Use.SNAP,
+        "Keep Held",
+        "Under Auto, leave alone what stands, is sunk, or hangs on a wall or a ceiling",
+        "flag",
+        True,
+    )
+    direction: str = _option(
+        Use.SEATING,
+        "Direction",
+        "Which way a prop goes to meet a surface",
+        "choice",
+        "down",
+        choices=(
+            Choice("down", "Floor", "It stands on what is under it"),
+            Choice("up", "Ceiling", "It hangs from what is above it"),
+            Choice("wall", "Wall", "It moves level to the nearest wall"),
         ),
     )
     align: float = _option(
@@ -92,6 +114,13 @@ class Settings:
     )
     stack: bool = _option(
         Use.SEATING, "Stack", "Let props land on each other, lowest first", "flag", False
+    )
+    joined: bool = _option(
+        Use.SNAP | Use.RULE,
+        "Keep Joints",
+        "Keep the ends of fence and wall pieces that meet at one height",
+        "flag",
+        False,
     )
     grouping: str = _option(
         Use.SEATING,
@@ -192,10 +221,12 @@ SNAP_OPTIONS = options_for(Use.SNAP)
 CHECK_OPTIONS = options_for(Use.CHECK)
 # An export has a layer and a tolerance of its own. Its props use their rule's layer, or auto.
 EXPORTED_PROP_OPTIONS = tuple(
-    option for option in CHECK_OPTIONS if option.name not in ("layer", "tolerance")
+    option for option in CHECK_OPTIONS if option.name not in ("layer", "tolerance", "direction")
 )
 
 REST, SINK, ORIGIN = map(OPTIONS["contact"].values.index, ("rest", "sink", "origin"))
+AUTO_CONTACT, SETTLE, FIXED = map(OPTIONS["contact"].values.index, ("auto", "settle", "fixed"))
+DOWNWARD, UPWARD, TO_WALL = map(OPTIONS["direction"].values.index, ("down", "up", "wall"))
 AUTO, TOP, BOTTOM = map(OPTIONS["layer"].values.index, ("auto", "top", "bottom"))
 ALONG_LENGTH = OPTIONS["align_axis"].values.index("length")
 
