@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from terrain_snap.core import Grid
+from terrain_snap.core.steps import run_steps
 from terrain_snap.core.tables.export.pipeline import Export
 from terrain_snap.core.tables.export.request import make_request
-from terrain_snap.core.tables.steps import run_steps
 
 BINARY = (".png", ".exr", ".tif", ".r16", ".npy")
 TEXT = (".asc", ".csv", ".xyz")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...core import TerrainSnapError, read_table
 from ...core.options import Option
+from ...core.steps import run_steps
 from ...core.tables.export.pipeline import Export
 from ...core.tables.export.request import Request, make_request
 from ...core.tables.options import EXPORT_OPTIONS, LAYER, MAPS, TOLERANCE
@@ -14,7 +15,6 @@ from ...core.tables.read.fitting import in_level, is_far
 from ...core.tables.read.hints import HINTS, TO_ORIGIN
 from ...core.tables.read.naming import hints_called
 from ...core.tables.sidecar import sidecar_path
-from ...core.tables.steps import run_steps
 from ..arguments import add_options, flag_for, option_values
 from ..console import EXIT_OK, say, say_problem
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from terrain_snap.core import Grid
+from terrain_snap.core.steps import run_steps
 from terrain_snap.core.surfaces.surface import geometry_of
 from terrain_snap.core.tables.export.pipeline import Export
 from terrain_snap.core.tables.export.request import make_request
-from terrain_snap.core.tables.steps import run_steps
 
 
 def rough_grid(columns=13, rows=9, origin=(-7, 3), spacing=(1.5, 0.5), holes=(), **more):

@@ -14,7 +14,7 @@ from ...errors import TerrainSnapError
 from ...numeric.arrays import Flags, Floats
 from ...numeric.chunks import even_slices
 from ...numeric.matrices import determinants
-from ..steps import Steps
+from ...steps import Steps
 
 PLACEMENTS_VERSION = 1
 _SUFFIXES = (".json", ".csv")

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...numeric.arrays import Floats, Ints
 from ...numeric.chunks import even_slices, in_parallel
+from ...steps import Steps
 from ...surfaces.grid_geometry import GridGeometry
 from ...surfaces.index.axis import Axis
 from ..encoding import Encoding
-from ..steps import Steps
 from .membrane import membrane
 from .sampling import SCANNED_SAMPLES, Sampler, bands
 

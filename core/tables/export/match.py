@@ -9,11 +9,11 @@ import numpy as np
 
 from ...numeric.arrays import Floats
 from ...numeric.chunks import CHUNK, even_slices, in_parallel
+from ...steps import Steps
 from ...surfaces.composite import Composite
 from ...surfaces.geometry import Geometry
 from ...surfaces.grid_geometry import GridGeometry
 from ...surfaces.mesh_geometry import MeshGeometry
-from ..steps import Steps
 from .engine_ground import EngineGround
 
 _SPREAD_SIDE = 400  # of the lattice of scattered points that gives the RMS

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...numeric.arrays import Floats, Ints
 from ...numeric.chunks import CHUNK, even_slices, in_parallel
+from ...steps import Steps
 from ...surfaces.geometry import BOTTOM, TOP, Geometry
 from ...surfaces.grid_geometry import GridGeometry
-from ..steps import Steps
 from .fringe import find_fringe
 from .layout import Layout
 

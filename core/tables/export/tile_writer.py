@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
+from ...steps import Steps, stage
 from ..engines.numbers import EngineNumbers, Placing
 from ..formats.base import Header, Values, reorient
 from ..formats.png import write_picture
 from ..geo.map_frame import MapFrame
 from ..sidecar import run_edges, sidecar_path, write_sidecar
-from ..steps import Steps, stage
 from .drafts import Drafts
 from .engine_ground import EngineGround
 from .layout import Layout, Tile

@@ -15,8 +15,8 @@ from ....core.seating.measure import measure
 from ....core.seating.props import Props
 from ....core.seating.settings import OPTIONS
 from ....core.seating.stacking import measure_all, seat_all
+from ....core.steps import Steps
 from ....core.surfaces.geometry import BOTTOM, TOP, Geometry
-from ....core.tables.steps import Steps
 from ...read.props.inner_rows import PartRows
 from ...read.props.prop_set import PropSet, Task, read_props
 

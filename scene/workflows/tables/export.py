@@ -7,13 +7,13 @@ import bpy
 
 from ....core import TerrainSnapError
 from ....core.seating.settings import Settings
+from ....core.steps import Progress, Steps, run_steps, stage
 from ....core.tables.export.engine_ground import EngineGround
 from ....core.tables.export.layout import Layout, lay_out
 from ....core.tables.export.maps import OWN_MAPS, paint_names
 from ....core.tables.export.pipeline import Export, TriedProps
 from ....core.tables.export.request import Request, make_request
 from ....core.tables.export.result import ExportReport
-from ....core.tables.steps import Progress, Steps, run_steps, stage
 from ...read.objects import Objects, as_objects, as_terrain
 from ...read.props.prop_set import Task
 from ...read.terrain.paint import require_paint

@@ -12,10 +12,10 @@ from ....core.numeric.matrices import apply
 from ....core.numeric.rows import rows_of
 from ....core.report import some_names
 from ....core.seating.stacking import measure_all
+from ....core.steps import Steps, stage
 from ....core.surfaces.geometry import Geometry
 from ....core.tables.engines.placements import Placements
 from ....core.tables.export.pipeline import TriedProps
-from ....core.tables.steps import Steps, stage
 from ...read.evaluation import evaluated, update
 from ...read.meshes import ObjectFields
 from ...read.props.assets import asset_name, particle_assets, told_apart, without_default_names
