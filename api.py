@@ -149,10 +149,18 @@ def unpin(objects: Objects) -> Report:
 
 
 def drape(
-    objects: Objects, terrain: Objects, *, offset: float = _shaping_options.DRAPE_OFFSET.default
+    objects: Objects,
+    terrain: Objects,
+    *,
+    offset: float = _shaping_options.DRAPE_OFFSET.default,
+    progress: Callable[[float], None] | None = None,
 ) -> Report:
-    """Make meshes and curves follow the ground. Each is draped, unchanged, missed or skipped."""
-    return _drape_objects(_as_objects(objects, "objects"), _as_terrain(terrain), offset)
+    """Make meshes and curves follow the ground. Each is draped, unchanged, missed or skipped.
+
+    One that could not be made to lie on it is floating or buried. `progress` is told the fraction
+    done, and cancels by raising. After an error or a cancel, every object is as it was.
+    """
+    return _drape_objects(_as_objects(objects, "objects"), _as_terrain(terrain), offset, progress)
 
 
 def grade(
@@ -167,14 +175,18 @@ def grade(
     width: float | None = _shaping_options.WIDTH.default,
     balance: bool = _shaping_options.BALANCE.default,
     max_gradient: float | None = _shaping_options.MAX_GRADIENT.default,
+    offset: float | None = _shaping_options.GRADE_OFFSET.default,
+    clear: bool = _shaping_options.CLEAR.default,
+    progress: Callable[[float], None] | None = None,
 ) -> GradeReport:
     """Make the ground follow buildings and roads. Each is graded, unchanged, missed or skipped.
 
-    Angles are in degrees. The terrain keeps what it was graded to before.
+    Angles are in degrees. The terrain keeps what it was graded to before. `progress` is told the
+    fraction done, and cancels by raising. After an error or a cancel, every object is as it was.
     """
     arguments = locals()
     options = {option.name: arguments[option.name] for option in _shaping_options.GRADE_OPTIONS}
-    return _grade_objects(_as_objects(objects, "objects"), _as_terrain(terrain), options)
+    return _grade_objects(_as_objects(objects, "objects"), _as_terrain(terrain), options, progress)
 
 
 def restore(objects: Objects) -> Report:

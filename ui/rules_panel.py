@@ -6,7 +6,7 @@ from bpy.types import Context, UILayout
 from ..core import TerrainSnapError
 from ..core.options import Option
 from ..core.seating.settings import RULE_OPTIONS
-from ..core.shaping.options import GRADE_OPTIONS, SHAPING
+from ..core.shaping.options import SHAPING, SHAPING_RULE_OPTIONS
 from ..operators.option_layout import MAIN_OPTIONS, folded, split_column
 from ..operators.rules import rule_holder
 from ..operators.session import session_of
@@ -57,7 +57,7 @@ def _draw_rule(layout: UILayout, context: Context, holder: Holder) -> None:
     # What the rule sets is never folded away.
     shown = [each for each in ALL_RULE_OPTIONS if each.name in MAIN_OPTIONS or each.name in fields]
     if getattr(holder, value_name(SHAPING)) == "GRADE":
-        shown = list(dict.fromkeys([*shown, SHAPING, *GRADE_OPTIONS]))
+        shown = list(dict.fromkeys([*shown, *SHAPING_RULE_OPTIONS]))
     _draw_fields(layout, holder, shown)
     if body := folded(layout, "rule", "More"):
         _draw_fields(body, holder, [each for each in (*RULE_OPTIONS, SHAPING) if each not in shown])

@@ -89,9 +89,26 @@ MAX_GRADIENT = Option(
     40,
     example=(8.0,),
 )
+GRADE_OFFSET = Option(
+    "offset",
+    "Offset",
+    "Height of the floor or the road above the graded ground",
+    "length",
+    None,
+    -FARTHEST,
+    FARTHEST,
+    example=(0.1,),
+)
+CLEAR = Option(
+    "clear",
+    "Clear Scatter",
+    "Take the terrain's scattered instances off the roads and pads",
+    "flag",
+    False,
+)
 
 DRAPE_OPTIONS = (DRAPE_OFFSET,)
-GRADE_OPTIONS = (KIND, MODE, MARGIN, BANK, REACH, WIDTH, BALANCE, MAX_GRADIENT)
+GRADE_OPTIONS = (KIND, MODE, MARGIN, BANK, REACH, WIDTH, BALANCE, MAX_GRADIENT, GRADE_OFFSET, CLEAR)
 
 
 class Grading(NamedTuple):
@@ -105,11 +122,13 @@ class Grading(NamedTuple):
     width: float | None = WIDTH.default
     balance: bool = BALANCE.default
     max_gradient: float | None = MAX_GRADIENT.default
+    offset: float | None = GRADE_OFFSET.default
+    clear: bool = CLEAR.default
 
     @classmethod
     def checked(cls, given: Mapping[str, object]) -> "Grading":
         return cls(**checked_values(GRADE_OPTIONS, given))
 
 
-# A rule's `offset` serves both seating and draping.
-SHAPING_RULE_OPTIONS = (SHAPING, *GRADE_OPTIONS)
+# A rule's `offset` serves seating, draping and grading alike.
+SHAPING_RULE_OPTIONS = (SHAPING, *(each for each in GRADE_OPTIONS if each is not GRADE_OFFSET))

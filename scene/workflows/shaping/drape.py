@@ -15,6 +15,7 @@ from ....core.shaping.sheets import Sheet
 from ....core.shaping.sole import Sole, find_sole, wire_sole
 from ....core.shaping.tolerances import FLAT, HEADROOM
 from ....core.surfaces.geometry import Geometry
+from ....core.tables.steps import Progress
 from ...read.evaluation import evaluated, update
 from ...read.props.hierarchy import Hierarchy, is_grouping_empty
 from ...read.terrain.surface import read_terrain
@@ -43,11 +44,17 @@ class _Outcome(NamedTuple):
 
 
 def drape_objects(
-    objects: list[bpy.types.Object], terrain: list[bpy.types.Object], offset: float
+    objects: list[bpy.types.Object],
+    terrain: list[bpy.types.Object],
+    offset: float,
+    progress: Progress | None = None,
 ) -> Report:
     offsets = dict.fromkeys(not_ignored(objects), DRAPE_OFFSET.checked(offset))
     with ModifierEdits() as edits:
-        return drape_each(offsets, terrain, edits)
+        report = drape_each(offsets, terrain, edits)
+        if progress:
+            progress(1.0)
+    return report
 
 
 def drape_groups(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, list[bpy.types.Object]]:

@@ -13,6 +13,7 @@ from ....core.shaping.clearance import clearance
 from ....core.shaping.grade.report import GradeReport
 from ....core.shaping.grade.solver import Graded, balancing_rises, grade
 from ....core.shaping.options import Grading
+from ....core.tables.steps import Progress
 from ...read.evaluation import evaluated, update
 from ...read.props.grouping import buildings_in
 from ...read.props.hierarchy import Hierarchy, terrain_and_its_parents
@@ -31,7 +32,10 @@ from .grade_warnings import fit_warnings, guessed_pad_warnings, render_warnings,
 
 
 def grade_objects(
-    objects: list[bpy.types.Object], terrain: list[bpy.types.Object], options: Mapping[str, object]
+    objects: list[bpy.types.Object],
+    terrain: list[bpy.types.Object],
+    options: Mapping[str, object],
+    progress: Progress | None = None,
 ) -> GradeReport:
     grading = Grading.checked(options)
     hierarchy = Hierarchy()
@@ -41,6 +45,8 @@ def grade_objects(
     with ExitStack() as undo, ModifierEdits() as edits:
         report = grade_each(dict.fromkeys(buildings, grading), terrain, edits, undo)
         report.warnings.extend(scatter_warnings(terrain))
+        if progress:
+            progress(1.0)
         undo.pop_all()
     return report
 
