@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from . import d3dx
 from .errors import TerrainSnapError
 from .surfaces.grid import Grid
-from .surfaces.mesh import TriangleMesh
-from .surfaces.surface import Hits, Surface
+from .surfaces.surface import Hits, Surface, TriangleMesh
 
 if TYPE_CHECKING:
     from .tables.read.reading import read_table

@@ -18,11 +18,19 @@ from ..numeric.ragged import group_argmax
 from ..numeric.rows import put_rows, rows_of
 from ..tolerances import BULK_SHARE, LEDGE_SHARE, STEP_SHARE, TOUCHING
 from .contact.gaps import daylight_of, ground_slopes, lifts_of
-from .floor.soundings import CENTRE, GAUGE, Anchors, Lines, Soundings, middle, square_pattern
+from .floor.ends import END_COUNT, with_ends
+from .floor.samples import (
+    CENTRE,
+    GAUGE,
+    Anchors,
+    FloorSamples,
+    LineFloors,
+    quantile_column,
+    square_pattern,
+)
 from .poses import UP, facing, nearest_ends
 from .props import Props, Site
 from .settings import ORIGIN
-from .shape.ends import END_COUNT, with_ends
 from .shape.footings import Footings
 from .shape.shapes import Shapes
 
@@ -35,7 +43,7 @@ _LENIENCY = 0.4  # of the share that the solver wants under a prop
 _CLEARLY_MOST = 0.6  # of the bulk: with this much of it under a floor, a prop is buried
 _STEEP_POSE = 0.01  # an end that faces up by less was never on top
 
-Question = Callable[[Site, Footings, Lines], Ints]
+Question = Callable[[Site, Footings, LineFloors], Ints]
 
 
 class Measures(NamedTuple):
@@ -116,29 +124,29 @@ def _anchors(question: Question, site: Site, footings: Footings) -> Anchors:
     """Sounds the ground, and lets the `question` name a line for each prop."""
     by_origin = (footings.contact == ORIGIN).all()
     pattern = CENTRE if by_origin else with_ends(site, footings, _LINES)
-    soundings = Soundings(site, footings, pattern, _CLEARLY_MOST)
-    floor = soundings.by_line(_nearest_on_each_line(site, footings, soundings))
+    samples = FloorSamples(site, footings, pattern, _CLEARLY_MOST)
+    floor = samples.by_line(_nearest_on_each_line(site, footings, samples))
     if by_origin:
-        return soundings.anchors(floor[:, 0], soundings.wall_gradients(floor))
-    wall_gradient = soundings.wall_gradients(floor[:, _ON_GAUGE])
-    is_gentle = soundings.steepness(floor) <= wall_gradient[:, None]
+        return samples.anchors(floor[:, 0], samples.wall_gradients(floor))
+    wall_gradient = samples.wall_gradients(floor[:, _ON_GAUGE])
+    is_gentle = samples.steepness(floor) <= wall_gradient[:, None]
     floor[~is_gentle & is_gentle.any(1, keepdims=True)] = -1
-    lines = soundings.lines(floor)
+    lines = samples.lines(floor)
     line = _past_neighbours(site, footings, lines, question(site, footings, lines))
-    return soundings.anchors(floor[np.arange(len(line)), line], wall_gradient)
+    return samples.anchors(floor[np.arange(len(line)), line], wall_gradient)
 
 
-def _nearest_on_each_line(site: Site, footings: Footings, soundings: Soundings) -> Ints:
+def _nearest_on_each_line(site: Site, footings: Footings, samples: FloorSamples) -> Ints:
     """The floor nearest to the base. A ceiling or a far storey is the last resort."""
-    floors = soundings.floors
-    rise = soundings.rise
+    floors = samples.floors
+    rise = samples.rise
     is_overhead = rise > np.where(
-        floors.faces_up, footings.reach[soundings.prop], TOUCHING * site.metre
+        floors.faces_up, footings.reach[samples.prop], TOUCHING * site.metre
     )
-    distance = soundings.remoteness
-    distance[is_overhead] = distance.max(initial=0) + soundings.height[is_overhead]
+    distance = samples.remoteness
+    distance[is_overhead] = distance.max(initial=0) + samples.height[is_overhead]
     # Between a top and its own underside, the base is in the thick of that floor.
-    is_within = (floors.bottom < soundings.base) & (soundings.base < floors.z)
+    is_within = (floors.bottom < samples.base) & (samples.base < floors.z)
     has_floor_within = (np.diff(floors.point, append=-1) == 0) & (
         np.roll(floors.z, -1) >= floors.bottom
     )
@@ -146,7 +154,7 @@ def _nearest_on_each_line(site: Site, footings: Footings, soundings: Soundings) 
     return group_argmax(floors.point, -distance)
 
 
-def _past_neighbours(site: Site, footings: Footings, lines: Lines, line: Ints) -> Ints:
+def _past_neighbours(site: Site, footings: Footings, lines: LineFloors, line: Ints) -> Ints:
     """A prop that clips one side does not bury another that has a ledge right under it."""
     touching = TOUCHING * site.metre
     clips = (~lines.is_broad & (lines.height > touching))[np.arange(len(line)), line]
@@ -156,13 +164,13 @@ def _past_neighbours(site: Site, footings: Footings, lines: Lines, line: Ints) -
     return np.where(clips & holds.any(1), holds.argmax(1), line)
 
 
-def _floor_under_bulk(site: Site, footings: Footings, lines: Lines) -> Ints:
+def _floor_under_bulk(site: Site, footings: Footings, lines: LineFloors) -> Ints:
     """The line of a floor that clearly most of the bulk has as high or higher."""
     has_bulk = ~np.isnan(lines.height[:, _IN_BULK]).all(1, keepdims=True)
-    return middle(np.where(_IN_BULK | ~has_bulk, lines.height, np.nan), 1 - _CLEARLY_MOST)
+    return quantile_column(np.where(_IN_BULK | ~has_bulk, lines.height, np.nan), 1 - _CLEARLY_MOST)
 
 
-def _ledges(site: Site, footings: Footings, lines: Lines) -> Floats:
+def _ledges(site: Site, footings: Footings, lines: LineFloors) -> Floats:
     """The heights of the lines whose floor is wide enough to hold the prop; NaN on the others."""
     count = len(lines.height)
     bulk = lines.height[np.arange(count), _floor_under_bulk(site, footings, lines)]
@@ -176,12 +184,12 @@ def _ledges(site: Site, footings: Footings, lines: Lines) -> Floats:
     return np.where(is_wide, height, np.nan)
 
 
-def _highest_ledge(site: Site, footings: Footings, lines: Lines) -> Ints:
+def _highest_ledge(site: Site, footings: Footings, lines: LineFloors) -> Ints:
     ledges = _ledges(site, footings, lines)
     highest = np.nan_to_num(ledges, nan=-np.inf).argmax(1)
     return np.where(np.isnan(ledges).all(1), _floor_under_bulk(site, footings, lines), highest)
 
 
-def _floor_at_base(site: Site, footings: Footings, lines: Lines) -> Ints:
+def _floor_at_base(site: Site, footings: Footings, lines: LineFloors) -> Ints:
     """Of several ledges, as on stairs, the one that is most nearly level with the base."""
     return np.nan_to_num(abs(_ledges(site, footings, lines)), nan=np.inf).argmin(1)

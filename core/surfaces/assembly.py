@@ -12,9 +12,8 @@ from .geometry import Geometry
 from .grid import GridSurface
 from .grid_geometry import GridGeometry
 from .lattice import leg_direction, recognise
-from .mesh import MeshSurface
 from .mesh_geometry import MeshGeometry
-from .surface import Surface
+from .surface import MeshSurface, Surface
 from .triangles import SourceObjects
 
 _IDENTITY = np.eye(4)

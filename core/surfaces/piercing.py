@@ -35,7 +35,7 @@ def cross(a: Floats, b: Floats) -> Floats:
     )
 
 
-def gradients(corners: Floats) -> Floats:
+def plane_slopes(corners: Floats) -> Floats:
     """(dz/dx, dz/dy) of triangles [coordinate, corner, n], as (2, n)."""
     (ax, bx), (ay, by), (az, bz) = corners[:, 1:] - corners[:, :1]
     return np.array([az * by - bz * ay, bz * ax - az * bx]) / (ax * by - ay * bx)

@@ -10,9 +10,8 @@ from ..numeric.chunks import CHUNK, even_slices, in_parallel, thread_count, weig
 from ..numeric.ragged import expand, stable_order
 from .canvas import Canvas, Spans, draw_points
 from .index.axis import Axis, ceiling_within
-from .piercing import GRAZE_HANDICAP, gradients
-from .scanlines import south_to_north
-from .triangles import Triangles
+from .piercing import GRAZE_HANDICAP, plane_slopes
+from .triangles import Triangles, south_to_north
 
 _BAND_SAMPLES = 1 << 21
 _TILE_BITS = 4  # triangles are drawn tile by tile, each of 2**_TILE_BITS samples a side
@@ -110,7 +109,7 @@ class _Band:
         self._doubt_corner_rows(
             triangles.take(on_row), at_corner.take(on_row, 1), past_corner.take(on_row, 1)
         )
-        slopes = gradients(corners)
+        slopes = plane_slopes(corners)
         is_gentle = np.maximum(abs(slopes[0]), abs(slopes[1])) < _STEEPEST_PLANE
         counts = np.maximum(at_corner[1:] - past_corner[:2], 0)
         parts = self._trapezoids(corners, past_corner[:2], counts, is_gentle)

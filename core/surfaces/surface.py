@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import TerrainSnapError
-from ..numeric.arrays import Flags, Floats, Ints, as_floats, as_points, broadcast_pair
+from ..numeric.arrays import Flags, Floats, Ints, as_floats, as_mesh, as_points, broadcast_pair
 from ..numeric.chunks import CHUNK, even_slices, in_parallel, thread_count
 from .geometry import Geometry
+from .mesh_geometry import MeshGeometry
 from .piercing import cross
 from .rays import nearest_hits
 
@@ -185,3 +186,26 @@ def _misses(count: int) -> Hits:
 
 def _reshaped(hits: Hits, shape: tuple[int, ...]) -> Hits:
     return Hits(*(values.reshape(shape + values.shape[1:]) for values in vars(hits).values()))
+
+
+class TriangleMesh(Surface):
+    """Any triangles, with overhangs and stacked layers: vertices (n, 3) and indices (m, 3).
+
+    The index for heights and the one for rays are each built once, on first use.
+    """
+
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
+        points, indices = as_mesh(vertices, triangles)
+        if not np.isfinite(points).all():
+            vertex = np.flatnonzero(~np.isfinite(points).all(1))[0]
+            raise TerrainSnapError(
+                f"Expected finite vertices, got {points[vertex].tolist()} for vertex {vertex}."
+            )
+        super().__init__(MeshGeometry(points.copy(), indices.copy()))
+
+
+class MeshSurface(TriangleMesh):
+    """The public face of a mesh that the package has made, and so need not check."""
+
+    def __init__(self, geometry: MeshGeometry) -> None:
+        Surface.__init__(self, geometry)

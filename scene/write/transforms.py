@@ -12,7 +12,7 @@ from mathutils import Euler, Matrix, Quaternion
 from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.matrices import apply, inverses
 from ..read.meshes import ObjectFields
-from ..read.props.object_rows import active_constraints
+from ..read.props.rows import active_constraints
 from .keyframes import Channel, ShiftedCurve, keyed_curves, why_animated
 
 # These set the location outright. Whether any other constraint interferes shows after the move.

@@ -11,10 +11,8 @@ from ...core.numeric.matrices import apply, inverses
 from ...core.numeric.rows import joined_rows, rows_of
 from ...core.seating.props import Props
 from ..read.meshes import ObjectFields
-from ..read.props.inner_rows import InstanceRows, PartRows
-from ..read.props.object_rows import ObjectRows, parent_frames
 from ..read.props.prop_set import PropSet
-from ..read.props.rows import Rows
+from ..read.props.rows import InstanceRows, ObjectRows, PartRows, Rows, parent_frames
 from .modifier.nodes import SURFACE
 from .modifier.stack import ModifierEdits, helper_of, why_no_modifier
 from .transforms import Mover

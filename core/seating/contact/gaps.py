@@ -9,7 +9,7 @@ import numpy as np
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.chunks import in_parallel, weighted_slices
 from ...numeric.rows import put_rows, rows_of
-from ..floor.soundings import Chooser, square_pattern
+from ..floor.samples import Chooser, square_pattern
 from ..props import Props, Site
 from ..settings import ORIGIN, REST, SINK
 from ..shape.footings import Footings, footings_of, rectangles

@@ -9,10 +9,10 @@ from ...numeric.chunks import CHUNK, weighted_slices
 from ...numeric.ragged import expand, group_argmax
 from ...numeric.rows import rows_of
 from ...surfaces.geometry import Geometry
-from ...surfaces.piercing import GRAZE_HANDICAP, gradients
+from ...surfaces.piercing import GRAZE_HANDICAP, plane_slopes
 from ...tolerances import WALL_GRADIENT
+from ..floor.samples import Chooser
 from ..floor.sheets import find_keys, ground_around, keys_of
-from ..floor.soundings import Chooser
 from ..props import Site
 from ..shape.footings import Footings
 
@@ -48,7 +48,7 @@ class Ground:
         self._site = site
         self.prop, triangle = geometry.box_pairs(*box)
         self.corners = geometry.corners(triangle)
-        self.slopes = gradients(self.corners)
+        self.slopes = plane_slopes(self.corners)
         self.unbroken: Flags = geometry.one_sheet_in(*box, self.prop, triangle)
         self.plain: Flags = self.unbroken | (not geometry.layered)
         self.plain[self.prop[(self.slopes**2).sum(0) > WALL_GRADIENT**2]] = False

@@ -17,9 +17,9 @@ from ...tolerances import (
 )
 from ..props import Site
 from ..settings import ORIGIN, SINK
-from ..shape.ends import END_COUNT, with_ends
 from ..shape.footings import Footings
-from .soundings import CENTRE, Anchors, Lines, Soundings, middle, square_pattern
+from .ends import END_COUNT, with_ends
+from .samples import CENTRE, Anchors, FloorSamples, LineFloors, quantile_column, square_pattern
 
 _BULK = square_pattern(5, BULK_SHARE)
 _IN_BULK = np.arange(len(_BULK) + END_COUNT) < len(_BULK)
@@ -29,45 +29,43 @@ _GAUGE_LINES = [0, 2, 4, 10, 12, 14, 20, 22, 24]  # those of `_BULK` that are al
 def choose_floors(site: Site, footings: Footings) -> Anchors:
     by_origin = (footings.contact == ORIGIN).all()
     pattern = CENTRE if by_origin else with_ends(site, footings, _BULK)
-    soundings = Soundings(site, footings, pattern, BROAD_SHARE)
-    floor = soundings.by_line(_pick_on_each_line(site, footings, soundings))
+    samples = FloorSamples(site, footings, pattern, BROAD_SHARE)
+    floor = samples.by_line(_pick_on_each_line(site, footings, samples))
     if by_origin:
-        return soundings.anchors(floor[:, 0], soundings.wall_gradients(floor))
-    wall_gradient = soundings.wall_gradients(floor[:, _GAUGE_LINES])
-    is_wall = soundings.steepness(floor) > wall_gradient[:, None]
+        return samples.anchors(floor[:, 0], samples.wall_gradients(floor))
+    wall_gradient = samples.wall_gradients(floor[:, _GAUGE_LINES])
+    is_wall = samples.steepness(floor) > wall_gradient[:, None]
     floor[is_wall & ((floor >= 0) & ~is_wall).any(1, keepdims=True)] = -1
-    line = _vote(site, footings, soundings.lines(floor))
-    return soundings.anchors(_on_line(floor, line), wall_gradient)
+    line = _vote(site, footings, samples.lines(floor))
+    return samples.anchors(_on_line(floor, line), wall_gradient)
 
 
-def _pick_on_each_line(site: Site, footings: Footings, soundings: Soundings) -> Ints:
+def _pick_on_each_line(site: Site, footings: Footings, samples: FloorSamples) -> Ints:
     """The first floor at or under the footing, unless the prop is sunk in the one over that."""
-    floors = soundings.floors
-    rise = soundings.rise
+    floors = samples.floors
+    rise = samples.rise
     is_above = rise > TOUCHING * site.metre
     is_last = np.diff(floors.point, append=-1) != 0
     next_is_above = np.roll(is_above, -1) & ~is_last
     next_rise = np.roll(rise, -1)
-    is_inside = (floors.bottom < soundings.base) & (floors.bottom > np.roll(floors.z, -1))
+    is_inside = (floors.bottom < samples.base) & (floors.bottom > np.roll(floors.z, -1))
     is_nearer = (
-        floors.faces_up
-        & (rise <= footings.reach[soundings.prop])
-        & (soundings.remoteness < -next_rise)
+        floors.faces_up & (rise <= footings.reach[samples.prop]) & (samples.remoteness < -next_rise)
     )
     is_sunk_in = ~next_is_above & (is_last | is_inside | is_nearer)
     open_to_it = np.flatnonzero(~is_above | is_sunk_in)
     return open_to_it[group_argmax(floors.point[open_to_it], -open_to_it.astype(float))]
 
 
-def _vote(site: Site, footings: Footings, lines: Lines) -> Ints:
+def _vote(site: Site, footings: Footings, lines: LineFloors) -> Ints:
     """(props,): the line whose floor is the highest that can carry the prop."""
     height = lines.height
     has_bulk = ~np.isnan(height[:, _IN_BULK]).all(1, keepdims=True)
     # The floor under most of it always can, even if the prop is buried deep below that.
     under_bulk = np.where(_IN_BULK | ~has_bulk, height, np.nan)
-    bulk_line = middle(under_bulk)
+    bulk_line = quantile_column(under_bulk)
     in_wall = _on_line(lines.on_terrain & (height > footings.reach[:, None]), bulk_line)
-    bulk_line[in_wall] = middle(under_bulk[in_wall], 1 - WALLED_IN_SHARE)
+    bulk_line[in_wall] = quantile_column(under_bulk[in_wall], 1 - WALLED_IN_SHARE)
     bulk_height = _on_line(height, bulk_line)
     carries = _carrying_lines(site, footings, lines, bulk_height[:, None])
 
@@ -83,7 +81,9 @@ def _vote(site: Site, footings: Footings, lines: Lines) -> Ints:
     return np.where(is_crowded & holds.any(1), holds.argmax(1), line)
 
 
-def _carrying_lines(site: Site, footings: Footings, lines: Lines, bulk_height: Floats) -> Flags:
+def _carrying_lines(
+    site: Site, footings: Footings, lines: LineFloors, bulk_height: Floats
+) -> Flags:
     """(props, lines): the other floors that can, beside that at `bulk_height` (props, 1)."""
     height = lines.height
     reach = footings.reach[:, None]

@@ -7,7 +7,7 @@ import numpy as np
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.rows import rows_of
 from ...surfaces.geometry import Geometry
-from ...surfaces.piercing import GRAZE_HANDICAP, gradients
+from ...surfaces.piercing import GRAZE_HANDICAP, plane_slopes
 from ...tolerances import SEAM_HEIGHT, SUPPORT_GRADIENT, TOUCHING
 from ..props import TERRAIN_RANK, Site
 
@@ -45,7 +45,7 @@ def floors_at(
     point, triangle, z, _ = found.take(order)
     faces_up = faces_up[order]
     source = source[order]
-    slope = gradients(geometry.corners(triangle)).T
+    slope = plane_slopes(geometry.corners(triangle)).T
     is_terrain = site.rank_of(triangle) == TERRAIN_RANK
     # The top of a prop looks down if its normals are flipped, as an applied mirror leaves them.
     is_top = np.ones(len(z), bool)

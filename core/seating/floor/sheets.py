@@ -12,13 +12,13 @@ from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.islands import islands
 from ...numeric.ragged import group_argmax, joined_pairs, run_starts
 from ...numeric.rows import rows_of
-from ...surfaces.piercing import gradients
+from ...surfaces.piercing import plane_slopes
 from ...surfaces.topology import welded
 from ...tolerances import SAME_GRADIENT, SEAM_HEIGHT, SEAM_WIDTH, SUPPORT_GRADIENT, TWIG_WIDTH
 from ..props import TERRAIN_RANK, Site
 from ..shape.footings import Footings
 from .nearest import nearest_points
-from .soundings import Anchors
+from .samples import Anchors
 
 _CIRCLE = 2**0.5  # the radius around a box, in its own half sides
 
@@ -103,7 +103,7 @@ def _survey(site: Site, footings: Footings, middle: Floats, half: Floats) -> _Ne
     corners = site.geometry.corners(triangle)
     nearest = nearest_points(corners, middle[:, prop], half[:, prop])
     distance = np.hypot(*(nearest[:2] - middle[:, prop]) / half[:, prop])
-    near = _Near(prop, triangle, corners.T, gradients(corners).T, nearest.T, distance)
+    near = _Near(prop, triangle, corners.T, plane_slopes(corners).T, nearest.T, distance)
     return rows_of(near, distance <= _CIRCLE * (1 + 1e-6))
 
 

@@ -12,7 +12,7 @@ from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.chunks import CHUNK, even_slices, in_parallel
 from ...numeric.ragged import expand
 from ..geometry import Geometry
-from ..piercing import gradients, reciprocal, slab_interval
+from ..piercing import plane_slopes, reciprocal, slab_interval
 from ..triangles import Triangles
 
 _FEWEST_POINTS = 100_000
@@ -57,7 +57,7 @@ class PlainCells:
         corners = mesh.corners(found.triangle)
         # For each run: its triangle's first corner and slopes. Run 0 is all the other cells.
         self._planes = np.full((5, len(x) + 1), np.nan)
-        self._planes[:, found.point + 1] = np.concatenate([corners[:, 0], gradients(corners)])
+        self._planes[:, found.point + 1] = np.concatenate([corners[:, 0], plane_slopes(corners)])
         self._runs = np.cumsum(is_start, dtype=np.int32) * is_clear
 
     def _near_edges(self, triangles: Triangles) -> Flags:

@@ -10,25 +10,38 @@ import numpy as np
 from bpy.types import Object
 
 from ....core import TerrainSnapError
-from ....core.numeric.arrays import Flags, Ints
+from ....core.numeric.arrays import Flags, Floats, Ints
 from ....core.numeric.rows import joined_rows, rows_of
+from ....core.seating.overlaps import world_boxes
 from ....core.seating.props import SCENERY_RANK, SUPPORT_RANK, Props, Site
-from ....core.seating.settings import ORIGIN, Settings
+from ....core.seating.settings import DEFAULTS, ORIGIN, Settings, as_rules
 from ....core.seating.shape.shapes import Shapes
 from ....core.surfaces.geometry import Geometry
 from ...settings.panel import metres_per_unit
 from ...settings.rules import Rulebook
-from ..evaluation import evaluated, update
+from ..evaluation import evaluated, shown_meshes, update
+from ..meshes import ObjectFields
 from ..objects import Objects, as_list, as_objects, as_terrain
-from ..terrain.scatter import has_nodes, has_particles
+from ..terrain.scatter import has_nodes, has_particles, scatter_choice, scatter_count
 from ..terrain.surface import Terrain, read_ground, read_terrain
-from .grouping import Adjust, Grouper
+from .grouping import Adjust, Grouper, Groups
 from .hierarchy import Hierarchy, terrain_and_its_parents
 from .instances import read_instance_matrices
-from .object_rows import ObjectRows
-from .row_reader import RowReader
-from .rows import Rows, random_headings, unusable_transforms
-from .shapes import NO_SHAPE
+from .rows import (
+    ObjectRows,
+    Rows,
+    as_props,
+    needs_shape,
+    random_headings,
+    read_instance_rows,
+    read_object_rows,
+    read_part_rows,
+    read_particle_rows,
+    shape_numbers,
+    unusable_transforms,
+)
+from .shapes import NO_SHAPE, ShapeLibrary
+from .surroundings import things_near, visible_things
 
 MOST_PROPS = 1_000_000
 
@@ -122,7 +135,7 @@ def read_props(task: Task) -> Iterator[PropSet]:
     terrain = None if task.terrain is None else read_terrain(task.terrain, set(groups.containers))
     metre = 1 / metres_per_unit(bpy.context.scene)
     with ExitStack() as hide_again:
-        reader = RowReader(hierarchy, rulebook, metre, unmovable)
+        reader = _RowReader(hierarchy, rulebook, metre, unmovable)
         sources = reader.read_sources(
             groups, hide_again, needs_every_shape=task.every_shape or terrain is None
         )
@@ -194,3 +207,106 @@ def _joined(sources: list[Rows], settings: Settings) -> tuple[Props, dict[int, s
     props.rule["stack"][rows] = False
     props.rule["contact"][props.shape < 0] = ORIGIN
     return props, skipped
+
+
+class _RowReader:
+    def __init__(
+        self, hierarchy: Hierarchy, rulebook: Rulebook, metre: float, unmovable: dict[Object, str]
+    ) -> None:
+        self.library = ShapeLibrary()
+        self._hierarchy = hierarchy
+        self._rulebook = rulebook
+        self._metre = metre
+        self._unmovable = unmovable
+
+    def family(self, root: Object) -> list[Object]:
+        members = self._hierarchy.family(root)
+        if len(members) == 1:
+            return members
+        return [obj for obj in members if not self._rulebook.ignores(obj)]
+
+    def moving(self, groups: Groups) -> set[Object]:
+        """All the objects that the props are made of, or take along."""
+        roots = [obj for row, obj in enumerate(groups.roots) if row not in groups.skipped]
+        roots += [obj for others in groups.companions.values() for obj in others]
+        carried = (obj for root in roots for obj in self._hierarchy.descendants(root))
+        return {*roots, *carried, *groups.containers}
+
+    def read_sources(
+        self, groups: Groups, hide_again: ExitStack, needs_every_shape: bool
+    ) -> list[Rows]:
+        hide_again.enter_context(evaluated(list(groups.containers)))
+        inner: list[Rows] = []
+        for obj, settings in groups.containers.items():
+            found = self._inside(obj, settings)
+            inner += found
+            if not found:  # then it is one prop after all
+                self._add_whole(groups, obj, settings)
+        rules = as_rules(groups.settings)
+        any_stack = any(each.stack for each in groups.containers.values())
+        any_stack |= bool(rules["stack"].any())
+        families = [
+            self.family(root) if needed and row not in groups.skipped else []
+            for row, (root, needed) in enumerate(
+                zip(groups.roots, needs_shape(rules, any_stack or needs_every_shape), strict=True)
+            )
+        ]
+        for row, others in groups.companions.items():
+            families[row] = [
+                obj for root in (groups.roots[row], *others) for obj in self.family(root)
+            ]
+        members = [obj for family in families if len(family) > 1 for obj in family]
+        hide_again.enter_context(
+            evaluated(list({*groups.roots, *members}) if members else groups.roots)
+        )
+        objects = read_object_rows(groups.roots, families, groups.companions, rules, self.library)
+        objects.skipped |= groups.skipped
+        return [objects, *inner]
+
+    def _add_whole(self, groups: Groups, obj: Object, settings: Settings) -> None:
+        if obj in self._unmovable:
+            groups.skipped[len(groups.roots)] = self._unmovable[obj]
+        groups.roots.append(obj)
+        groups.settings.append(settings)
+
+    def _inside(self, obj: Object, settings: Settings) -> list[Rows]:
+        rules = as_rules([settings])
+        found: list[Rows | None] = []
+        if settings.grouping == "islands":
+            found.append(read_part_rows(obj, rules, self.library, self._metre))
+        if settings.grouping == "instances" and has_nodes(obj):
+            found.append(read_instance_rows(obj, rules, self.library))
+        if settings.grouping == "instances" and has_particles(obj):
+            found.append(read_particle_rows(obj, rules, self.library))
+        return [each for each in found if each and each.names]
+
+    def around(self, props: Props, leave_out: set[Object], roaming: bool) -> list[Object]:
+        """The visible things that are, or may come to be, over or under the props."""
+        things = visible_things(leave_out, self._rulebook)
+        if roaming:
+            return things
+        low, high = world_boxes(Shapes(self.library.shapes), props)
+        finite = np.isfinite(high - low).all(1)
+        return things_near(things, low[finite], high[finite], with_contents=False)
+
+    def read_carriers(self, objects: list[Object], rank: int, hide_again: ExitStack) -> Props:
+        """A row for each mesh that the objects show. The grass on them carries nothing."""
+        objects = list(dict.fromkeys(objects))
+        hide_again.enter_context(evaluated(objects))
+        bare = {
+            obj
+            for obj in objects
+            if scatter_choice(obj, self._rulebook) != "ground" and scatter_count(obj)
+        }
+        shown = shown_meshes(objects, self.library.reader, bare)
+        placed = [
+            (each.mesh, own if each.matrix is None else each.matrix)
+            for own, meshes in zip(ObjectFields(objects).world_matrices(), shown, strict=True)
+            for each in meshes
+            if len(each.mesh.face_starts) and not (each.is_particle or each.is_helper)
+        ]
+        matrices: Floats = np.array([matrix for _, matrix in placed]).reshape(-1, 4, 4)
+        shapes, _ = shape_numbers([self.library.single(mesh) for mesh, _ in placed])
+        carriers = as_props(matrices, shapes, as_rules([DEFAULTS]))
+        carriers.rank[:] = rank
+        return rows_of(carriers, np.flatnonzero(np.isfinite(matrices).all((1, 2))))

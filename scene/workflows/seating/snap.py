@@ -11,8 +11,8 @@ from ....core.seating.stacking import measure_all
 from ....core.tolerances import OTHER_FLOOR
 from ...read.evaluation import update
 from ...read.meshes import ObjectFields
-from ...read.props.object_rows import reread_places
 from ...read.props.prop_set import PropSet, Task, read_props
+from ...read.props.rows import reread_places
 from ...write.modifier.stack import ModifierEdits
 from ...write.transforms import why_held
 from ...write.writers import PropWriter

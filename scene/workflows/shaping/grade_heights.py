@@ -13,7 +13,7 @@ from ....core.shaping.sole import Sole
 from ....core.surfaces.geometry import Geometry
 from ...read.evaluation import update
 from ...read.meshes import ObjectFields
-from ...read.props.object_rows import parent_frames
+from ...read.props.rows import parent_frames
 from ...read.things import Thing, read_thing
 from ...write.modifier.shapes import raise_instances, raise_points
 from ...write.modifier.stack import ModifierEdits, bypassed, why_no_modifier

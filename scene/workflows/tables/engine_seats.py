@@ -17,8 +17,8 @@ from ....core.seating.settings import OPTIONS
 from ....core.seating.stacking import measure_all, seat_all
 from ....core.steps import Steps
 from ....core.surfaces.geometry import BOTTOM, TOP, Geometry
-from ...read.props.inner_rows import PartRows
 from ...read.props.prop_set import PropSet, Task, read_props
+from ...read.props.rows import PartRows
 
 _MOST_BURIED_TRIED = 64  # they are only named in a warning
 

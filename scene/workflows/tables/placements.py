@@ -20,10 +20,9 @@ from ...read.evaluation import evaluated, update
 from ...read.meshes import ObjectFields
 from ...read.props.assets import asset_name, particle_assets, told_apart, without_default_names
 from ...read.props.hierarchy import terrain_and_its_parents
-from ...read.props.inner_rows import InstanceRows, ParticleRows, PartRows
 from ...read.props.instance_assets import ShownAssets, read_instance_assets
 from ...read.props.prop_set import PropSet, Task
-from ...read.props.rows import Rows
+from ...read.props.rows import InstanceRows, ParticleRows, PartRows, Rows
 from ...read.props.surroundings import without_sky
 from ...read.terrain.scatter import has_particles, scatter_choice, scatter_count
 from ...settings.rules import Rulebook

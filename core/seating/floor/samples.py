@@ -43,7 +43,7 @@ class Anchors(NamedTuple):
     wall_gradient: Floats  # (n,): ground that is steeper is a wall to this prop
 
 
-class Lines(NamedTuple):
+class LineFloors(NamedTuple):
     """Of one floor on each line. All are (props, lines)."""
 
     height: Floats  # above the footing; NaN where the line has none
@@ -54,7 +54,7 @@ class Lines(NamedTuple):
 Chooser = Callable[[Site, Footings], Anchors]
 
 
-class Soundings:
+class FloorSamples:
     """Line k of prop i is the point i * lines + k of `floors`.
 
     `height` (floors,) is how far each floor is above the footing, on its line. `rise` is how far
@@ -139,10 +139,10 @@ class Soundings:
         table[self.floors.point[chosen]] = chosen
         return table.reshape(self._shape)
 
-    def lines(self, floor: Ints) -> Lines:
+    def lines(self, floor: Ints) -> LineFloors:
         """For a table that `by_line` gave."""
         on_terrain = np.append(self.floors.is_terrain, False)[floor]
-        return Lines(
+        return LineFloors(
             _pick(self.height, floor), on_terrain, np.append(self.floors.is_broad, True)[floor]
         )
 
@@ -151,7 +151,9 @@ class Soundings:
 
     def wall_gradients(self, floor: Ints) -> Floats:
         """(props,), from the floors (props, lines) on the lines of `GAUGE`, or those that exist."""
-        typical = np.take_along_axis(floor, middle(self.steepness(floor))[:, None], 1)[:, 0]
+        typical = np.take_along_axis(floor, quantile_column(self.steepness(floor))[:, None], 1)[
+            :, 0
+        ]
         return WALL_GRADIENT + WALL_OVER_FLOOR * np.nan_to_num(self.steepness(typical))
 
     def anchors(self, floor: Ints, wall_gradient: Floats) -> Anchors:
@@ -211,7 +213,7 @@ def _pick(values: Floats, floor: Ints) -> Floats:
     return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[floor]
 
 
-def middle(values: Floats, share: float = 0.5) -> Ints:
+def quantile_column(values: Floats, share: float = 0.5) -> Ints:
     """For each row (n, k), the column whose value has `share` of the others below it.
 
     NaN does not count, and an even split goes to the lower value.

@@ -4,11 +4,11 @@ import numpy as np
 
 from ...numeric.arrays import Floats
 from ...numeric.ragged import group_argmax
-from ...surfaces.piercing import gradients
+from ...surfaces.piercing import plane_slopes
 from ...tolerances import BULK_SHARE, END_SHARE, SUPPORT_GRADIENT
-from ..floor.nearest import nearest_points
 from ..props import Site
-from .footings import Footings
+from ..shape.footings import Footings
+from .nearest import nearest_points
 
 # Places run from -1 to 1 across a footing. Ends come in opposite pairs.
 _SIDES = END_SHARE * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
@@ -34,7 +34,7 @@ def _posts(site: Site, footings: Footings) -> Floats:
     prop, triangle = site.geometry.box_pairs(centre - half, centre + half)
     corners = site.geometry.corners(triangle)
     is_top = site.geometry.sides(triangle)[1] & (site.rank_of(triangle) < footings.rank[prop])
-    is_top &= np.hypot(*gradients(corners)) <= SUPPORT_GRADIENT
+    is_top &= np.hypot(*plane_slopes(corners)) <= SUPPORT_GRADIENT
     prop = prop[is_top]
     corners = footings.relative(prop, corners[..., is_top])
 
