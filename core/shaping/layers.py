@@ -15,7 +15,7 @@ from .tolerances import BURIAL_PENALTY, HEADROOM
 _OUT_OF_REACH = 1e9  # added to the distance of a layer that has a ceiling in between
 
 
-class Footing(NamedTuple):
+class GroundUnder(NamedTuple):
     """The ground under some points: slots and heights (n,). With none, -1 and NaN."""
 
     triangle: Ints
@@ -29,9 +29,9 @@ class Footing(NamedTuple):
         return slopes
 
 
-def footing(ground: Geometry, points: Floats) -> Footing:
+def footing(ground: Geometry, points: Floats) -> GroundUnder:
     """For points (n, 3) on a thing's underside: the layer that each lies on, over or under."""
-    found = Footing(np.full(len(points), -1), np.full(len(points), np.nan))
+    found = GroundUnder(np.full(len(points), -1), np.full(len(points), np.nan))
 
     def fill(piece: slice) -> None:
         x, y, level = np.ascontiguousarray(points[piece].T)
