@@ -14,8 +14,8 @@ from ....core.shaping.options import DRAPE_OFFSET, SHAPING
 from ....core.shaping.sheets import Sheet
 from ....core.shaping.sole import Sole, find_sole, wire_sole
 from ....core.shaping.tolerances import FLAT, HEADROOM
+from ....core.steps import Progress
 from ....core.surfaces.geometry import Geometry
-from ....core.tables.steps import Progress
 from ...read.evaluation import evaluated, update
 from ...read.props.hierarchy import Hierarchy, is_grouping_empty
 from ...read.terrain.surface import read_terrain

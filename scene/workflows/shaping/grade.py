@@ -13,7 +13,7 @@ from ....core.shaping.clearance import clearance
 from ....core.shaping.grade.report import GradeReport
 from ....core.shaping.grade.solver import Graded, balancing_rises, grade
 from ....core.shaping.options import Grading
-from ....core.tables.steps import Progress
+from ....core.steps import Progress
 from ...read.evaluation import evaluated, update
 from ...read.props.grouping import buildings_in
 from ...read.props.hierarchy import Hierarchy, terrain_and_its_parents
