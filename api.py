@@ -18,6 +18,7 @@ from .core.seating.settings import EXPORTED_PROP_OPTIONS as _EXPORTED_PROP_OPTIO
 from .core.seating.settings import Settings as _Settings
 from .core.shaping import options as _shaping_options
 from .core.shaping.grade.report import GradeReport
+from .core.steps import run_steps as _run_steps
 from .core.tables import options as _table_options
 from .core.tables.export.result import ExportReport
 from .core.tables.read.reading import Paths as _Paths
@@ -97,14 +98,17 @@ def snap(
     max_move: float | None = _DEFAULTS.max_move,
     max_slope: float | None = _DEFAULTS.max_slope,
     max_gap: float | None = _DEFAULTS.max_gap,
+    progress: Callable[[float], None] | None = None,
 ) -> Report:
     """Seat the props on the terrain. Each is moved, unchanged, missed or skipped.
 
     With no terrain, the ground is every other visible mesh. `supports` are more things to stand on.
-    A prop's rule wins over the options. After an error, every object is as it was.
+    A prop's rule wins over the options. `progress` is told the fraction done, and cancels by
+    raising. After an error or a cancel, every object is as it was.
     """
     settings = _Settings.checked(locals())
-    return _snap_level(_Task.checked(objects, terrain, settings, supports), bool(dry_run)).report
+    task = _Task.checked(objects, terrain, settings, supports)
+    return _run_steps(_snap_level(task, bool(dry_run)), progress).report
 
 
 def check(
@@ -122,13 +126,15 @@ def check(
     grouping: str = _DEFAULTS.grouping,
     max_slope: float | None = _DEFAULTS.max_slope,
     max_gap: float | None = _DEFAULTS.max_gap,
+    progress: Callable[[float], None] | None = None,
 ) -> Report:
     """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped.
 
     With `max_slope` or `max_gap`, one that stands may also be steep or have a gap.
     """
     settings = _Settings.checked(locals())
-    return _check_level(_Task.checked(objects, terrain, settings, supports)).report
+    task = _Task.checked(objects, terrain, settings, supports)
+    return _run_steps(_check_level(task), progress).report
 
 
 def pin(
@@ -160,7 +166,8 @@ def drape(
     One that could not be made to lie on it is floating or buried. `progress` is told the fraction
     done, and cancels by raising. After an error or a cancel, every object is as it was.
     """
-    return _drape_objects(_as_objects(objects, "objects"), _as_terrain(terrain), offset, progress)
+    steps = _drape_objects(_as_objects(objects, "objects"), _as_terrain(terrain), offset)
+    return _run_steps(steps, progress)
 
 
 def grade(
@@ -186,7 +193,8 @@ def grade(
     """
     arguments = locals()
     options = {option.name: arguments[option.name] for option in _shaping_options.GRADE_OPTIONS}
-    return _grade_objects(_as_objects(objects, "objects"), _as_terrain(terrain), options, progress)
+    steps = _grade_objects(_as_objects(objects, "objects"), _as_terrain(terrain), options)
+    return _run_steps(steps, progress)
 
 
 def restore(objects: Objects) -> Report:

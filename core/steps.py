@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TypeVar
 
+from .errors import TerrainSnapError
+
 Result = TypeVar("Result")
 
 # It yields the fraction done and returns its result. Closing it cancels the work.
@@ -24,6 +26,8 @@ def stage(steps: Steps[Result], start: float, stop: float) -> Steps[Result]:
 
 def run_steps(steps: Steps[Result], progress: Progress | None = None) -> Result:
     """All of them, one after another."""
+    if progress is not None and not callable(progress):
+        raise TerrainSnapError(f"Expected progress to be a function, got {progress!r}.")
     results: list[Result] = []
 
     def keeping_result() -> Steps[None]:

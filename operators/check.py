@@ -8,6 +8,7 @@ from bpy.types import Context, Object
 from ..core import TerrainSnapError
 from ..core.report import GOOD_STATUSES
 from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS, Settings
+from ..core.steps import Steps, run_steps
 from ..scene.read.objects import as_terrain
 from ..scene.read.props.prop_set import Task
 from ..scene.read.props.surroundings import without_sky
@@ -26,6 +27,7 @@ from .base import (
     why_not_object_mode,
     without_terrain,
 )
+from .long_work import LongOperator
 from .session import session_of
 from .snap import selected_scatters
 from .viewport import frame_point, frame_selected
@@ -61,21 +63,12 @@ def _objects_with(ids: set[int], context: Context) -> list[Object]:
     return [obj for obj in context.scene.objects if obj.session_uid in ids]
 
 
-def _check(context: Context, props: list[Object]) -> Result:
-    """With the options that the findings hold."""
-    findings = session_of(context).findings
-    settings = Settings.checked(option_values(findings, CHECK_OPTIONS))
-    result = check_level(_task(context, props, settings))
-    findings.replace(context.scene, result, props)
-    return result
-
-
 @with_options((*CHECK_OPTIONS, SUPPORTS), options={"SKIP_SAVE"})
-class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
+class TERRAIN_SNAP_OT_check(LongOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.check"
     bl_label = "Check Props"
     bl_description = "List the props that are floating, buried or off the map, and change nothing"
-    bl_options = set()
+    bl_options = {"BLOCKING"}
     why_disabled = staticmethod(why_not_object_mode)
 
     scope: bpy.props.EnumProperty(
@@ -88,7 +81,7 @@ class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
 
-    def run(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[None]:
         settings = self.settled_options(context, CHECK_OPTIONS)
         everything = self.scope == "ALL"
         if everything:
@@ -99,13 +92,16 @@ class TERRAIN_SNAP_OT_check(TerrainOperator, bpy.types.Operator):
             raise TerrainSnapError(
                 "There are no props to check; add or unhide some." if everything else f"{NO_PROPS}."
             )
+        task = viewport_task(context, props, settings, self.supports)
+        result = yield from check_level(replace(task, finds_scatters=everything))
         findings = session_of(context).findings
         copy_options(self, findings, (*CHECK_OPTIONS, SUPPORTS))
         findings.everything = everything
-        self.announce(_check(context, props).report)
+        findings.replace(context.scene, result, props)
+        self.announce(result.report)
 
 
-class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
+class TERRAIN_SNAP_OT_fix_findings(LongOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.fix_findings"
     bl_label = "Fix All Findings"
     bl_description = "Snap the props that Check found floating or buried, and check again"
@@ -117,7 +113,7 @@ class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
             return why_not_object_mode(context)
         return "No floating or buried props are listed; run Check to find them"
 
-    def run(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[None]:
         findings = session_of(context).findings
         checked = _objects_with(findings.checked_ids(), context)
         if not checked:
@@ -134,8 +130,10 @@ class TERRAIN_SNAP_OT_fix_findings(TerrainOperator, bpy.types.Operator):
             for obj in _objects_with(ids | findings.checked_ids(), context)
             if obj.session_uid in ids or rulebook.readable_settings_for(obj).stack
         ]
-        report, owners = snap_level(_task(context, wrong, settings))
-        _check(context, checked)
+        report, owners = yield from snap_level(_task(context, wrong, settings))
+        # In one go, as a cancel could no longer take the snap back.
+        again = run_steps(check_level(_task(context, checked, as_checked)))
+        findings.replace(context.scene, again, checked)
         # So that the list says why.
         refused = [
             obj

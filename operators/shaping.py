@@ -12,6 +12,7 @@ from ..core.shaping.options import (
     MAX_GRADIENT,
     WIDTH,
 )
+from ..core.steps import Steps
 from ..scene.read.objects import as_terrain
 from ..scene.settings.panel import require_terrain
 from ..scene.settings.properties import option_values, switch_name, with_options
@@ -26,6 +27,7 @@ from .base import (
     why_no_terrain,
     why_not_object_mode,
 )
+from .long_work import LongOperator
 from .option_layout import split_column
 from .session import session_of
 
@@ -33,7 +35,7 @@ _NOTHING = "Nothing is selected; select the roads, paths or buildings"
 _KIND_NEEDED = {BALANCE: "PAD", WIDTH: "ROAD", MAX_GRADIENT: "ROAD"}
 
 
-class ShapingOperator(TerrainOperator):
+class ShapingOperator(LongOperator):
     """A mix-in for the two that need a terrain and something to shape."""
 
     @staticmethod
@@ -55,10 +57,11 @@ class TERRAIN_SNAP_OT_drape(ShapingOperator, bpy.types.Operator):
     bl_label = "Drape over Terrain"
     bl_description = "Make the selected paths, walls and curves follow the ground"
 
-    def run(self, context: bpy.types.Context) -> None:
+    def steps(self, context: bpy.types.Context) -> Steps[None]:
         objects = selected_props(context)
         offset = option_values(self, DRAPE_OPTIONS)[DRAPE_OFFSET.name]
-        self.conclude(context, drape_objects(objects, _terrain(context), offset))
+        report = yield from drape_objects(objects, _terrain(context), offset)
+        self.conclude(context, report)
 
 
 @with_options(GRADE_OPTIONS)
@@ -67,9 +70,10 @@ class TERRAIN_SNAP_OT_grade(ShapingOperator, bpy.types.Operator):
     bl_label = "Grade Terrain"
     bl_description = "Level the ground under the selected buildings, and fit it to selected roads"
 
-    def run(self, context: bpy.types.Context) -> None:
+    def steps(self, context: bpy.types.Context) -> Steps[None]:
         objects = selected_props(context)
-        report = grade_objects(objects, _terrain(context), option_values(self, GRADE_OPTIONS))
+        options = option_values(self, GRADE_OPTIONS)
+        report = yield from grade_objects(objects, _terrain(context), options)
         self.conclude(context, report)
 
     def draw(self, _context: bpy.types.Context) -> None:

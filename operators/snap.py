@@ -7,6 +7,7 @@ from bpy.types import Context, Object
 
 from ..core import TerrainSnapError
 from ..core.seating.settings import SNAP_OPTIONS, Settings
+from ..core.steps import Steps
 from ..scene.read.objects import as_terrain
 from ..scene.read.props.prop_set import Task
 from ..scene.read.terrain.scatter import has_nodes
@@ -28,6 +29,7 @@ from .base import (
     why_none_selected,
     why_not_object_mode,
 )
+from .long_work import LongOperator
 from .option_layout import draw_main_options, draw_more_options, folded
 from .session import session_of
 from .viewport import select_only
@@ -45,16 +47,16 @@ def selected_scatters(context: Context, settings: Settings) -> list[Object]:
     return [obj for obj in grounds if rulebook.readable_settings_for(obj).grouping == "instances"]
 
 
-class _Snaps(TerrainOperator):
+class _Snaps(LongOperator):
     @staticmethod
     def why_disabled(context: Context) -> str:
         reason = why_none_selected(context)
         return "" if reason == NO_PROPS and selected_ground_with_nodes(context) else reason
 
-    def snap(self, context: Context, task: Task) -> None:
+    def snap(self, context: Context, task: Task) -> Steps[None]:
         if not task.objects:
             raise TerrainSnapError(f"{NO_PROPS}, or set Grouping to Instances for its scatter.")
-        result = snap_level(task)
+        result = yield from snap_level(task)
         session_of(context).note_moves(context.scene, result)
         self.announce(result.report)
 
@@ -68,10 +70,10 @@ class TERRAIN_SNAP_OT_snap(_Snaps, bpy.types.Operator):
         "With no terrain picked, they land on whatever is visible under them"
     )
 
-    def run(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[None]:
         settings = self.settled_options(context, SNAP_OPTIONS)
         props = selected_props(context) + selected_scatters(context, settings)
-        self.snap(context, viewport_task(context, props, settings, self.supports))
+        yield from self.snap(context, viewport_task(context, props, settings, self.supports))
 
     def draw(self, _context: Context) -> None:
         draw_main_options(self.layout, self)
@@ -85,11 +87,11 @@ class TERRAIN_SNAP_OT_stand_upright(_Snaps, bpy.types.Operator):
         "Take the tilt out of the selected props, whatever their rules say, and seat them"
     )
 
-    def run(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[None]:
         settings = replace(panel_settings(context.scene, SNAP_OPTIONS), random_heading=False)
         props = selected_props(context) + selected_scatters(context, settings)
         task = viewport_task(context, props, settings)
-        self.snap(
+        yield from self.snap(
             context, replace(task, adjust=lambda _obj, own: replace(own, align=1, max_tilt=0))
         )
 

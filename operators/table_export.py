@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-import time
 from pathlib import Path
 
 import bpy
@@ -12,6 +11,7 @@ from bpy_extras.io_utils import ExportHelper
 from ..core import TerrainSnapError
 from ..core.options import Value
 from ..core.seating.settings import EXPORTED_PROP_OPTIONS
+from ..core.steps import Steps
 from ..core.tables.engines.presets import PRESETS
 from ..core.tables.export.request import usual_suffix
 from ..core.tables.export.result import ExportReport
@@ -23,7 +23,7 @@ from ..scene.settings.panel import chosen_terrain
 from ..scene.settings.properties import option_values, with_options
 from ..scene.workflows.tables.export import SceneExport, planned_layout
 from ..scene.workflows.tables.placements import placed_scatters
-from .base import TerrainOperator, redraw_viewports
+from .long_work import LongOperator
 from .table_dialog import draw_options, section, settle_switches
 
 LAST_EXPORT = "terrain_snap_last_export"  # the window manager's property for the report, as JSON
@@ -34,10 +34,7 @@ _FORMAT_ITEMS = [
     (_BY_NAME, "Automatic", "By the file's extension, or else the engine's usual format"),
     *((each.suffixes[0][1:].upper(), f"{each.label} ({each.suffixes[0]})", "") for each in FORMATS),
 ]
-_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
 _NO_TERRAIN = "Pick a terrain in the sidebar's Terrain tab, or select one"
-_TIMER_SECONDS = 0.001  # so the next turn comes as soon as Blender has drawn
-_TURN_SECONDS = 0.1  # of work, before Blender may draw and see Esc
 _LETTER_WIDTH = 7.5  # in pixels at a UI scale of 1, with room to spare
 
 
@@ -49,16 +46,9 @@ def _selected(context: Context) -> list[Object]:
     return list(context.view_layer.objects.selected)
 
 
-def _draw_progress(layout: UILayout, done: float) -> None:
-    row = layout.row()
-    row.ui_units_x = 14
-    row.progress(factor=done, text=f"Exporting height table, {done:.0%}")
-    layout.label(text="Cancel", icon="EVENT_ESC")
-
-
 @with_options(_OPTIONS)
 @with_options(EXPORTED_PROP_OPTIONS, options={"SKIP_SAVE"})
-class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, ExportHelper):
+class TERRAIN_SNAP_OT_export_heights(LongOperator, bpy.types.Operator, ExportHelper):
     bl_idname = "terrain_snap.export_heights"
     bl_label = "Export Height Table"
     bl_description = "Write the terrain as a height table, with the numbers to enter in the engine"
@@ -108,7 +98,8 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
             return self.refuse(error)
         settle_switches(self, _OPTIONS)
         self.check(context)
-        return set(super().invoke(context, event))
+        ExportHelper.invoke(self, context, event)
+        return {"RUNNING_MODAL"}
 
     def draw(self, context: Context) -> None:
         def some(layout: UILayout | None, *names: str) -> None:
@@ -151,68 +142,19 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
     def execute(self, context: Context) -> set[str]:
         if self.options.is_invoke or self.file_format != _BY_NAME:
             self.check(context)
-        try:
-            terrain = as_terrain(_terrain(context))
-            selected = set(_selected(context)) - set(terrain) if self.try_props else set()
-            props = sorted(selected, key=lambda obj: obj.name) or None
-            settings = self.settled_options(context, EXPORTED_PROP_OPTIONS)
-            export = SceneExport(
-                terrain, self.filepath, self._options(), props, settings, on_scenery=True
-            )
-            if bpy.app.background or not self.options.is_invoke:
-                # A script wants the file when the call returns.
-                return self._announce(context, export.run())
-        except TerrainSnapError as error:
-            return self.refuse(error)
-        manager = context.window_manager
-        self._steps = export.steps()
-        self._timer = manager.event_timer_add(_TIMER_SECONDS, window=context.window)
-        manager.progress_begin(0, 1)
-        manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+        return self.start(context) if self.options.is_invoke else super().execute(context)
 
-    def modal(self, context: Context, event: Event) -> set[str]:
-        if event.type in {"ESC", "RIGHTMOUSE"}:
-            self.cancel(context)
-            self.report({"INFO"}, "Export cancelled; no file was changed")
-            return {"CANCELLED"}
-        if event.type != "TIMER":
-            # Edits wait, as the props are read in one of the steps.
-            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
-        try:
-            self._take_turn(context)
-        except StopIteration as end:
-            return self._announce(context, end.value)
-        except TerrainSnapError as error:
-            return self.refuse(error)
-        return {"PASS_THROUGH"}
-
-    def _take_turn(self, context: Context) -> None:
-        """Raises StopIteration, with the report, once the steps are over."""
-        deadline = time.monotonic() + _TURN_SECONDS
-        try:
-            done = next(self._steps)
-            while time.monotonic() < deadline:
-                done = next(self._steps)
-        except BaseException:
-            self.cancel(context)
-            raise
-        context.window_manager.progress_update(done)
-        context.workspace.status_text_set(
-            lambda header, _context: _draw_progress(header.layout, done)
+    def steps(self, context: Context) -> Steps[None]:
+        terrain = as_terrain(_terrain(context))
+        selected = set(_selected(context)) - set(terrain) if self.try_props else set()
+        props = sorted(selected, key=lambda obj: obj.name) or None
+        settings = self.settled_options(context, EXPORTED_PROP_OPTIONS)
+        export = SceneExport(
+            terrain, self.filepath, self._options(), props, settings, on_scenery=True
         )
+        self._announce(context, (yield from export.steps()))
 
-    def cancel(self, context: Context) -> None:
-        """Blender also calls this when the dialog is dismissed, and when a file is loaded."""
-        if hasattr(self, "_timer"):
-            self._steps.close()
-            context.window_manager.event_timer_remove(self._timer)
-            context.window_manager.progress_end()
-            if context.workspace:
-                context.workspace.status_text_set(None)
-            del self._timer
-
-    def _announce(self, context: Context, report: ExportReport) -> set[str]:
+    def _announce(self, context: Context, report: ExportReport) -> None:
         print(report)
         shown = report.to_dict()
         # The panel reads this on every redraw, and shows only the props that are wrong.
@@ -224,5 +166,3 @@ class TERRAIN_SNAP_OT_export_heights(TerrainOperator, bpy.types.Operator, Export
             {"INFO" if report.ok and not report.warnings else "WARNING"},
             f"Wrote {report.summary()}",
         )
-        redraw_viewports(context)
-        return {"FINISHED"}

@@ -16,6 +16,7 @@ from ...core.atomic import draft_path
 from ...core.report import Report, headline
 from ...core.seating.settings import DEFAULTS, Settings
 from ...core.shaping.options import GRADE_OPTIONS
+from ...core.steps import run_steps
 from ...scene.read.objects import as_terrain
 from ...scene.read.props.prop_set import Task
 from ...scene.read.terrain.paint import require_paint
@@ -68,7 +69,7 @@ def _task(job: Job, terrain: list[Object], props: list[Object]) -> Task:
 
 def _snap(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, props):
-        report = snap_level(_task(job, terrain, props), job.options["dry_run"]).report
+        report = run_steps(snap_level(_task(job, terrain, props), job.options["dry_run"])).report
         outcome = _outcome(report, folder)
     return _saved(job, outcome)
 
@@ -112,7 +113,7 @@ def _saved(job: Job, outcome: Outcome) -> Outcome:
 
 def _check(job: Job, folder: Path) -> Outcome:
     with _opened(job) as (terrain, props):
-        return _outcome(check_level(_task(job, terrain, props)).report, folder)
+        return _outcome(run_steps(check_level(_task(job, terrain, props))).report, folder)
 
 
 def _export(job: Job, folder: Path) -> Outcome:

@@ -12,6 +12,7 @@ from bpy.types import Object, Scene
 
 from ...core import TerrainSnapError
 from ...core.seating.settings import RULE_OPTIONS
+from ...core.steps import run_steps
 from ..read.objects import as_terrain
 from ..read.props.hierarchy import terrain_and_its_parents
 from ..read.props.prop_set import Task
@@ -115,7 +116,7 @@ class Follower:
         before = set(map(_place, task.objects))
         try:
             with self._watch.own_changes():
-                self._show(snap_level(task, seat=snap_with_dressing))
+                self._show(run_steps(snap_level(task, seat=snap_with_dressing)))
         except TerrainSnapError as error:
             self._show(error)
         if left := before.difference(map(_place, task.objects)):

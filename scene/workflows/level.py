@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Object
 
 from ...core.report import Item, Report
+from ...core.steps import Steps, stage
 from ..read.props.prop_set import Task
 from ..read.terrain.surface import read_terrain
 from ..write.modifier.records import is_draped, recorded_gradings
@@ -24,22 +25,26 @@ from .shaping.marks import Marks, find_marks
 from .shaping.staleness import modifier_warnings, outdated_tiles
 
 _NO_TERRAIN = "it is draped or graded to, which needs a terrain; pick one"
+_SHARE_OF_SHAPING = 0.3  # of the progress bar, for grading and for draping
 
 
 def snap_level(
-    task: Task, dry_run: bool = False, seat: Callable[[Task], Result] | None = None
-) -> Result:
-    """Grades, drapes, and then seats the rest. An error or a dry run takes all of it back."""
+    task: Task, dry_run: bool = False, seat: Callable[[Task], Steps[Result]] | None = None
+) -> Steps[Result]:
+    """Grades, drapes, and then seats the rest. An error, a cancel or a dry run takes it back."""
     seat = seat or partial(snap_props, dry_run=dry_run)
     marks = find_marks(task.objects, task.terrain or [])
     rest = replace(task, objects=marks.rest)
     if task.terrain is None:
-        return _after(_without_terrain(marks), seat(rest))
+        return _after(_without_terrain(marks), (yield from seat(rest)))
     shaped: list[Report] = []
+    graded_at = _SHARE_OF_SHAPING * bool(marks.graded)
+    draped_at = graded_at + _SHARE_OF_SHAPING * bool(marks.draped)
     with ExitStack() as undo, ModifierEdits() as edits:
         forgotten = recorded_gradings(task.terrain).keys() & {*marks.rigid, *marks.draped}
         if marks.graded or forgotten or outdated_tiles(task.terrain):
-            shaped.append(grade_each(marks.graded, task.terrain, edits, undo, forgotten))
+            grading = grade_each(marks.graded, task.terrain, edits, undo, forgotten)
+            shaped.append((yield from stage(grading, 0, graded_at)))
             # A road that has just been laid has left its children behind, to be seated.
             rest = replace(task, objects=find_marks(task.objects, task.terrain).rest)
             if not marks.graded:
@@ -49,8 +54,9 @@ def snap_level(
             if is_draped(obj) and not why_no_modifier(obj):
                 edits.clear_points(obj)
         if marks.draped:
-            shaped.append(drape_each(marks.draped, task.terrain, edits, set(marks.rest)))
-        result = _after(shaped, seat(rest))
+            draping = drape_each(marks.draped, task.terrain, edits, set(marks.rest))
+            shaped.append((yield from stage(draping, graded_at, draped_at)))
+        result = _after(shaped, (yield from stage(seat(rest), draped_at, 1)))
         if marks.graded:
             seated = {
                 obj
@@ -67,11 +73,11 @@ def snap_level(
     return result
 
 
-def check_level(task: Task) -> Result:
+def check_level(task: Task) -> Steps[Result]:
     """Also warns of stale modifiers, and of roads that are taken for rigid props."""
     terrain = task.terrain or []
     marks = find_marks(task.objects, terrain)
-    result = check_props(replace(task, objects=marks.rest))
+    result = yield from check_props(replace(task, objects=marks.rest))
     passed_over = marks.rigid.union(terrain)
     rigid = [obj for obj in dict.fromkeys(result.owners) if obj not in passed_over]
     warnings = modifier_warnings(marks.rest, terrain) + long_thin_warnings(rigid)

@@ -3,8 +3,11 @@
 import bpy
 
 from gui.interface import bare_level, gap, select, take_a_brush
+from gui.window import addon_module
 from support.roads import facing, gaps, house, strip, winding
 from support.scenes import grid_object, world_triangles
+
+DRAPE = "TERRAIN_SNAP_OT_drape"
 
 
 def _is_near(name, offset):
@@ -83,3 +86,28 @@ def follow_grades_and_drapes_again_after_a_sculpt_stroke(window, folder):
     yield from window.press("Z", ctrl=True)
     yield from window.until(lambda: abs(path_top() - before) < 1e-4, "an undo takes it all back")
     assert _is_near("House", 0)
+
+
+def long_work_goes_on_in_steps_and_esc_takes_it_back(window, folder):
+    yield from bare_level(window)
+    paths = [strip([(x, y / 10, 5) for x in range(-15, 16, 5)], 0.05) for y in range(-150, 150)]
+    long_work = addon_module("operators.long_work")
+    long_work._PATIENT_SECONDS = long_work._TURN_SECONDS = 0
+    select(*paths)
+    yield from window.hover((0, 0, 0))
+    with window.in_view():
+        assert bpy.ops.terrain_snap.drape("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
+    yield from window.until(lambda: any(path.modifiers for path in paths), "some are draped")
+    yield from window.press("ESC")
+    assert not window.is_running(DRAPE) and not any(path.modifiers for path in paths)
+
+    select(*paths[:3])
+    yield from window.remember()
+    with window.in_view():
+        bpy.ops.terrain_snap.drape("INVOKE_DEFAULT", True)
+    yield from window.until(lambda: not window.is_running(DRAPE), "it ends")
+    assert _is_near("Path", 0.01)
+    yield from _redo(window, offset=0.1)
+    assert _is_near("Path", 0.1)
+    yield from window.press("Z", ctrl=True)
+    assert not bpy.data.objects["Path"].modifiers

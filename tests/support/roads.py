@@ -27,6 +27,7 @@ def winding(length=30, count=16, sway=4, climb=0.0, z=0.0):
 
 def strip(line, width=3, name="Path", banking=0.0):
     """A sheet of quads along points (n, 3), with UVs that are its x and y."""
+    line = np.asarray(line, float)
     forward = np.gradient(line[:, :2], axis=0)
     forward /= np.linalg.norm(forward, axis=1, keepdims=True)
     half = width / 2 * np.column_stack([-forward[:, 1], forward[:, 0], np.full(len(line), banking)])

@@ -4,13 +4,15 @@ import numpy as np
 
 from ....core.numeric.rows import rows_of
 from ....core.seating.stacking import measure_all
+from ....core.steps import Steps
 from ...read.props.prop_set import Task, read_props
 from .results import Result, Verdicts, past_limits
 from .rounding import least_shifts
 
 
-def check_props(task: Task) -> Result:
+def check_props(task: Task) -> Steps[Result]:
     with read_props(task) as found:
+        yield 0.0
         rows = found.usable
         measures = measure_all(found.site(), found.shapes, found.props, rows)
         verdicts = Verdicts(found, "ok")

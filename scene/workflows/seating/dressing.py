@@ -9,6 +9,7 @@ from ....core.numeric.rows import rows_of
 from ....core.seating.carrying import gaps_to_carriers
 from ....core.seating.overlaps import world_boxes
 from ....core.seating.settings import DEFAULTS, Settings
+from ....core.steps import Steps
 from ....core.tolerances import DEFAULT_TOLERANCE
 from ...read.props.grouping import as_whole_objects
 from ...read.props.prop_set import Task, read_props
@@ -25,7 +26,7 @@ def has_seated_instances(obj: Object) -> bool:
     return bool(obj.modifiers and helper_of(obj, INSTANCES))
 
 
-def snap_with_dressing(task: Task) -> Result:
+def snap_with_dressing(task: Task) -> Steps[Result]:
     """Props that stand on other things go on doing so, and take along all that stands on them."""
     riders, passengers = _find_riders(task)
 

@@ -8,6 +8,7 @@ from ....core.report import some_names
 from ....core.seating.floor.storeys import changed_floor
 from ....core.seating.props import Props
 from ....core.seating.stacking import measure_all
+from ....core.steps import Steps
 from ....core.tolerances import OTHER_FLOOR
 from ...read.evaluation import update
 from ...read.meshes import ObjectFields
@@ -24,12 +25,13 @@ from .rounding import are_astray
 _CHANGES_SHAPE = "its shape changes as it moves; apply what deforms it, or use origin contact"
 
 
-def snap_props(task: Task, dry_run: bool = False) -> Result:
-    """After an error, every object is as it was."""
+def snap_props(task: Task, dry_run: bool = False) -> Steps[Result]:
+    """After an error or a cancel, every object is as it was."""
     with read_props(task) as found, ModifierEdits() as edits:
         verdicts = Verdicts(found, "unchanged")
         held: dict[int, str] = {}
         while True:
+            yield 0.0
             attempt = _Attempt(found, edits, task.settings.shift_keyframes, dry_run)
             try:
                 is_sound = attempt.run(np.setdiff1d(found.usable, list(held)))

@@ -14,7 +14,7 @@ from ....core.shaping.options import DRAPE_OFFSET, SHAPING
 from ....core.shaping.sheets import Sheet
 from ....core.shaping.sole import Sole, find_sole, wire_sole
 from ....core.shaping.tolerances import FLAT, HEADROOM
-from ....core.steps import Progress
+from ....core.steps import Steps
 from ....core.surfaces.geometry import Geometry
 from ...read.evaluation import evaluated, update
 from ...read.props.hierarchy import Hierarchy, is_grouping_empty
@@ -44,16 +44,12 @@ class _Outcome(NamedTuple):
 
 
 def drape_objects(
-    objects: list[bpy.types.Object],
-    terrain: list[bpy.types.Object],
-    offset: float,
-    progress: Progress | None = None,
-) -> Report:
+    objects: list[bpy.types.Object], terrain: list[bpy.types.Object], offset: float
+) -> Steps[Report]:
     offsets = dict.fromkeys(not_ignored(objects), DRAPE_OFFSET.checked(offset))
     with ModifierEdits() as edits:
-        report = drape_each(offsets, terrain, edits)
-        if progress:
-            progress(1.0)
+        report = yield from drape_each(offsets, terrain, edits)
+        yield 1.0
     return report
 
 
@@ -99,7 +95,7 @@ def drape_each(
     terrain: list[bpy.types.Object],
     edits: ModifierEdits,
     scatter_as_props: Container[bpy.types.Object] = (),
-) -> Report:
+) -> Steps[Report]:
     """Each object is draped, unchanged, missed or skipped."""
     snapshot = read_terrain(terrain, scatter_as_props)
     ground = snapshot.geometry
@@ -119,6 +115,7 @@ def drape_each(
             together = [things[obj] for obj in group if not reasons[obj]]
             for thing, sole in zip(together, _soles(together), strict=True):
                 outcomes[thing.obj] = _drape(thing, sole, ground, offsets[given], edits)
+                yield len(outcomes) / len(members)
         update()
         astray = [
             obj for obj, each in outcomes.items() if each.status == "draped" and is_stale(obj)

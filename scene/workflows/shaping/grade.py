@@ -13,7 +13,7 @@ from ....core.shaping.clearance import clearance
 from ....core.shaping.grade.report import GradeReport
 from ....core.shaping.grade.solver import Graded, balancing_rises, grade
 from ....core.shaping.options import Grading
-from ....core.steps import Progress
+from ....core.steps import Steps
 from ...read.evaluation import evaluated, update
 from ...read.props.grouping import buildings_in
 from ...read.props.hierarchy import Hierarchy, terrain_and_its_parents
@@ -32,21 +32,17 @@ from .grade_warnings import fit_warnings, guessed_pad_warnings, render_warnings,
 
 
 def grade_objects(
-    objects: list[bpy.types.Object],
-    terrain: list[bpy.types.Object],
-    options: Mapping[str, object],
-    progress: Progress | None = None,
-) -> GradeReport:
+    objects: list[bpy.types.Object], terrain: list[bpy.types.Object], options: Mapping[str, object]
+) -> Steps[GradeReport]:
     grading = Grading.checked(options)
     hierarchy = Hierarchy()
     rulebook = Rulebook()
     roots = hierarchy.topmost(not_ignored(objects), set(terrain_and_its_parents(terrain)))
     buildings = [obj for root in roots for obj in buildings_in(root, hierarchy, rulebook)]
     with ExitStack() as undo, ModifierEdits() as edits:
-        report = grade_each(dict.fromkeys(buildings, grading), terrain, edits, undo)
+        report = yield from grade_each(dict.fromkeys(buildings, grading), terrain, edits, undo)
         report.warnings.extend(scatter_warnings(terrain))
-        if progress:
-            progress(1.0)
+        yield 1.0
         undo.pop_all()
     return report
 
@@ -57,7 +53,7 @@ def grade_each(
     edits: ModifierEdits,
     undo: ExitStack,
     forgotten: Collection[bpy.types.Object] = (),
-) -> GradeReport:
+) -> Steps[GradeReport]:
     """Each of those asked for is graded, unchanged, missed or skipped.
 
     The terrain keeps what it was graded to before, but for the `forgotten`. `undo` learns how to
@@ -75,8 +71,11 @@ def grade_each(
         site.fall_back({obj: kept[obj] for obj in asked if obj in kept})
         if asked and all(obj in site.skipped for obj in asked):
             return GradeReport("grade", [site.item(obj, before[obj]) for obj in asked])
+        yield 0.2
         site.balance([obj for obj, grading in asked.items() if grading.balance], undo)
+        yield 0.5
         site.grade()
+        yield 0.9
         site.verify(terrain, asked)
         items = [site.item(obj, before[obj]) for obj in asked]
     graded = {item.name for item in items if item.status in ("graded", "unchanged")}

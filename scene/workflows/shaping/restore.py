@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import bpy
 
 from ....core.report import Item, Report
+from ....core.steps import run_steps
 from ...read.props.hierarchy import Hierarchy
 from ...read.things import followers_of
 from ...write.modifier.records import graded_tiles, is_draped, recorded_gradings
@@ -24,7 +25,7 @@ def restore_objects(objects: list[bpy.types.Object]) -> Report:
         for tiles in _graded_terrains():
             leaving = recorded_gradings(tiles).keys() & set(objects)
             if leaving:
-                grade_each({}, tiles, edits, undo, forgotten=leaving)
+                run_steps(grade_each({}, tiles, edits, undo, forgotten=leaving))
                 restored |= leaving
     items = []
     for obj in objects:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import bpy
 
-from ....core import TerrainSnapError
 from ....core.seating.settings import Settings
 from ....core.steps import Progress, Steps, run_steps, stage
 from ....core.tables.export.engine_ground import EngineGround
@@ -67,8 +66,6 @@ class SceneExport:
         return replace(report, warnings=report.warnings + self._warnings)
 
     def run(self, progress: Progress | None = None) -> ExportReport:
-        if progress is not None and not callable(progress):
-            raise TerrainSnapError(f"Expected progress to be a function, got {progress!r}.")
         return run_steps(self.steps(), progress)
 
     def _try_props(self, ground: EngineGround) -> Steps[TriedProps]:
