@@ -10,7 +10,7 @@ import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.islands import islands
-from ...numeric.ragged import group_argmax, joined_pairs, run_starts
+from ...numeric.ragged import group_argmax, joined_pairs
 from ...numeric.rows import rows_of
 from ...surfaces.piercing import plane_slopes
 from ...surfaces.topology import welded
@@ -142,7 +142,8 @@ def _links(site: Site, near: _Near, middle: Floats) -> tuple[Ints, Ints, Flags]:
     step = _plane_heights(near, parent, near.nearest[child]) - near.nearest[child, 2]
     meeting = np.flatnonzero(abs(step) <= SEAM_HEIGHT * site.metre)
     # One parent only, or a ramp would be joined to the floor that runs on under it.
-    first = meeting[run_starts(child[meeting])]
+    # Far from the origin a line also grazes triangles that are no nearer; take the one it hits.
+    first = meeting[group_argmax(child[meeting], -found.gap[is_other][meeting])]
     return child[first], parent[first], np.bincount(found.point, minlength=len(x)) == 0
 
 

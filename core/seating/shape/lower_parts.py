@@ -30,7 +30,7 @@ _FLOAT32_ROUNDING = 1e-6
 
 
 class Shape(NamedTuple):
-    vertices: Floats  # (n, 3), with n above zero
+    vertices: Floats  # (n, 3), with n above zero; each is a corner of some triangle
     triangles: Ints  # (m, 3); one that repeats a vertex is an edge or a point
 
 
@@ -38,6 +38,13 @@ def part_of(vertices: Floats, triangles: Ints) -> Shape:
     """These triangles, with only the vertices that they use."""
     used, renumbered = np.unique(triangles, return_inverse=True)
     return Shape(vertices[used], renumbered.reshape(-1, 3))
+
+
+def without_loose_vertices(vertices: Floats, triangles: Ints) -> Shape:
+    """As `part_of`, but quick for a whole mesh, where as a rule none is loose."""
+    is_used = np.zeros(len(vertices), bool)
+    is_used[triangles] = True
+    return Shape(vertices, triangles) if is_used.all() else part_of(vertices, triangles)
 
 
 def _heights(vertices: Floats, up: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.numeric.arrays import Floats
-from ....core.seating.shape.lower_parts import Shape
+from ....core.seating.shape.lower_parts import Shape, without_loose_vertices
 from ....core.surfaces.assembly import PlacedMesh, joined
 from ..evaluation import ShownMesh, shown_meshes
 from ..meshes import MeshArrays, MeshReader, ObjectFields
@@ -91,12 +91,13 @@ class ShapeLibrary:
         count = sum(len(mesh.vertices) for mesh in meshes)
         if count > MOST_VERTICES:
             return f"it has {count:,} vertices, over {MOST_VERTICES:,}; use origin contact"
-        if not all(np.isfinite(mesh.vertices).all() for mesh in meshes):
+        parts = [without_loose_vertices(mesh.vertices, mesh.triangles) for mesh in meshes]
+        if not all(np.isfinite(part.vertices).all() for part in parts):
             return "one of its vertices is not a number"
         windings = np.where(np.linalg.det(matrices) < 0, -1, 1)
         placed = [
-            PlacedMesh(mesh.vertices, mesh.triangles[:, ::winding], matrix)
-            for mesh, matrix, winding in zip(meshes, matrices, windings, strict=True)
+            PlacedMesh(part.vertices, part.triangles[:, ::winding], matrix)
+            for part, matrix, winding in zip(parts, matrices, windings, strict=True)
         ]
         return self.add(Shape(*joined(placed)))
 
