@@ -11,7 +11,7 @@ from ...numeric.chunks import even_slices, in_parallel
 from ...steps import Steps
 from ...surfaces.grid_geometry import GridGeometry
 from ...surfaces.index.axis import Axis
-from ..encoding import Encoding
+from .encoding import Encoding
 from .membrane import membrane
 from .sampling import SCANNED_SAMPLES, Sampler, bands
 

@@ -11,13 +11,13 @@ from ...errors import TerrainSnapError
 from ...report import Report
 from ...steps import Steps, stage
 from ...surfaces.geometry import Geometry
-from ..encoding import choose_encoding
 from ..engines import unreal
 from ..engines.placements import EngineSpace, Placements, write_placements
 from ..engines.presets import Z_UP
 from ..paint import Paint
 from ..sidecar import names_a_mask, sidecar_path
 from .drafts import Drafts, check_targets
+from .encoding import choose_encoding
 from .engine_ground import EngineGround, Patch, first_sample_patch, rim_patch
 from .layout import lay_out
 from .maps import paint_names, plan_maps

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..numeric.arrays import Floats
-from .export.request import Request
-from .export.sampling import Survey
-from .formats.base import Values
+from ...numeric.arrays import Floats
+from ..formats.base import Values
+from .request import Request
+from .sampling import Survey
 
 _LEAST_RANGE = 1e-9  # relative; below it, terrain is flat but for rounding
 
