@@ -1,21 +1,26 @@
-"""Results to stdout, problems to stderr, and a progress bar where someone is watching."""
+"""A command at its terminal: results, problems, a progress bar, and the signals that stop it."""
 
 import io
 import os
 import re
 import shutil
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TextIO
-
-from .signals import interrupt, on_stop
 
 EXIT_OK, EXIT_PROBLEMS, EXIT_FAILED = range(3)
 _BAR_WIDTH = 24
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 _failures: list[str] = []  # that did not stop the present command
+
+# Ctrl+C, a scheduler's, and a terminal that closes.
+_STOPS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 
 
 def run_command(command: Callable[[], int]) -> int:
@@ -25,7 +30,7 @@ def run_command(command: Callable[[], int]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # for names that it cannot encode
     try:
-        with on_stop(interrupt):
+        with on_stop(_interrupt):
             status = command()
     except SystemExit as stop:
         status = int(stop.code or 0)
@@ -92,3 +97,20 @@ class ProgressBar:
             with writing_to(sys.stderr):
                 sys.stderr.write(f"\r{' ' * len(self._shown)}\r{text}")
             self._shown = text
+
+
+@contextmanager
+def on_stop(act: Callable[[], None]) -> Iterator[None]:
+    with ExitStack() as undo:
+        for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
+            if number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN:
+                continue  # under nohup
+            before = signal.signal(number, lambda *_: act())
+            # None stands for Blender's own handler, which Python cannot put back.
+            undo.callback(signal.signal, number, signal.SIG_DFL if before is None else before)
+        yield
+
+
+def _interrupt() -> None:
+    """As Ctrl+C does, so that drafts are cleared away."""
+    raise KeyboardInterrupt

@@ -11,9 +11,8 @@ from typing import Any, NoReturn
 from ..core.numeric.chunks import core_count
 from ..core.options import Option
 from ..core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
-from .arguments import add_options
+from .arguments import add_level_arguments, add_options
 from .commands import batch, convert, export, height, shaping
-from .commands.levels import add_level_arguments
 from .console import EXIT_FAILED, EXIT_OK, say
 from .workers.jobs import Job
 from .workers.launching import running_blender

@@ -1,7 +1,10 @@
 """Putting a worker's saved level in place. The parent does it, so a killed worker harms nothing."""
 
+import ctypes
+import errno
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from ..core import TerrainSnapError
@@ -13,7 +16,6 @@ from ..core.atomic import (
     replace_even_if_read_only,
     written_atomically,
 )
-from .exchange import exchange
 from .workers.jobs import Job, Outcome
 
 # Not .blend1: that is the artist's own previous version.
@@ -21,6 +23,9 @@ BACKUP_SUFFIX = ".bak"
 _CHANGED = "Someone changed the file during the run, and theirs is kept; run it again."
 
 Version = tuple[int, int] | None  # when it was written, and its length
+
+_HERE = -100  # AT_FDCWD
+_EXCHANGE = 2  # Linux's RENAME_EXCHANGE, and macOS's RENAME_SWAP
 
 
 def version_of(file: str | Path) -> Version:
@@ -60,11 +65,11 @@ def _replace_level(draft: Path, level: Path, opened: Version) -> None:
     spare = level.with_name(f"{level.name}.{os.urandom(3).hex()}{BACKUP_SUFFIX}")
     draft.rename(spare)
     try:
-        exchange(spare, level)
+        _exchange(spare, level)
         if version_of(spare) == opened:
             _keep_as_backup(spare, level, backup)
             return
-        exchange(spare, level)
+        _exchange(spare, level)
     except (FileExistsError, FileNotFoundError):
         pass  # their save is under way
     finally:
@@ -89,5 +94,46 @@ def _keep_as_backup(spare: Path, level: Path, backup: Path) -> None:
     try:
         replace_even_if_read_only(spare, backup)
     except OSError as error:
-        exchange(spare, level)
+        _exchange(spare, level)
         raise cannot_write(backup, error) from None
+
+
+def _exchange(spare: Path, target: Path) -> None:
+    """Two files trade names, so that whatever is replaced is still there to be looked at.
+
+    It is one step where the system and the disk allow it. No version is lost, even on an error.
+    """
+    if _exchanged_at_once(spare, target):
+        return
+    aside = spare.with_suffix(f".old{spare.suffix}")
+    target.rename(aside)
+    try:
+        _rename_unless_taken(spare, target)
+    except FileExistsError:  # someone saved in that instant, so the version before stays aside
+        raise
+    except OSError:
+        _rename_unless_taken(aside, target)
+        raise
+    aside.rename(spare)
+
+
+def _exchanged_at_once(first: Path, second: Path) -> bool:
+    if sys.platform == "win32":
+        return False
+    system = ctypes.CDLL(None)
+    if hasattr(system, "renameat2"):
+        return bool(system.renameat2(_HERE, bytes(first), _HERE, bytes(second), _EXCHANGE) == 0)
+    if hasattr(system, "renamex_np"):
+        return bool(system.renamex_np(bytes(first), bytes(second), _EXCHANGE) == 0)
+    return False
+
+
+def _rename_unless_taken(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)  # which never replaces a file
+    except OSError:
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
+        source.rename(target)  # on a disk with no links
+    else:
+        source.unlink()

@@ -8,14 +8,13 @@ from pathlib import Path
 from ...core import TerrainSnapError
 from ...core.report import describe_counts
 from ...core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
-from ..arguments import option_values
+from ..arguments import level_flags, option_values
 from ..console import EXIT_FAILED, EXIT_OK, EXIT_PROBLEMS, ProgressBar, say, say_problem
 from ..paths import Input, find_inputs, names_a_folder, outputs_in, refuse_overwrites
 from ..reports import Entry, Run, refuse_unwritable, write_report
 from ..workers.jobs import Job, Outcome, Record
 from ..workers.pool import Pool
 from . import export
-from .levels import level_flags
 
 _FILE_STATES = {"ok": "ok", "problems": "with problems", "failed": "failed", "stopped": "stopped"}
 

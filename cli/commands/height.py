@@ -13,11 +13,10 @@ from ...core.surfaces.surface import Hits
 from ...core.tables.paint import Paint
 from ...core.tables.read.hints import HINTS
 from ...core.tables.read.naming import hints_called
-from ..arguments import add_options, flag_for, option_values
+from ..arguments import add_level_arguments, add_options, flag_for, level_flags, option_values
 from ..console import EXIT_OK, EXIT_PROBLEMS, say_problem, writing_to
 from ..workers.jobs import SURFACE_FILE, Job
 from ..workers.pool import Pool
-from .levels import add_level_arguments, level_flags
 from .points import read_points, write_points
 
 

@@ -14,13 +14,14 @@ from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.chunks import even_slices
 from ...core.surfaces.surface import Hits
 from ...core.tables.formats.base import BadFileError, blaming
-from ...core.tables.formats.text.cells import SPACES, find_delimiter, never_ends, read_rows
 from ...core.tables.formats.text.decoding import quoted, read_text
+from ...core.tables.formats.text.delimited import SPACES, find_delimiter, never_ends, read_rows
 from ...core.tables.formats.text.numerals import (
     decimal_mark,
     is_filled_numeral,
     is_numeral,
     number_at,
+    plain_numbers,
 )
 from ...core.tables.formats.text.xyz import find_column
 
@@ -149,14 +150,9 @@ def _fit(row: list[str], line: int, width: int, last_needed: int) -> None:
 
 
 def _numbers(cells: list[str], column: int, lines: list[int], mark: str) -> Floats:
-    together = "".join(cells)
-    if "_" not in together and (mark == "." or "." not in together):
-        try:
-            values = np.array([cell.replace(mark, ".") for cell in cells], np.float64)
-            if not np.isinf(values).any():
-                return values
-        except ValueError:
-            pass
+    values = plain_numbers("\0".join(cells), mark, "\0")  # no text has that letter
+    if values is not None:
+        return values
     return np.array(
         [number_at(cell, mark, line, column + 1) for cell, line in zip(cells, lines, strict=True)]
     )

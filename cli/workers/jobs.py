@@ -20,7 +20,7 @@ class Job:
     file: str  # as the user wrote it
     output: str | None = None
     in_place: bool = False
-    level: Record = field(default_factory=dict)  # the flags of `levels.py`
+    level: Record = field(default_factory=dict)  # from `level_flags`
     objects: list[str] = field(default_factory=list)
     options: Record = field(default_factory=dict)  # for the API call
 

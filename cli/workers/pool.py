@@ -18,8 +18,8 @@ from pathlib import Path
 from ...core import TerrainSnapError
 from ...core.atomic import OWNER_VARIABLE, sweep_drafts
 from ...core.numeric.chunks import THREADS_VARIABLE, core_count
+from ..console import on_stop
 from ..saving import put_in_place, version_of
-from ..signals import on_stop
 from .jobs import EXIT_NO_ROOM, JOB_FILE, NO_ROOM, OUTCOME_FILE, Job, Outcome
 from .launching import Launcher, end, has_blender, launcher
 

@@ -25,7 +25,7 @@ from ...scene.read.terrain.surface import read_terrain
 from ...scene.settings.panel import metres_per_unit
 from ...scene.workflows.level import check_level, snap_level
 from . import blend_files, names
-from .dependencies import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
+from .blend_files import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
 from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
 
 _MOST_DETAILS = 50

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from terrain_snap.cli import exchange
+from terrain_snap.cli import saving
 from terrain_snap.cli.saving import put_in_place, version_of
 from terrain_snap.cli.workers.jobs import Job, Outcome
 from terrain_snap.core import TerrainSnapError
@@ -16,7 +16,7 @@ from terrain_snap.core import TerrainSnapError
 @pytest.fixture(params=["a disk that swaps files", "a network disk"])
 def level(request, tmp_path, monkeypatch):
     if request.param == "a network disk":
-        monkeypatch.setattr(exchange, "_exchanged_at_once", lambda first, second: False)
+        monkeypatch.setattr(saving, "_exchanged_at_once", lambda first, second: False)
     (tmp_path / "level.blend").write_text("old")
     return tmp_path / "level.blend"
 
@@ -44,7 +44,7 @@ def interrupted_runs(level, act, every=0):
         opened, lines, acts = version_of(level), itertools.count(), []
 
         def trace(frame, event, argument, moment=moment, opened=opened, lines=lines, acts=acts):
-            if Path(frame.f_code.co_filename).stem not in ("saving", "exchange"):
+            if Path(frame.f_code.co_filename).stem != "saving":
                 return None
             if event == "line" and next(lines) in (moment, moment + every):
                 acts.append(act(opened, len(acts)))

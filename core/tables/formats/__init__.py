@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ...errors import TerrainSnapError
-from . import exr, exr_reading, hgt, mujoco, npy, pictures, png, raw, tiff
+from . import exr, hgt, mujoco, npy, pictures, png, raw, tiff
 from .base import BadFileError, Format, Reader
-from .text import c_header, esri, godot, godot_scene, json_table, matrix, xyz
+from .text import c_header, esri, godot, json_table, matrix, xyz
 
 _EXACT = ("float64",)
 _FLOAT = ("float32",)
@@ -33,7 +33,7 @@ FORMATS = (
         )
     ),
     Format("PNG", (".png",), png.write, png.read, ("uint16", "uint8")),
-    Format("OpenEXR", (".exr",), exr.write, exr_reading.read, _FLOAT),
+    Format("OpenEXR", (".exr",), exr.write, exr.read, _FLOAT),
     Format(
         "ESRI ASCII grid",
         (".asc",),
@@ -47,7 +47,7 @@ FORMATS = (
     Format("C header", (".h",), c_header.write, None, ("float32", "uint16", "uint8"), "sw"),
     Format("Godot resource", (".tres",), godot.write, godot.read, _FLOAT, preset="godot"),
     Format("MuJoCo binary", (".bin",), mujoco.write, mujoco.read, _FLOAT, "sw", preset="mujoco"),
-    Format("Godot scene", (".tscn",), godot_scene.write, godot_scene.read, _FLOAT, preset="godot"),
+    Format("Godot scene", (".tscn",), godot.write_scene, godot.read_scene, _FLOAT, preset="godot"),
     Format(
         "GeoTIFF",
         (".tif", ".tiff"),

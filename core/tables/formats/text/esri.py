@@ -9,8 +9,7 @@ import numpy as np
 
 from ..base import BadFileError, Bands, Facts, Header, Stored, Writing, check_size
 from .decoding import quoted, read_text
-from .number_stream import read_numbers
-from .numerals import is_numeral, parse_number
+from .numerals import is_numeral, parse_number, read_numbers
 
 _KEYWORD = re.compile(
     r"\s*(ncols|nrows|[xy]llcorner|[xy]llcenter|cellsize|dx|dy|nodata_value)[\s;=:]+([^\s;]+)",

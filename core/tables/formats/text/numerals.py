@@ -4,8 +4,11 @@ import math
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
+from ....numeric.arrays import Floats
 from ...read.naming import called
-from ..base import BadFileError
+from ..base import BadFileError, cut_short
 from .decoding import quoted
 
 _NO_VALUE = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
@@ -17,6 +20,9 @@ _GROUPED = {
 }
 _UNGROUP = {mark: str.maketrans("", "", other + _SPACERS) for mark, other in (".,", ",.")}
 _MARKS = {"point": ".", "comma": ","}
+
+_PIECE = 1 << 20
+_SPACE = re.compile(r"\s|$")
 
 
 def parse_number(cell: str, mark: str) -> float | None:
@@ -70,3 +76,55 @@ def decimal_mark(cells: Iterable[tuple[int, str]], hint: str | None, commas_like
             f"thousands; give {called('decimal')} as {called('comma')} or {called('point')}"
         )
     return "," if doubtful else "."
+
+
+def read_numbers(
+    text: str, first_line: int, columns: int, rows: int, mark: str, start: int = 0
+) -> Floats:
+    """[row, column] from the text after `start`, which is on `first_line`."""
+    promised = f"{columns} × {rows} = {columns * rows:,} heights"
+    # A number and its gap take two letters, so a header cannot claim more memory than that.
+    values = np.empty(min(columns * rows, len(text) // 2 + 1))
+    count = 0
+    line = first_line
+    while start < len(text):
+        gap = _SPACE.search(text, start + _PIECE)
+        piece = text[start : gap.end() if gap else None]
+        found = _parse(piece, line, mark)
+        room = values[count : count + len(found)]
+        room[:] = found[: len(room)]
+        count += len(found)
+        line += piece.count("\n")
+        start += len(piece)
+    if count < columns * rows:
+        last_line = line - text[len(text.rstrip()) :].count("\n")
+        raise cut_short(promised, f"{count:,}, ending on line {last_line}")
+    if count > columns * rows:
+        raise BadFileError(
+            f"its header promises {promised} but the file holds {count:,}; correct the header"
+        )
+    return values.reshape(rows, columns)
+
+
+def plain_numbers(text: str, mark: str, delimiter: str | None = None) -> Floats | None:
+    """All the cells at once, or None if they need a closer look."""
+    if "_" in text or (mark == "," and "." in text):
+        return None
+    try:
+        values = np.array(text.replace(mark, ".").split(delimiter), np.float64)
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values
+
+
+def _parse(text: str, first_line: int, mark: str) -> Floats:
+    values = plain_numbers(text, mark)
+    if values is not None:
+        return values
+    return np.array(
+        [
+            number_at(cell, mark, number, column)
+            for number, line in enumerate(text.split("\n"), first_line)
+            for column, cell in enumerate(line.split(), 1)
+        ]
+    )

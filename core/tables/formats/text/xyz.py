@@ -10,7 +10,6 @@ from ....numeric.arrays import Floats, Ints
 from ...read.naming import called
 from ..base import BadFileError, Bands, Facts, Header, Stored, Writing, check_size
 from .delimited import NumberRows, read_number_rows
-from .xyz_lattice import exact_lines, merged_lines
 
 _NAMES = (
     ("x", "east", "easting"),
@@ -30,6 +29,9 @@ _MOST_NODES_PER_POINT = 8
 _MOST_VOUCHED_NODES_PER_POINT = 1024
 _FEWEST_WITH_GAPS = 8  # points; fewer are as likely a small matrix
 _HARMLESS_NODES = 2049**2
+
+_SIDECAR_SLACK = 0.01  # in cells
+_MOST_ROUNDING = 0.05  # in cells: how far apart the numbers of one line may be
 
 
 def write(file: BinaryIO, header: Header, bands: Bands) -> Writing:
@@ -102,8 +104,8 @@ def holds_points(rows: NumberRows) -> bool:
 
 class _Lattice:
     def __init__(self, x: Floats, y: Floats, known: Facts) -> None:
-        self.xs, self.column = exact_lines(x, known, 0)
-        self.ys, self.row = exact_lines(y, known, 1)
+        self.xs, self.column = _exact_lines(x, known, 0)
+        self.ys, self.row = _exact_lines(y, known, 1)
         if len(self.xs) * len(self.ys) > len(x) and "points" not in known:
             self._merge_rounded_lines()
 
@@ -115,8 +117,8 @@ class _Lattice:
         return _count_pairs(self.row, self.column)
 
     def _merge_rounded_lines(self) -> None:
-        xs, column = merged_lines(self.xs, self.column)
-        ys, row = merged_lines(self.ys, self.row)
+        xs, column = _merged_lines(self.xs, self.column)
+        ys, row = _merged_lines(self.ys, self.row)
         # Close lines that both have a point in one row are meant to be two.
         if (len(xs), len(ys)) != self.size and _count_pairs(row, column) == self.nodes_used():
             self.xs = xs
@@ -177,3 +179,33 @@ def _check_density(size: tuple[int, int], points: int, known: Facts) -> None:
             f"sidecar and {called('size')}, just the part that they cover is read"
         )
     check_size(*size)
+
+
+def _exact_lines(values: Floats, known: Facts, axis: int) -> tuple[Floats, Ints]:
+    """The lattice's lines along one axis, and the line of each value."""
+    if "points" in known:  # the sidecar also knows of lines that are all holes
+        start, step, count = (known[name][axis] for name in ("origin", "spacing", "size"))
+        place = (values - start) / step
+        index = np.clip(np.rint(place), 0, count - 1)
+        if abs(place - index).max() < _SIDECAR_SLACK:
+            return start + step * np.arange(count), index.astype(np.int32)
+    lines = np.unique(values)
+    return lines, np.searchsorted(lines, values).astype(np.int32)
+
+
+def _merged_lines(lines: Floats, index: Ints) -> tuple[Floats, Ints]:
+    """The same, with lines that differ only by rounding made one."""
+    gaps = np.diff(lines)
+    if not len(gaps):
+        return lines, index
+    # The gap that most of the extent is made of; rounding makes many gaps, but little extent.
+    rising = np.sort(gaps)
+    cell = rising[np.searchsorted(np.cumsum(rising), rising.sum() / 2)]
+    starts_line = np.concatenate([[True], gaps > _MOST_ROUNDING * cell])
+    firsts = lines[starts_line]
+    lasts = lines[np.roll(starts_line, -1)]
+    if len(firsts) < 2 or (lasts - firsts).max() > _MOST_ROUNDING * cell:
+        return lines, index
+    merged = (firsts + lasts) / 2
+    merged[[0, -1]] = lines[[0, -1]]  # so that every point is on the table
+    return merged, (np.cumsum(starts_line, dtype=np.int32) - 1)[index]
