@@ -28,7 +28,7 @@ def serve(folder: Path) -> None:
     job = Job(**fields)
     if os.name == "posix":  # on Windows, a read that waits on stdin blocks the loading of DLLs
         threading.Thread(target=_end_with_parent, args=(job, folder), daemon=True).start()
-    outcome = Outcome("failed", problem) if problem else _attempt(job, folder)
+    outcome = Outcome("failed", problem) if problem else attempt(job, folder)
     with suppress(OSError):  # with --verbose, a log on a full disk
         sys.stdout.flush()
     try:
@@ -47,11 +47,12 @@ def _load_blender() -> str:
     return ""
 
 
-def _attempt(job: Job, folder: Path) -> Outcome:
+def attempt(job: Job, folder: Path) -> Outcome:
     from .tasks import TASKS
 
-    gc.freeze()  # what is loaded by now is never garbage
-    gc.enable()
+    if not gc.isenabled():
+        gc.freeze()  # what is loaded by now is never garbage
+        gc.enable()
     try:
         return TASKS[job.task](job, folder)
     except TerrainSnapError as error:

@@ -22,6 +22,7 @@ from support.command import (
     level,
     processes_started_in,
     run,
+    run_here,
     save,
 )
 from support.scenes import displace
@@ -94,7 +95,7 @@ def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compre
         (tmp_path / "far" / "away" / "out.blend", ["-o", "../far/away/out.blend"]),
         (work / "level.blend", ["--in-place"]),
     ):
-        assert run("snap", "level.blend", *NAMES, *flags, cwd=work).returncode == 0
+        assert run_here("snap", "level.blend", *NAMES, *flags, cwd=work).returncode == 0
         after = contents(output)
         assert after.keys() == before.keys()
         changed = {name for block, name in before if before[block, name] != after[block, name]}
@@ -105,7 +106,7 @@ def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compre
     assert (work / "level.blend").is_symlink()
     assert (real.stat().st_uid, real.stat().st_gid) == owner
     written = real.stat().st_mtime_ns
-    assert "not rewritten" in run("snap", "level.blend", *NAMES, "--in-place", cwd=work).stdout
+    assert "not rewritten" in run_here("snap", "level.blend", *NAMES, "--in-place", cwd=work).stdout
     assert real.stat().st_mtime_ns == written
     assert (real.parent / "real.blend.bak").read_bytes() == original
 
@@ -113,7 +114,7 @@ def test_all_but_the_transforms_survives_in_place_and_elsewhere(tmp_path, compre
 def test_seating_parts_adds_the_modifier_and_its_data_and_nothing_else(tmp_path):
     before = contents(path := level(tmp_path / "level.blend"))
     original = path.read_bytes()
-    assert run("snap", path, *NAMES, "--grouping", "islands", "--in-place").returncode == 0
+    assert run_here("snap", path, *NAMES, "--grouping", "islands", "--in-place").returncode == 0
     after = contents(path)
     changed = {name for block, name in before if before[block, name] != after[block, name]}
     assert changed <= {"bound_box", "dimensions"}
@@ -122,7 +123,7 @@ def test_seating_parts_adds_the_modifier_and_its_data_and_nothing_else(tmp_path)
     assert [each.name for each in bpy.data.objects["Crate"].modifiers] == ["Terrain Snap"]
     assert sorted(bpy.context.scene.objects.keys()) == ["Barrel", "Crate", "Ground"]
     assert (tmp_path / "level.blend.bak").read_bytes() == original
-    assert run("restore", path, "--objects", "Props", "--in-place").returncode == 0
+    assert run_here("restore", path, "--objects", "Props", "--in-place").returncode == 0
     assert contents(path) == before
 
 
@@ -262,10 +263,10 @@ def driver_blocked(path):
 def test_doubtful_files_are_refused_until_a_flag_says_to_go_on(tmp_path, make, named, flag):
     make(path := tmp_path / "level.blend")
     before = path.read_bytes()
-    done = run("snap", path, *NAMES, "--in-place")
+    done = run_here("snap", path, *NAMES, "--in-place")
     assert (done.returncode, named in done.stderr, flag in done.stderr) == (2, True, True)
     assert path.read_bytes() == before
-    assert run("snap", path, *NAMES, "--in-place", flag).returncode == 0
+    assert run_here("snap", path, *NAMES, "--in-place", flag).returncode == 0
     assert crate_height(path) == 2
 
 
@@ -277,7 +278,7 @@ def test_what_does_not_shape_the_terrain_is_no_reason_to_refuse(tmp_path):
     ground.data.materials[0]["picture"] = bpy.data.images["bumps.png"]
     save(tmp_path / "level.blend")
     (tmp_path / "bumps.png").unlink()
-    assert run("snap", tmp_path, *NAMES, "--dry-run").returncode == 0
+    assert run_here("snap", tmp_path, *NAMES, "--dry-run").returncode == 0
 
 
 MEASURED = """

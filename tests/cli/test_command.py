@@ -8,7 +8,17 @@ import bpy
 import numpy as np
 import pytest
 
-from support.command import COMMAND, NAMES, build_level, crate_height, files_in, level, run, save
+from support.command import (
+    COMMAND,
+    NAMES,
+    build_level,
+    crate_height,
+    files_in,
+    level,
+    run,
+    run_here,
+    save,
+)
 from support.scenes import box, new_collection
 from terrain_snap import api
 from terrain_snap.cli import main
@@ -33,16 +43,16 @@ def test_files_folders_and_globs_get_distinct_outputs(tmp_path):
     for name in names:
         level(tmp_path / name)
     inputs = ["a/level.blend", "b/*.blend", "c", "a"]
-    assert run("snap", *inputs, *NAMES, "-o", "out", cwd=tmp_path).returncode == 0
+    assert run_here("snap", *inputs, *NAMES, "-o", "out", cwd=tmp_path).returncode == 0
     assert files_in(tmp_path / "out") == names
     assert crate_height(tmp_path / "out" / names[2]) == 2
-    again = run("snap", ".", *NAMES, "-o", "out", cwd=tmp_path)
+    again = run_here("snap", ".", *NAMES, "-o", "out", cwd=tmp_path)
     assert (again.returncode, files_in(tmp_path / "out")) == (0, names)
 
 
 def test_a_glob_may_start_in_a_folder_with_brackets(tmp_path):
     level(tmp_path / "levels [v2]" / "deep" / "a.blend")
-    done = run("snap", "levels [v2]/**/*.blend", *NAMES, "-o", "out", cwd=tmp_path)
+    done = run_here("snap", "levels [v2]/**/*.blend", *NAMES, "-o", "out", cwd=tmp_path)
     assert (done.returncode, files_in(tmp_path / "out")) == (0, ["deep/a.blend"])
 
 
@@ -50,7 +60,7 @@ def test_export_takes_many_levels(tmp_path):
     for name in ("a", "b"):
         level(tmp_path / "levels" / f"{name}.blend")
     flags = ["--terrain", "Ground", "--format", "npy", "-o", "out", "--report", "run.json"]
-    assert run("export", "levels", *flags, cwd=tmp_path).returncode == 0
+    assert run_here("export", "levels", *flags, cwd=tmp_path).returncode == 0
     assert np.load(tmp_path / "out" / "b.npy").tolist() == [[2] * 5] * 5
     assert json.loads((tmp_path / "run.json").read_text())["files"][0]["table"]
 
@@ -63,13 +73,13 @@ def test_reports_hold_every_file_and_prop_as_text(tmp_path):
     expected = api.check(props, bpy.data.objects["Ground"]).to_dict()
     (tmp_path / "empty.blend").touch()
     reports = [f"--report=run.{suffix}" for suffix in ("json", "csv", "xml")]
-    done = run("check", "level.blend", *NAMES, *reports, cwd=tmp_path)
+    done = run_here("check", "level.blend", *NAMES, *reports, cwd=tmp_path)
     assert (done.returncode, "Crate: floating, it is 7.000 above" in done.stdout) == (1, True)
     written = json.loads((tmp_path / "run.json").read_text())
     assert [item.pop("file") for item in written["items"]] == ["level.blend"] * 3
     assert {key: written[key] for key in expected} == expected
 
-    assert run("check", ".", *NAMES, *reports, cwd=tmp_path).returncode == 2
+    assert run_here("check", ".", *NAMES, *reports, cwd=tmp_path).returncode == 2
     with (tmp_path / "run.csv").open(encoding="utf-8", newline="") as file:
         rows = [(row["name"], row["status"], row["before_z"]) for row in csv.DictReader(file)]
     assert rows == [
@@ -111,8 +121,10 @@ def test_scene_and_frame_are_used_and_not_saved(tmp_path):
         ground.location.z = frame - 1
         ground.keyframe_insert("location", frame=frame)
     path = save(tmp_path / "level.blend")
-    assert "--scene" in run("snap", path, *NAMES, "--in-place").stderr
-    assert run("snap", path, *NAMES, "--in-place", "--scene=Night", "--frame=11").returncode == 0
+    assert "--scene" in run_here("snap", path, *NAMES, "--in-place").stderr
+    assert (
+        run_here("snap", path, *NAMES, "--in-place", "--scene=Night", "--frame=11").returncode == 0
+    )
     assert crate_height(path) == 12
     assert (bpy.context.scene.name, bpy.data.scenes["Night"].frame_current) == ("Scene", 1)
 
@@ -131,7 +143,7 @@ def test_scene_and_frame_are_used_and_not_saved(tmp_path):
 def test_a_name_that_selects_nothing_is_an_error(tmp_path, flags, message):
     build_level()
     new_collection("Nothing")
-    done = run("check", save(tmp_path / "level.blend"), *flags.split())
+    done = run_here("check", save(tmp_path / "level.blend"), *flags.split())
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
 
@@ -183,7 +195,7 @@ def test_the_demo_leaves_a_seated_level_a_picture_and_a_table(tmp_path):
 
     assert run("demo", cwd=tmp_path).returncode == 0
     folder = tmp_path / "terrain-snap-demo"
-    assert run("check", folder, "--objects", "Props", "--tolerance", "0.01").returncode == 0
+    assert run_here("check", folder, "--objects", "Props", "--tolerance", "0.01").returncode == 0
     pixels = np.array(Image.open(folder / "before-after.png").convert("RGB"), float)
     before, after = pixels[:, :800], pixels[:, -800:]
     assert min(before.std(), after.std()) > 30

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from support.command import files_in, level, run, save
+from support.command import files_in, level, run, run_here, save
 from support.painted import painted
 from support.scatter import mixed_assets, scatter_on
 
@@ -29,7 +29,7 @@ def test_export_writes_maps(tmp_path):
     painted(name="Ground")
     save(tmp_path / "level.blend")
     flags = ("--terrain", "Ground", "-o", "a.png", "--maps", "slope,Snow")
-    assert run("export", "level.blend", *flags, cwd=tmp_path).returncode == 0
+    assert run_here("export", "level.blend", *flags, cwd=tmp_path).returncode == 0
     assert {"a.png.slope.png", "a.png.Snow.png"} < set(files_in(tmp_path))
 
 
@@ -37,9 +37,9 @@ def test_each_level_of_a_batch_gets_its_own_placements(tmp_path):
     for name in ("north", "south"):
         level(tmp_path / "levels" / f"{name}.blend")
     flags = ("--terrain", "Ground", "--preset", "unreal", "--placements", "props.json")
-    assert run("export", "levels", *flags, "-o", "out", cwd=tmp_path).returncode == 0
+    assert run_here("export", "levels", *flags, "-o", "out", cwd=tmp_path).returncode == 0
     for name in ("north", "south"):
         placed = json.loads((tmp_path / "out" / f"{name}.props.json").read_text())["placements"]
         assert [each["position"] for each in placed] == [[100, -100, 200], [500, -100, 200]]
     flags += ("-o", "a.png", "--report", "props.json")
-    assert "would replace" in run("export", "levels/north.blend", *flags, cwd=tmp_path).stderr
+    assert "would replace" in run_here("export", "levels/north.blend", *flags, cwd=tmp_path).stderr

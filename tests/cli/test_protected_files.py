@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support.command import NAMES, crate_height, files_in, level, run
+from support.command import NAMES, crate_height, files_in, level, run, run_here
 from support.tables import export, rough_grid
 from terrain_snap.core import TerrainSnapError
 
@@ -14,7 +14,7 @@ windows_only = pytest.mark.skipif(sys.platform != "win32", reason="only Windows 
 def test_a_read_only_level_costs_only_itself_and_only_if_a_prop_would_move(tmp_path):
     for name in ("locked", "seated", "writable"):
         level(tmp_path / f"{name}.blend")
-    run("snap", "seated.blend", *NAMES, "-o", "done.blend", cwd=tmp_path)
+    run_here("snap", "seated.blend", *NAMES, "-o", "done.blend", cwd=tmp_path)
     (tmp_path / "done.blend").replace(tmp_path / "seated.blend")
     for name in ("locked", "seated"):
         (tmp_path / f"{name}.blend").chmod(0o444)
@@ -30,7 +30,7 @@ def test_the_output_of_a_read_only_level_is_replaced_by_the_next_run(tmp_path):
     level(tmp_path / "level.blend").chmod(0o444)
     for offset in (0, 1):
         flags = ["--offset", offset, "-o", "out.blend"]
-        assert run("snap", "level.blend", *NAMES, *flags, cwd=tmp_path).returncode == 0
+        assert run_here("snap", "level.blend", *NAMES, *flags, cwd=tmp_path).returncode == 0
     assert crate_height(tmp_path / "out.blend") == 3
     assert (tmp_path / "out.blend").stat().st_mode & 0o777 == 0o444
     assert files_in(tmp_path) == ["level.blend", "out.blend"]

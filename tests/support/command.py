@@ -1,11 +1,21 @@
 """Running the command line as a user does, on small saved levels."""
 
+import io
+import json
 import os
 import subprocess
 import sys
+from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
+from dataclasses import asdict
 from pathlib import Path
+from unittest.mock import patch
 
 import bpy
+
+from terrain_snap.cli import main
+from terrain_snap.cli.workers import launching, pool
+from terrain_snap.cli.workers.jobs import Job, Outcome
+from terrain_snap.cli.workers.worker import attempt
 
 from .scenes import box, grid_object, new_collection
 
@@ -18,6 +28,38 @@ def run(*arguments, cwd=None, command=COMMAND, **more):
     done = subprocess.run([*command, *map(str, arguments)], cwd=cwd, check=False, **more)
     assert "Traceback" not in (done.stdout or "") + (done.stderr or "")
     return done
+
+
+def _run_jobs_here(self, jobs, watch=None):
+    for number, job in enumerate(jobs):
+        self.folder(number).mkdir()
+        opened = pool.version_of(job.file)
+        outcome = attempt(_through_json(Job, job), self.folder(number))
+        outcome = _through_json(Outcome, outcome)
+        pool.put_in_place(job, outcome, opened)
+        yield number, outcome
+
+
+def _through_json(kind, record):
+    return kind(**json.loads(json.dumps(asdict(record))))
+
+
+def run_here(*arguments, cwd="."):
+    """As `run`, ten times as quickly, for a test that is not about processes.
+
+    The levels are opened in this process, so they replace its scene.
+    """
+    words = list(map(str, arguments))
+    with (
+        chdir(cwd),
+        patch.object(launching, "head_start", nullcontext),
+        patch.object(pool.Pool, "run", _run_jobs_here),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as errors,
+    ):
+        status = main(words)
+    assert "Traceback" not in out.getvalue() + errors.getvalue()
+    return subprocess.CompletedProcess(words, status, out.getvalue(), errors.getvalue())
 
 
 def build_level(samples=5):

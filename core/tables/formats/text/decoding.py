@@ -27,6 +27,7 @@ def read_text(path: Path) -> str:
             raise not_text
     readings = from_bytes(path.read_bytes(), threshold=_ANY_MESS, cp_isolation=_ENCODINGS)
     # They come best first, but among numbers a few letters of UTF-8 rank below any code page.
+    # No setting of the library mends that: `best()` garbles names, and the minus sign U+2212.
     best = min(
         readings, key=lambda each: each.encoding != "utf_8" or "\0" in str(each), default=None
     )
