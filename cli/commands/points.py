@@ -15,8 +15,9 @@ from ...core.numeric.chunks import even_slices
 from ...core.surfaces.surface import Hits
 from ...core.tables.formats.base import BadFileError, blaming
 from ...core.tables.formats.text.decoding import quoted, read_text
-from ...core.tables.formats.text.delimited import SPACES, find_delimiter, never_ends, read_rows
+from ...core.tables.formats.text.delimited import find_delimiter, never_ends, read_rows
 from ...core.tables.formats.text.numerals import (
+    SPACES,
     decimal_mark,
     is_filled_numeral,
     is_numeral,
@@ -150,9 +151,9 @@ def _fit(row: list[str], line: int, width: int, last_needed: int) -> None:
 
 
 def _numbers(cells: list[str], column: int, lines: list[int], mark: str) -> Floats:
-    values = plain_numbers("\0".join(cells), mark, "\0")  # no text has that letter
-    if values is not None:
-        return values
+    values = plain_numbers(cells, "\t", mark)
+    if values is not None and values.shape == (len(cells), 1):
+        return values[:, 0]
     return np.array(
         [number_at(cell, mark, line, column + 1) for cell, line in zip(cells, lines, strict=True)]
     )

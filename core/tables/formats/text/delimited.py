@@ -7,7 +7,6 @@
 
 import csv
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,9 +18,8 @@ from ....numeric.arrays import Floats, Ints
 from ....numeric.chunks import CHUNK, even_slices
 from ..base import BadFileError
 from .decoding import read_text
-from .numerals import decimal_mark, is_filled_numeral, is_numeral, number_at
+from .numerals import SPACES, decimal_mark, is_filled_numeral, is_numeral, number_at, plain_numbers
 
-SPACES = " "  # as a delimiter: any run of white space
 _DECLARED = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _SPACE_BETWEEN_NUMBERS = re.compile(r"\d +[-+]?[.,]?\d")
@@ -222,7 +220,7 @@ class _Body:
                 self._cells(row)  # refuses a ragged file before room is made for what is not there
         values = np.empty((len(lines), len(columns)))
         for piece in even_slices(len(lines), 1 + CHUNK // self.width):
-            quick = _parse_quickly(lines[piece], self._delimiter, mark)
+            quick = plain_numbers(lines[piece], self._delimiter, mark)
             if quick is not None and quick.shape == (piece.stop - piece.start, self.width):
                 values[piece] = quick[:, columns]
                 continue
@@ -275,23 +273,3 @@ def _count_titles(lines: _TextLines, delimiter: str, choose: Chooser) -> int:
             titles = index + 1
         chosen = choose(cells) or chosen
     return titles
-
-
-def _parse_quickly(lines: list[str], delimiter: str, mark: str) -> Floats | None:
-    """Plain numbers through numpy's parser, or None if the cells need a closer look."""
-    text = "\n".join(lines)
-    if mark == ",":
-        if "." in text or delimiter == ",":
-            return None
-        text = text.replace(",", ".")
-    if delimiter != SPACES:
-        text = f"\n{text}\n"
-        for gap in (2 * delimiter, 2 * delimiter, "\n" + delimiter, delimiter + "\n"):
-            text = text.replace(gap, "nan".join(gap))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            between = None if delimiter == SPACES else delimiter
-            values = np.loadtxt(text.split("\n"), delimiter=between, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return None if np.isinf(values).any() else values

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...read.naming import called
 from ..base import BadFileError, cut_short
 from .decoding import quoted
 
+SPACES = " "  # as a delimiter: any run of white space
 _NO_VALUE = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _SPACERS = " '’\u00a0\u202f"  # noqa: RUF001
@@ -106,21 +108,30 @@ def read_numbers(
     return values.reshape(rows, columns)
 
 
-def plain_numbers(text: str, mark: str, delimiter: str | None = None) -> Floats | None:
-    """All the cells at once, or None if they need a closer look."""
-    if "_" in text or (mark == "," and "." in text):
-        return None
+def plain_numbers(lines: list[str], delimiter: str, mark: str) -> Floats | None:
+    """[row, column] in bulk, or None if the cells need `parse_number`'s closer look."""
+    text = "\n".join(lines)
+    if mark == ",":
+        if "." in text or delimiter == ",":
+            return None
+        text = text.replace(",", ".")
+    if delimiter != SPACES:
+        text = f"\n{text}\n"
+        for gap in (2 * delimiter, 2 * delimiter, "\n" + delimiter, delimiter + "\n"):
+            text = text.replace(gap, "nan".join(gap))
     try:
-        values = np.array(text.replace(mark, ".").split(delimiter), np.float64)
+        with warnings.catch_warnings(action="ignore"):
+            between = None if delimiter == SPACES else delimiter
+            values = np.loadtxt(text.split("\n"), delimiter=between, comments=None, ndmin=2)
     except ValueError:
         return None
     return None if np.isinf(values).any() else values
 
 
 def _parse(text: str, first_line: int, mark: str) -> Floats:
-    values = plain_numbers(text, mark)
+    values = plain_numbers([text.replace("\n", " ")], SPACES, mark)
     if values is not None:
-        return values
+        return values.ravel()
     return np.array(
         [
             number_at(cell, mark, number, column)
