@@ -7,7 +7,7 @@ import numpy as np
 from ..numeric.arrays import Floats
 from ..surfaces.geometry import Geometry
 from .drape.bends import ground_edges, in_batches, mixed, probe_distance
-from .layers import footing
+from .layers import ground_under
 from .plane import TINY, areas, length
 from .sheets import Sheet
 from .tolerances import RISER
@@ -39,7 +39,7 @@ def clearance(underside: Sheet, ground: Geometry) -> Clearance:
         owners = np.concatenate([np.arange(len(corners)).repeat(3), *[bends.triangle] * 2])
         inward = corners.mean(1).take(owners, 0) - points
         points += inward * np.minimum(inset / (length(inward) + TINY), 1)[:, None]
-        return points[:, 2] - footing(ground, points).z
+        return points[:, 2] - ground_under(ground, points).z
 
     found = np.concatenate(in_batches(len(measured), ground, gaps))
     return Clearance(*(float(pick.reduce(found, initial=np.nan)) for pick in (np.fmin, np.fmax)))

@@ -1,4 +1,4 @@
-"""The thresholds of drape and grade. Lengths are in metres."""
+"""The thresholds of drape and grade. All lengths in this package are in metres."""
 
 import math
 
@@ -17,10 +17,10 @@ PIERCING = 1e-3
 # A wider gap under a road or a floor shows, so the report mentions it.
 VISIBLE_GAP = 0.05
 
-# Ground with less room than this above it is covered, as by a road mesh, and is no layer to be on.
+# Heights that differ by more than this are different layers.
 HEADROOM = 0.25
-# Between two layers, a thing more likely hangs over the lower than lies buried under the upper.
-BURIAL_PENALTY = 3.0
+# Between two layers, a thing is buried in the upper by at most this share of its way to the lower.
+BURIED_SHARE = 1 / 3
 
 # A steeper face is a side of a thing, and no part of its underside.
 STEEPEST_UNDERSIDE = math.tan(math.radians(40))

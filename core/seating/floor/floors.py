@@ -7,6 +7,7 @@ import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.ragged import group_argmax
+from ...numeric.rows import rows_of
 from ...tolerances import (
     BROAD_SHARE,
     BULK_SHARE,
@@ -17,8 +18,9 @@ from ...tolerances import (
 )
 from ..props import Site
 from ..settings import ORIGIN, SINK
-from ..shape.footings import Footings
+from ..shape.footings import Footings, marker_footings
 from .ends import END_COUNT, with_ends
+from .layers import Floors
 from .samples import CENTRE, Anchors, FloorSamples, LineFloors, quantile_column, square_pattern
 
 _BULK = square_pattern(5, BULK_SHARE)
@@ -38,6 +40,13 @@ def choose_floors(site: Site, footings: Footings) -> Anchors:
     floor[is_wall & ((floor >= 0) & ~is_wall).any(1, keepdims=True)] = -1
     line = _vote(site, footings, samples.lines(floor))
     return samples.anchors(_on_line(floor, line), wall_gradient)
+
+
+def floors_of_markers(site: Site, points: Floats, reach: Floats) -> Floors:
+    """The floor of each point (n, 3) that has one, if it may be sunk by `reach` (n,)."""
+    footings = marker_footings(site, points, reach)
+    samples = FloorSamples(site, footings, CENTRE, BROAD_SHARE)
+    return rows_of(samples.floors, _pick_on_each_line(site, footings, samples))
 
 
 def _pick_on_each_line(site: Site, footings: Footings, samples: FloorSamples) -> Ints:

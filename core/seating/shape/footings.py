@@ -16,8 +16,8 @@ from ...tolerances import (
     SUNK_SHARE,
     TOUCHING,
 )
-from ..props import Props, Site
-from ..settings import ORIGIN
+from ..props import PLAIN_RANK, Props, Site
+from ..settings import AUTO, ORIGIN
 from .shapes import Shapes
 
 
@@ -68,6 +68,24 @@ def rectangles(shapes: Shapes, props: Props, up: Ints) -> Floats:
     placed[solid] = own @ props.linear[solid].transpose(0, 2, 1)
     placed[:, 0] += props.origin
     return placed
+
+
+def marker_footings(site: Site, points: Floats, reach: Floats) -> Footings:
+    """Of bare points (n, 3), which may be sunk by `reach` (n,)."""
+    count = len(points)
+    slack = TOUCHING * site.metre
+    cover = COVER_SHARE * MARKER_HEIGHT * site.metre
+    return Footings(
+        centre=points,
+        sides=np.zeros((count, 2, 3)),
+        spread=np.ones((count, 2)),
+        reach=reach + slack,
+        cover=np.full(count, cover - slack),
+        depth=2 * reach,
+        contact=np.full(count, ORIGIN),
+        layer=np.full(count, AUTO),
+        rank=np.full(count, PLAIN_RANK),
+    )
 
 
 def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:

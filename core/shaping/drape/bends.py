@@ -14,7 +14,7 @@ from ...numeric.ragged import expand
 from ...numeric.rows import rows_of
 from ...surfaces.geometry import Geometry
 from ..graphs import distinct
-from ..layers import footing
+from ..layers import ground_under
 from ..plane import TINY, areas, dot, length, to_the_left, unit
 from ..tolerances import FLAT, WELD
 
@@ -174,8 +174,8 @@ def kinks(bends: Bends, corners: Floats, ground: Geometry) -> Floats:
     worst = np.zeros(len(own))
     for share in (0.02, 0.5, 0.98) if ground.layered else (0.5,):
         point = mixed(bends.at(bends.span @ (1 - share, share)), own)
-        left = footing(ground, point + sideways)
-        right = footing(ground, point - sideways)
+        left = ground_under(ground, point + sideways)
+        right = ground_under(ground, point - sideways)
         left_slope = left.slopes(ground)
         right_slope = right.slopes(ground)
         step = left.z - right.z - dot(left_slope + right_slope, sideways)

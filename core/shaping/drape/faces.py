@@ -10,7 +10,7 @@ from ...numeric.ragged import group_argmax, run_starts, stable_order
 from ...numeric.rows import joined_rows
 from ...surfaces.geometry import Geometry
 from ..graphs import largest_by, one_of_each
-from ..layers import footing
+from ..layers import ground_under
 from ..plane import TINY, Blend, dot, length
 from ..sheets import edge_numbers
 from ..tolerances import FLAT, RISER
@@ -60,7 +60,7 @@ class CutFaces(NamedTuple):
         )
 
 
-class _Footing(NamedTuple):
+class _CornerGround(NamedTuple):
     """For each corner of the pieces."""
 
     points: Floats  # (n, 3), in the world
@@ -75,15 +75,15 @@ def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometr
     sole_corners = soles[triangles]
     lines = edge_numbers(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)).reshape(-1, 3)
 
-    def cut(batch: slice) -> tuple[Pieces, _Footing]:
+    def cut(batch: slice) -> tuple[Pieces, _CornerGround]:
         pieces = _cut(corners[batch], sole_corners[batch], lines[batch], lines.size, ground)
         points = mixed(pieces.weights, corners[batch].take(pieces.triangle, 0))
-        under = _Footing(points, *_ground_at_corners(pieces, sole_corners[batch], ground))
+        under = _CornerGround(points, *_ground_at_corners(pieces, sole_corners[batch], ground))
         return pieces._replace(triangle=pieces.triangle + batch.start), under
 
-    batches, footings = zip(*in_batches(len(corners), ground, cut), strict=True)
+    batches, grounds = zip(*in_batches(len(corners), ground, cut), strict=True)
     pieces = Pieces.joined(_with_own_cuts(batches, lines.size))
-    points, heights, slopes = joined_rows(*footings)
+    points, heights, slopes = joined_rows(*grounds)
 
     face_of_triangle = faces.owners[faces.triangles[:, 0]]
     is_whole = _whole_faces(pieces, face_of_triangle, points, heights, slopes)
@@ -160,7 +160,7 @@ def _ground_at_corners(pieces: Pieces, soles: Floats, ground: Geometry) -> tuple
     points = mixed(pieces.weights, soles.take(pieces.triangle, 0))
     inward = _centres(pieces, points)[pieces.polygon] - points
     inward *= np.minimum(4 * probe_distance(ground) / (length(inward) + TINY), 1)[:, None]
-    found = footing(ground, points + inward)
+    found = ground_under(ground, points + inward)
     slopes = found.slopes(ground)
     return found.z - dot(slopes, inward), slopes
 

@@ -8,7 +8,7 @@ from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.rows import joined_rows
 from ...surfaces.geometry import Geometry
 from ..graphs import clusters, one_of_each
-from ..layers import footing
+from ..layers import ground_under
 from ..plane import Blend, length
 from ..sheets import edge_keys
 from ..tolerances import WELD
@@ -49,7 +49,7 @@ def drape_faces(
     soles = np.column_stack([vertices[:, :2], sole])
     cut = cut_to_ground(vertices, soles, faces, ground) if len(faces.starts) else None
     if cut is None or cut.is_like(faces):
-        heights = footing(ground, soles).z
+        heights = ground_under(ground, soles).z
         if cut is not None:
             heights[faces.corner_vertices] = cut.heights[cut.corner_vertices]
         every = Blend.unmixed(np.arange(len(vertices)))
@@ -59,7 +59,7 @@ def drape_faces(
     loose, loose_edges = _loose_parts(faces, edges, len(vertices))
     loose_edges = loose_edges + len(cut.heights)
     mix = joined_rows(cut.vertices, Blend.unmixed(loose))
-    heights = np.concatenate([cut.heights, footing(ground, soles[loose]).z])
+    heights = np.concatenate([cut.heights, ground_under(ground, soles[loose]).z])
     rise = _rise(mix.of(soles), np.concatenate([cut.sides, loose_edges]), heights, offset)
     return Draped(
         mix,
@@ -107,14 +107,14 @@ def drape_wire(vertices: Floats, edges: Ints, ground: Geometry, offset: float) -
     )
 
     points = mix.of(vertices)
-    heights = footing(ground, points).z
+    heights = ground_under(ground, points).z
     wire = Draped.without_faces(mix, _rise(points, chain, heights, offset), chain)
     return wire._replace(is_bridged=np.isnan(heights))
 
 
 def drape_points(soles: Floats, ground: Geometry, offset: float) -> tuple[Floats, Flags]:
     """How far loose points (n, 3) on the sole rise, and which of them have no ground."""
-    heights = footing(ground, soles).z
+    heights = ground_under(ground, soles).z
     return _rise(soles, np.empty((0, 2), np.intp), heights, offset), np.isnan(heights)
 
 

@@ -15,7 +15,7 @@ from ...numeric.ragged import run_starts
 from ...numeric.rows import joined_rows, rows_of
 from ..drape.bends import ground_near
 from ..graphs import distinct, one_of_each
-from ..layers import footing
+from ..layers import ground_under
 from ..plane import Blend, dot, gradients, length, weights_in
 from ..sheets import Sheet, edge_keys
 from ..tolerances import HEADROOM, WELD
@@ -59,7 +59,7 @@ def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
     contacts = joined_rows(*batches)
     if not ground.geometry.layered:
         return contacts
-    own = footing(ground.geometry, contacts.points).z
+    own = ground_under(ground.geometry, contacts.points).z
     heights = ground.vertices[contacts.sources, 2]
     return contacts.take((own > heights.min(1) - HEADROOM) & (own < heights.max(1) + HEADROOM))
 

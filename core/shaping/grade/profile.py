@@ -11,7 +11,7 @@ from ...numeric.ragged import run_starts
 from ...surfaces.geometry import Geometry
 from ..drape.bridging import bridged
 from ..graphs import settle
-from ..layers import footing
+from ..layers import ground_under
 from ..plane import TINY, areas, dot, length
 from ..sheets import Sheet
 
@@ -22,7 +22,7 @@ _THINNEST_TRIANGLE = 50.0  # the largest cotangent that is believed
 
 def laying_rises(road: Sheet, ground: Geometry, max_gradient: float) -> Floats:
     """How far each vertex rises; NaN with no ground. The banking stays. The angle is in degrees."""
-    natural = footing(ground, road.vertices).z
+    natural = ground_under(ground, road.vertices).z
     if np.isnan(natural).all():
         return natural
     edges = road.edges.ends

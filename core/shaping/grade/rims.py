@@ -8,7 +8,7 @@ from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.ragged import expand
 from ...numeric.rows import rows_of
 from ...surfaces.geometry import Geometry
-from ..layers import footing
+from ..layers import ground_under
 from ..plane import dot, gradients, length, to_the_left, unit
 from ..tolerances import WELD
 from .beds import Beds
@@ -95,7 +95,7 @@ def _runs(rims: Rims, beds: Beds, spacing: Floats, ground: Geometry) -> tuple[Fl
         """How long a bank would be, if the ground were all as high as it is at this distance."""
         points = origins[rows]
         points[:, :2] += distance[:, None] * looks[rows]
-        rise = np.nan_to_num(footing(ground, points).z - points[:, 2])
+        rise = np.nan_to_num(ground_under(ground, points).z - points[:, 2])
         bed = rims.bed[rim[rows]]
         return np.maximum(rise * beds.cuts[bed], -rise * beds.fills[bed]) / rims.slope[rim[rows]]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
 from ..graphs import largest_by, smallest_by
-from ..layers import footing
+from ..layers import ground_under
 from ..plane import Blend, length
 from ..tolerances import HEADROOM, WELD
 from .banks import bank
@@ -108,7 +108,7 @@ def _add_banks(
     moved = np.flatnonzero(banked.rim >= 0)
     if ground.geometry.layered:
         from_rim = np.column_stack([points[moved, :2], rims.start[banked.rim[moved], 2]])
-        moved = moved[abs(footing(ground.geometry, from_rim).z - points[moved, 2]) < HEADROOM]
+        moved = moved[abs(ground_under(ground.geometry, from_rim).z - points[moved, 2]) < HEADROOM]
     heights[free[moved]] = banked.z[moved]
     owner[free[moved]] = rims.bed[banked.rim[moved]]
 
@@ -172,7 +172,7 @@ def balancing_rises(beds: Sequence[Bed], chosen: Sequence[int], ground: Ground) 
     trial = list(beds)
     for row in chosen:
         points = beds[row].sheet.vertices
-        depths = footing(ground.geometry, points).z - points[:, 2]
+        depths = ground_under(ground.geometry, points).z - points[:, 2]
         rises[row] = 0 if np.isnan(depths).all() else np.nanmean(depths)
     for _ in range(_BALANCING_ROUNDS):
         for row in chosen:
