@@ -1,9 +1,13 @@
 """Files that appear whole or not at all."""
 
 import os
+import platform
+import re
 import shutil
 import stat
 import sys
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,19 +16,54 @@ from .errors import TerrainSnapError
 
 # Whoever starts a worker process names its drafts, to sweep them up if it is killed.
 OWNER_VARIABLE = "TERRAIN_SNAP_DRAFT_OWNER"
+_ABANDONED_SECONDS = 24 * 3600  # since a draft was last written to
+
+
+def own_name() -> str:
+    """In the names of this process's drafts: its machine, and its id there."""
+    return f"{_machine()}.{os.getpid()}"
+
+
+def _machine() -> str:
+    """Containers may share a host name and a disk, and number their processes apart."""
+    processes = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
+    return f"{zlib.crc32(f'{platform.node()} {processes}'.encode(errors='replace')):08x}"
 
 
 def draft_path(target: Path, token: str) -> Path:
     """A hidden name in the target's folder, where a rename is atomic, with the same suffix."""
-    owner = os.environ.get(OWNER_VARIABLE, os.getpid())
+    owner = os.environ.get(OWNER_VARIABLE) or own_name()
     return target.with_name(f".terrain-snap-{owner}-{token}{target.suffix}")
 
 
 def sweep_drafts(target: Path, owner: str) -> None:
     for folder in {target.parent, target.resolve().parent}:
+        sweep_abandoned_drafts(folder)
         with suppress(OSError):
             for draft in folder.glob(f".terrain-snap-{owner}-*"):
                 draft.unlink()
+
+
+def sweep_abandoned_drafts(folder: Path) -> None:
+    """Those of runs that were killed outright, and so could not clear up."""
+    with suppress(OSError):
+        for draft in folder.glob(".terrain-snap-*-*"):
+            with suppress(OSError):
+                is_old = time.time() - draft.lstat().st_mtime > _ABANDONED_SECONDS
+                if is_old or _has_ended(draft.name.split("-")[2]):
+                    draft.unlink()
+
+
+def _has_ended(owner: str) -> bool:
+    """False where that cannot be known: on another machine, and on Windows."""
+    match = re.match(rf"{_machine()}\.(\d{{1,9}})", owner)
+    if not match or sys.platform == "win32":
+        return False
+    try:
+        os.kill(int(match[1]), 0)  # which sends nothing
+    except ProcessLookupError:
+        return True
+    return False
 
 
 def publish(draft: Path, target: Path, mode_of: Path | None = None) -> None:
@@ -88,9 +127,16 @@ def cannot_write(path: Path, error: OSError) -> TerrainSnapError:
 
 
 @contextmanager
-def written_atomically(path: Path, mode_of: Path | None = None) -> Iterator[Path]:
-    """Yields a path to write to, which becomes `path` if the block ends well. Follows symlinks."""
+def written_atomically(
+    path: Path, mode_of: Path | None = None, sweeps: bool = True
+) -> Iterator[Path]:
+    """Yields a path to write to, which becomes `path` if the block ends well. Follows symlinks.
+
+    Of many files in one folder, only one need be the one that `sweeps` it for abandoned drafts.
+    """
     target = path.resolve()
+    if sweeps:
+        sweep_abandoned_drafts(target.parent)
     draft = draft_path(target, os.urandom(6).hex())
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

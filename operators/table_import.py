@@ -25,6 +25,7 @@ _LABELS = {
     **{choice.value: choice.label for option in HINTS for choice in option.choices},
     **{option.name: option.label for option in HINTS},
     "preset": "Engine",
+    TO_ORIGIN.name: TO_ORIGIN.label,
 }
 _LETTERS_PER_LINE = 34
 _DISTANCES_IN_SIGHT = 4  # how far the view must reach, so that it can be pulled back a little
@@ -65,6 +66,7 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
         name=TO_ORIGIN.label, description=TO_ORIGIN.help, options=_FORGOTTEN
     )
     # A script gets the defaults of the API, and a dialog those that make the terrain visible.
+    offered_to_origin: bpy.props.BoolProperty(options=_INTERNAL)
     from_dialog: bpy.props.BoolProperty(options=_INTERNAL)
 
     why_disabled = staticmethod(why_not_object_mode)
@@ -74,8 +76,8 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         settle_switches(self, HINTS)
         self.from_dialog = True
-        if not self.properties.is_property_set("to_origin"):
-            self.to_origin = True
+        if self.properties.is_property_set("to_origin"):
+            self.offered_to_origin = not self.to_origin  # as if the user had changed it
         self.check(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -91,7 +93,11 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
         return True
 
     def _offer(self, summary: Summary) -> None:
-        """The suitable width and height, where the user has not typed others."""
+        """What suits the file, where the user has not chosen otherwise."""
+        if summary is not NO_FILE:
+            if self.to_origin == self.offered_to_origin:
+                self.to_origin = summary.is_on_map
+            self.offered_to_origin = summary.is_on_map
         for name in ("width", "height"):
             if f"{getattr(self, name):g}" in ("0", f"{getattr(self._summary, name) or 0:g}"):
                 setattr(self, name, getattr(summary, name) or 0)
@@ -119,8 +125,7 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
         for name in ("width", "height"):
             if getattr(summary, name) is not None:
                 column.prop(self, name)
-        if summary.is_on_map:
-            layout.prop(self, "to_origin")
+        layout.prop(self, "to_origin")
         some(section(layout, "part", "Part"), "crop", "step")
         some(section(layout, "place", "Place"), "spacing", "origin", "units")
         heights = ("height_range", "height_scale", "no_data", "packing")
@@ -148,7 +153,7 @@ class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
         summary = summary_of(table)
         if self.from_dialog:
             self._offer(summary)
-            to_origin = self.to_origin if summary.is_on_map else None
+            to_origin = self.to_origin if self.to_origin or summary.is_on_map else None
         else:
             to_origin = self.to_origin if self.properties.is_property_set("to_origin") else None
         width = None if summary.width is None else self.width

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import TerrainSnapError
-from ..core.tables.read.fitting import in_level, is_far
+from ..core.tables.read.fitting import in_level, is_far, is_untrue
 from ..core.tables.read.table import Table
 from ..scene.workflows.tables.importing import open_tables
 
@@ -23,11 +23,11 @@ class Summary:
     # What the dialog offers, as it is for a file that has not been read. 0 stands for "suitable".
     width: float | None = 0.0
     height: float | None = 0.0
-    is_on_map: bool = True
+    is_on_map: bool = True  # and so best brought to the origin
 
 
 NOT_READ = Summary(("Click the file to see its size",))
-NO_FILE = Summary(("Choose a table, or several tiles",), width=None, height=None, is_on_map=False)
+NO_FILE = Summary(("Choose a heightmap, or its tiles",), width=None, height=None, is_on_map=False)
 
 
 def summarise(paths: Sequence[str], hints: Mapping[str, object]) -> Summary:
@@ -49,7 +49,10 @@ def summarise(paths: Sequence[str], hints: Mapping[str, object]) -> Summary:
 def summary_of(table: Table) -> Summary:
     known = table.provenance
     rows, columns = table.heights.shape
-    (west, south, low), (east, north, high) = in_level(table, None).bounds.tolist()
+    # Our own export of a level far from the origin is to come back in its place.
+    is_on_map = known.is_map and (is_far(table) or is_untrue(table) or table.in_degrees)
+    in_metres = in_level(table, is_on_map or None)
+    (west, south, low), (east, north, high) = in_metres.bounds.tolist()
     lines = [
         f"{columns} × {rows} samples",
         f"{'Heights' if known.has_heights else 'Values'} {low:.6g} to {high:.6g}",
@@ -61,11 +64,9 @@ def summary_of(table: Table) -> Summary:
         for axis, (first, last) in zip("XY", table.bounds.T.tolist(), strict=False):
             lines.append(f"{axis} {first:.8g} to {last:.8g}")
     height = float(f"{max(east - west, north - south) / _WIDTHS_PER_HEIGHT:.2g}")
-    # Our own export of a level far from the origin is to come back in its place.
-    is_map = known.frame is not None or not known.is_our_export
     return Summary(
         tuple(lines),
         width=None if known.has_spacing else east - west,
         height=None if known.has_heights else height,
-        is_on_map=is_map and is_far(table),
+        is_on_map=is_on_map,
     )

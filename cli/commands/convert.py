@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ...core import TerrainSnapError, read_table
+from ...core import TerrainSnapError
 from ...core.options import Option
 from ...core.steps import run_steps
 from ...core.tables.export.pipeline import Export
@@ -14,6 +14,7 @@ from ...core.tables.options import EXPORT_OPTIONS, LAYER, MAPS, TOLERANCE
 from ...core.tables.read.fitting import in_level, is_far
 from ...core.tables.read.hints import HINTS, TO_ORIGIN
 from ...core.tables.read.naming import hints_called
+from ...core.tables.read.reading import Reading
 from ...core.tables.sidecar import sidecar_path
 from ..arguments import add_options, flag_for, option_values
 from ..console import EXIT_OK, say, say_problem
@@ -45,9 +46,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     request = make_request(arguments.output, option_values(arguments, _WRITING))
     hints = {name: getattr(arguments, option.name) for name, option in _READING.items()}
-    with hints_called({name: flag_for(option.name) for name, option in _READING.items()}):
-        as_read = read_table(arguments.inputs, **hints)
-    table = in_level(as_read, arguments.to_origin)
+    flags = {name: flag_for(option.name) for name, option in _READING.items()}
+    with hints_called(flags | {TO_ORIGIN.name: flag_for(TO_ORIGIN.name)}):
+        as_read = Reading(arguments.inputs, hints).table()
+        table = in_level(as_read, arguments.to_origin, metre=1 / request.unit)
     if as_read.in_degrees:
         _refuse_degrees(request, float(table.xs[1] - table.xs[0]))
     export = Export(table.geometry, replace(request, frame=table.provenance.frame))

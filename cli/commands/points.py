@@ -55,7 +55,7 @@ def read_points(path: Path, decimal: str | None, names: tuple[str | None, str | 
                 _fit(row, line, len(heading), max(columns))
         cells = [[row[column] for row in rows] for column in columns]
         with_lines = (pair for column in cells for pair in zip(lines, column, strict=True))
-        mark = decimal_mark(with_lines, decimal, delimiter in (";", SPACES))
+        mark = decimal_mark(with_lines, decimal, delimiter in (";", SPACES), notes)
         x, y = (_numbers(*pair, lines, mark) for pair in zip(cells, columns, strict=True))
     return Points(heading, rows, x, y, "," if delimiter == SPACES else delimiter, mark, notes)
 

@@ -16,7 +16,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...core import TerrainSnapError
-from ...core.atomic import OWNER_VARIABLE, sweep_drafts
+from ...core.atomic import OWNER_VARIABLE, own_name, sweep_drafts
 from ...core.numeric.chunks import THREADS_VARIABLE, core_count
 from ..console import on_stop
 from ..saving import put_in_place, version_of
@@ -32,7 +32,7 @@ class _Worker:
         self.job = job
         self.started = time.monotonic()
         self._folder = launcher.folder(number)
-        self._owner = os.urandom(6).hex()
+        self._owner = f"{own_name()}.{os.urandom(6).hex()}"
         self._version = version_of(job.file)
         variables = {
             THREADS_VARIABLE: os.environ.get(THREADS_VARIABLE, str(threads)),

@@ -19,7 +19,7 @@ class Drafts(ExitStack):
     def new(self, target: Path) -> Path:
         """Where to write what is to become `target`."""
         self.targets.append(target)
-        return self.enter_context(written_atomically(target))
+        return self.enter_context(written_atomically(target, sweeps=len(self.targets) == 1))
 
     def refuse_if_any_is_held(self) -> None:
         """For just before the block ends, when none has been replaced yet."""

@@ -26,7 +26,7 @@ from .preview import write_preview
 from .request import Request
 from .result import ExportReport, TableFile
 from .sampling import Sampler, Survey
-from .tile_writer import TileWriter, mask_path, picture_path
+from .tile_writer import TileWriter, mask_path, picture_path, prj_path
 
 _NOTABLE_LOSS = 0.001  # of the ground
 
@@ -119,6 +119,8 @@ class Export:
         for path in (tile.path for tile in self._layout.tiles):
             yield from (path, sidecar_path(path), mask_path(path))
             yield from (picture_path(path, picture) for picture in pictures)
+            if self._request.format.has_prj and self._request.frame:
+                yield prj_path(path)
             if self._is_unreal_raw:
                 yield unreal.raw_sidecar_path(path)
         if self._request.placements:
@@ -226,6 +228,15 @@ class Export:
         tiles = self._layout.tiles
         first = TileWriter(tiles[0], ground, request, [])
         yield from filter(None, [request.format.advice(first.header)])
+        if request.format.has_prj and first.header.system and not first.prj_text:
+            yield (
+                "Its coordinate system has no EPSG code, so no .prj is written; a .tif keeps it."
+            )
+        elif request.format.has_prj and not first.prj_text and prj_path(tiles[0].path).exists():
+            yield (
+                f'"{prj_path(tiles[0].path).name}" was there already, and a GIS will take it for '
+                "this table's coordinate system; remove it if it is not."
+            )
         beside = {unreal.raw_sidecar_path(tile.path) for tile in tiles if self._is_unreal_raw}
         if taken := beside - set(written):
             yield (

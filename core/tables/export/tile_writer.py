@@ -30,6 +30,10 @@ def mask_path(table: Path) -> Path:
     return table.with_name(table.name + ".mask.png")
 
 
+def prj_path(table: Path) -> Path:
+    return table.with_suffix(".prj")
+
+
 def picture_path(table: Path, picture: Picture) -> Path:
     return table.with_name(table.name + picture.suffix)
 
@@ -54,9 +58,12 @@ class TileWriter:
         xs = self._layout.xs[tile.columns]
         ys = self._layout.ys[tile.rows]
         self._frame = request.frame
+        self._height_scale = 1.0  # the level's units in one of the file's
         if self._frame and request.format.on_map:
+            self._height_scale = self._frame.height_scale
             xs, ys = self._frame.to_map(xs, ys)
             self._frame = MapFrame(self._frame.system)
+        low, high = ground.encoding.height_range
         self.header = Header(
             tile.path.stem,
             xs,
@@ -64,7 +71,7 @@ class TileWriter:
             ground.encoding.dtype,
             request.first_sample,
             self._layout.diagonal,
-            ground.encoding.height_range,
+            (low / self._height_scale, high / self._height_scale),
             unit=request.unit,
             system=self._frame.system if self._frame else None,
         )
@@ -74,6 +81,11 @@ class TileWriter:
         self._hole_count = 0
         self._filled = _FilledHoles(self._width)
         self._extremes: list[float] = []
+
+    @property
+    def prj_text(self) -> str:
+        system = self.header.system
+        return system.prj_text() if system and self._request.format.has_prj else ""
 
     def placing(self, heights: Sequence[float]) -> Placing:
         """What the preset's numbers and advice are for."""
@@ -93,6 +105,8 @@ class TileWriter:
                     yield share
         for number, each in enumerate(self._maps, 1):
             yield from stage(self._write_map(drafts, each), number * share, (number + 1) * share)
+        if self.prj_text:
+            drafts.new(prj_path(self._tile.path)).write_text(self.prj_text, encoding="utf-8")
         engine = self._engine_numbers()
         write_sidecar(drafts.new(sidecar_path(self._tile.path)), self._fields(engine, masked))
         return engine
@@ -133,6 +147,8 @@ class TileWriter:
 
     def _for_engine(self, samples: Floats, has_holes: bool) -> Values:
         preset = self._request.preset
+        if self._height_scale != 1:  # only floats go back to a map
+            return (samples / self._height_scale).astype(samples.dtype)
         if preset is None or self._ground.encoding.integers:
             return samples
         self._extremes += [np.fmin.reduce(samples, None), np.fmax.reduce(samples, None)]
@@ -179,6 +195,7 @@ class TileWriter:
         request = self._request
         header = self.header
         table = self._tile.path
+        fill = self._ground.encoding.fill
         is_level = masked and request.fill_from != "rim"
         fields: dict[str, object] = {
             "preset": request.preset and request.preset.name,
@@ -192,7 +209,7 @@ class TileWriter:
             "first_sample": header.first_sample,
             "diagonal": header.diagonal,
             "holes": self._hole_count,
-            "fill": self._ground.encoding.fill if is_level else None,
+            "fill": fill / self._height_scale if is_level and fill is not None else None,
             "mask": mask_path(table).name if masked else None,
             # A fill that was asked for is ground. Any other only stands in for the holes.
             "hole_edges": self._filled.edges() if request.fill is None else [],

@@ -42,6 +42,7 @@ FORMATS = (
         _EXACT,
         fixed_order=True,
         on_map=True,
+        has_prj=True,
         advice=esri.advice,
     ),
     Format("C header", (".h",), c_header.write, None, ("float32", "uint16", "uint8"), "sw"),
@@ -65,6 +66,7 @@ READERS = {
         for suffix, each in BY_SUFFIX.items()
         if each.read
     },
+    ".cog": Reader(tiff.read, on_map=True),
     ".hgt": Reader(hgt.read, on_map=True),
     ".bmp": Reader(pictures.read_bmp),
     ".tga": Reader(pictures.read_tga),

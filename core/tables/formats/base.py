@@ -23,7 +23,8 @@ Bands = Iterable[Values]  # runs of whole rows, in the file's order and sample t
 Writing = Iterator[None]  # a writer yields after each band, so that Blender can draw meanwhile
 Window = tuple[slice, slice]  # rows and columns, in the file's order
 # Keyed by the names of the import hints. A file may also give "void", the sample that marks a hole,
-# "to_height", a factor and an offset, and "frame", a MapFrame; a sidecar "points" and "hole_edges".
+# "to_height", a factor and an offset, "frame", a MapFrame, and "band_unit", the name of the
+# heights' unit; a sidecar "points" and "hole_edges".
 Facts = Mapping[str, Value]
 
 
@@ -118,6 +119,7 @@ class Format:
     either_byte_order: bool = False
     on_map: bool = False  # whether it is for maps, so that terrain from one goes back to its place
     preset: str | None = None  # of the one engine that reads it
+    has_prj: bool = False  # whether its coordinate system is in a file beside it
     advice: Callable[[Header], str] = lambda header: ""  # a warning for the export to give
 
 

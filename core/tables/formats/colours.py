@@ -31,6 +31,14 @@ def samples_of(pixels: Values, packing: str | None, notes: list[str]) -> Values:
     return np.ma.masked_array(samples, alpha == 0)
 
 
+def sample_of_void(void: float, packing: str | None) -> float:
+    """A file's no-data value is that of each channel. One that no channel can hold is a height."""
+    if packing not in _NEEDED_CHANNELS or void not in range(256):
+        return void
+    pixel = np.full((1, 1, 3), void, np.uint8)
+    return float(_unpacked(pixel, "red-green" if packing == "grey-alpha" else packing)[0, 0])
+
+
 def _unpacked(pixels: Values, packing: str | None) -> Values:
     if packing == "red-green":
         return _two_bytes(pixels[..., 0], pixels[..., 1])

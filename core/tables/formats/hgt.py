@@ -13,6 +13,7 @@ from .base import BadFileError, Facts, Stored
 
 _CORNER = re.compile(r"([NS])(\d\d)_?([EW])(\d\d\d)", re.IGNORECASE)
 _VOID = -32768
+_USUAL_SIDES = (121, 1201, 1801, 3601, 7201, 10801)  # 30, 3, 2, 1, 1/2 and 1/3 seconds of arc
 _POLAR_SHAPE = (3601, 1801)  # far from the equator, every other column is left out
 
 
@@ -27,6 +28,11 @@ def read(path: Path, known: Facts) -> Stored:
         )
     facts: dict[str, Value] = {"first_sample": "nw", "void": _VOID, "to_height": (1, 0)}
     notes = []
+    if rows not in _USUAL_SIDES:
+        notes.append(
+            f"No SRTM tile has {side} × {side} samples, so it may be cut short, and its rows "
+            "mixed up; if so, download it again."
+        )
     if corner := _CORNER.search(path.name):
         pole, latitude, hemisphere, longitude = corner.groups()
         west = int(longitude) * (1 if hemisphere in "Ee" else -1)

@@ -84,10 +84,12 @@ def _auxiliary(text: str, shape: tuple[int, ...], given: Facts) -> dict[str, Val
         facts: dict[str, Value] = _system(root.findtext("SRS", ""))
         if transform := root.findtext("GeoTransform"):
             facts |= placing([float(number) for number in transform.split(",")], shape, given)
-        void, scale, offset = (
+        void, scale, offset, band_unit = (
             root.findtext(f"PAMRasterBand[@band='1']/{name}")
-            for name in ("NoDataValue", "Scale", "Offset")
+            for name in ("NoDataValue", "Scale", "Offset", "UnitType")
         )
+        if band_unit:
+            facts["band_unit"] = band_unit
         if void:
             facts["void"] = float(void)
         if scale or offset:

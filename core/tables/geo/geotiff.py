@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from ...options import Value
 from ..formats.base import Facts, Header
-from .coordinates import CoordinateSystem, GeoKeys
+from .coordinates import VERTICAL_SYSTEM, CoordinateSystem, GeoKeys
 from .georeference import placing
 from .map_frame import MapFrame
 
@@ -27,7 +27,6 @@ TAG_NUMBERS = (
 _RASTER_TYPE = 1025
 _PIXEL_IS_AREA = 1
 _PIXEL_IS_POINT = 2
-_VERTICAL_SYSTEM = 4096
 
 
 def read_tags(tags: Mapping[int, Value], shape: tuple[int, int], given: Facts) -> dict[str, Value]:
@@ -42,6 +41,8 @@ def read_tags(tags: Mapping[int, Value], shape: tuple[int, int], given: Facts) -
     if _GDAL_NO_DATA in tags and (void := str(tags[_GDAL_NO_DATA]).strip()):
         # Old Windows programs print NaN as 1.#QNAN.
         facts["void"] = float("nan" if "#" in void else void.replace(",", "."))
+    if band_unit := _band_item(tags, "unittype"):
+        facts["band_unit"] = band_unit
     if to_height := _band_scale(tags) or _vertical_scale(tags, keys):
         facts["to_height"] = to_height
     return facts
@@ -81,14 +82,17 @@ def _transform(tags: Mapping[int, Value], is_point: bool) -> list[float] | None:
     return list(map(float, transform))
 
 
-def _band_scale(tags: Mapping[int, Value]) -> tuple[float, float] | None:
+def _band_item(tags: Mapping[int, Value], role: str) -> str | None:
     try:
         root = ElementTree.fromstring(tags.get(_GDAL_METADATA, "<none/>"))
     except ElementTree.ParseError:
         return None  # as GDAL does
-    scale, offset = (
-        root.findtext(f"Item[@sample='0'][@role='{role}']") for role in ("scale", "offset")
-    )
+    return root.findtext(f"Item[@sample='0'][@role='{role}']")
+
+
+def _band_scale(tags: Mapping[int, Value]) -> tuple[float, float] | None:
+    scale = _band_item(tags, "scale")
+    offset = _band_item(tags, "offset")
     return (float(scale or 1), float(offset or 0)) if scale or offset else None
 
 
@@ -96,7 +100,7 @@ def _vertical_scale(tags: Mapping[int, Value], keys: GeoKeys) -> tuple[float, fl
     """With a vertical system, the third of each tag's numbers scales the heights."""
     scale = tags.get(_PIXEL_SCALE, ())
     tie = tags.get(_TIE_POINTS, ())
-    if _VERTICAL_SYSTEM not in keys or len(scale) < 3 or len(tie) < 6 or not scale[2]:
+    if VERTICAL_SYSTEM not in keys or len(scale) < 3 or len(tie) < 6 or not scale[2]:
         return None
     return float(scale[2]), float(tie[5] - tie[2] * scale[2])
 
@@ -111,12 +115,25 @@ def tags_for(header: Header) -> list[Tag]:
         (_TIE_POINTS, "d", 6, (0, 0, 0, *corner, 0)),
         (_GDAL_NO_DATA, "s", 0, "nan"),
         *(_key_tags(keys | {_RASTER_TYPE: _PIXEL_IS_AREA}) if keys else ()),
+        *(_unit_tags(header.system) if header.system else ()),
     ]
+
+
+def _unit_tags(system: CoordinateSystem) -> list[Tag]:
+    """The keys need not hold all that the raster or its .prj said of the heights."""
+    unit = system.own_height_unit
+    if unit is None:
+        return []
+    root = ElementTree.Element("GDALMetadata")
+    ElementTree.SubElement(
+        root, "Item", name="UNITTYPE", sample="0", role="unittype"
+    ).text = unit.name
+    return [(_GDAL_METADATA, "s", 0, ElementTree.tostring(root))]
 
 
 def _key_tags(keys: GeoKeys) -> list[Tag]:
     # In revision 1.1, GDAL also heeds the vertical system.
-    directory = [1, 1, int(_VERTICAL_SYSTEM in keys), len(keys)]
+    directory = [1, 1, int(VERTICAL_SYSTEM in keys), len(keys)]
     numbers: list[float] = []
     texts = b""
     for key, value in sorted(keys.items()):

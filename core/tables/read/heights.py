@@ -5,6 +5,7 @@ import numpy as np
 from ...numeric.arrays import Floats
 from ...options import FARTHEST
 from ..formats.base import BadFileError, Facts, Values
+from ..formats.colours import sample_of_void
 from .naming import called
 
 # What programs write for "no data". No ground is near, except the deepest sea for the first.
@@ -62,7 +63,10 @@ def _mark_declared_holes(heights: Floats, values: Values, known: Facts) -> None:
             f"{called('sample_type')} as {signed} if they have a sign, or correct "
             f"{called('no_data')}"
         )
-    for mark in (known[name] for name in ("void", "no_data") if name in known):
+    marks = [known["no_data"]] if "no_data" in known else []
+    if "void" in known:
+        marks.append(sample_of_void(known["void"], known.get("packing")))
+    for mark in marks:
         with np.errstate(over="ignore"):
             stored = float(values.dtype.type(mark)) if values.dtype.kind == "f" else mark
         heights[heights == stored] = np.nan

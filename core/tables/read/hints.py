@@ -97,7 +97,7 @@ HINTS: tuple[Option, ...] = (
 TO_ORIGIN = Option(
     "to_origin",
     "Bring to Origin",
-    "Put the middle of the table at the origin, and remember its place on the map",
+    "Put its middle at the origin, give a map its true size, and remember its place",
     "flag",
 )
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import TerrainSnapError
 from ...numeric.arrays import Floats
 from ..formats.base import LONGEST_SIDE, BadFileError, Facts
+from ..geo.map_frame import FULL_TURN
 from .naming import called
 from .source import Source
 
@@ -32,6 +33,18 @@ class Span:
         shared = wanted[start:stop]
         numbers = range(shared.start - own.start, shared.stop - own.start, wanted.step)
         return numbers, slice(start, start + len(shared))
+
+
+def gather_across_date_line(sources: Sequence[Source]) -> None:
+    """Of tiles in degrees, those beyond 180° move a full turn east, to lie beside the others."""
+    by_west = sorted(sources, key=lambda source: source.lines(0)[0])
+    wests = np.array([source.lines(0)[0] for source in by_west])
+    easts = np.maximum.accumulate([source.lines(0)[-1] for source in by_west])
+    gaps = wests[1:] - easts[:-1]
+    gap_behind = wests[0] + FULL_TURN - easts[-1]
+    if gaps.max() > max(gap_behind, 0) + 1.5 * by_west[0].spacing(0):
+        for source in by_west[: gaps.argmax() + 1]:
+            source.move_east(FULL_TURN)
 
 
 def span_of(sources: Sequence[Source], axis: int, given: Facts) -> Span:

@@ -1,5 +1,6 @@
 """Table files as one Grid."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 
@@ -11,13 +12,15 @@ from ...surfaces.grid_geometry import GridGeometry
 from ..export.request import as_path
 from ..formats.base import MOST_FILE_SAMPLES, BadFileError, blaming
 from ..geo.coordinates import UNNAMED_DEGREES
+from ..geo.epsg import METRE
 from ..geo.map_frame import MapFrame
+from .fitting import notes_on_size_kept
 from .heights import are_shades, extremes, to_heights
 from .hints import checked_hints
-from .mosaic import span_of, too_far_apart
+from .mosaic import gather_across_date_line, span_of, too_far_apart
 from .naming import called
 from .source import Source
-from .table import Provenance, Table
+from .table import HeightsIn, Provenance, Table
 
 OnePath = str | os.PathLike[str]
 Paths = OnePath | Sequence[OnePath]
@@ -35,7 +38,9 @@ def read_table(path: Paths, **hints: object) -> Table:
     height_scale, no_data, sample_type, byte_order, first_sample, diagonal, decimal, packing,
     units, labels, header and channels. `crop` and `step` take a part, or every nth sample.
     """
-    return Reading(path, hints).table()
+    table = Reading(path, hints).table()
+    table.notes += notes_on_size_kept(table)
+    return table
 
 
 class Reading:
@@ -48,11 +53,17 @@ class Reading:
         self._first = self._sources[0]
         if len(self._sources) > 1:
             _check_tiles(self._sources)
+            if self._is_in_degrees():
+                gather_across_date_line(self._sources)
         with blaming(self._first.path):
             self._across = span_of(self._sources, 0, self._given)
             self._along = span_of(self._sources, 1, self._given)
         self.name = self._first.path.stem
         self.size = (len(self._across.lines), len(self._along.lines))
+
+    def _is_in_degrees(self) -> bool:
+        system = self._first.system
+        return self._given.get("units", "degrees" * bool(system and system.in_degrees)) == "degrees"
 
     def table(self, sets_width: bool = False, sets_height: bool = False) -> Table:
         """A caller that sets a missing width or height itself needs no note of it."""
@@ -78,12 +89,26 @@ class Reading:
         notes += self._notes_on_units(frame, high - low)
         notes = [*(note for source in self._sources for note in source.notes), *notes]
         nw_se = np.asarray(self._first.known.get("diagonal") == "nw-se")
-        return Table(
-            GridGeometry(self._across.lines, self._along.lines, heights, nw_se),
-            self.name,
-            list(dict.fromkeys(notes)),
-            Provenance(frame, has_spacing, has_heights, self._first.is_our_export),
+        is_ours = self._first.is_our_export
+        provenance = Provenance(
+            frame,
+            has_spacing,
+            has_heights,
+            is_ours,
+            is_map=frame is not None or (self._first.has_place and not is_ours),
+            is_spaced_by_hint="spacing" in self._given and self._given.get("units") != "degrees",
+            heights_in=self._heights_in() if has_heights else "level",
         )
+        geometry = GridGeometry(self._across.lines, self._along.lines, heights, nw_se)
+        return Table(geometry, self.name, list(dict.fromkeys(notes)), provenance)
+
+    def _heights_in(self) -> HeightsIn:
+        given = self._given
+        was_converted = (self._first.known.get("frame") or MapFrame()).height_scale != 1
+        if was_converted or "height_range" in given or given.keys() >= {"height_scale", "spacing"}:
+            return "level"
+        is_packed_metres = given.get("packing") in ("terrain-rgb", "terrarium")
+        return "metres" if "height_scale" in given or is_packed_metres else "map"
 
     def _check_size(self) -> None:
         columns, rows = self.size
@@ -135,7 +160,7 @@ class Reading:
         ):
             return None  # the user has put lengths in place of the file's degrees
         elif not says_degrees:
-            return frame
+            return None if self._contradicts(frame) else frame
         if frame and not frame.moves and not self._fits_degrees():
             if "units" not in given:
                 self._first.notes.append("It is said to be in degrees but cannot be, so it is not.")
@@ -145,6 +170,12 @@ class Reading:
                 f"{called('units')} out, or give {called('origin')} and {called('spacing')}"
             )
         return frame
+
+    def _contradicts(self, frame: MapFrame | None) -> bool:
+        """Whether the user says metres where the system does not, which is then not the table's."""
+        if not (frame and frame.system and "units" in self._given) or frame.moves:
+            return False
+        return frame.system.ground_scale(self._across.lines[0], self._along.lines[0]) != (1, 1)
 
     def _fits_degrees(self) -> bool:
         """With a cell to spare, since a global table's outer samples may lie past the poles."""
@@ -158,8 +189,13 @@ class Reading:
         system = frame.system if frame else None
         if system and system.in_degrees and "origin" in self._given and self._first.has_place:
             return [f"{called('origin')} is taken in degrees, and its latitude sets the width."]
-        if system and system.in_feet:
-            return ["Its x and y are in feet, and stay so; its heights may be feet or metres."]
+        lost = self._first.system
+        unit = lost.own_height_unit if lost and frame is None else None
+        if unit and unit != METRE and self._heights_in() == "map":
+            return [
+                f"Its heights are in {unit.plural}, and stay so; "
+                f"give {called('height_scale')} as {unit.metres:.7g} for metres."
+            ]
         xs = self._across.lines
         extent = max(xs[-1] - xs[0], self._along.lines[-1] - self._along.lines[0])
         is_needle = xs[1] - xs[0] < self._given.get("step", 1) and relief > _NEEDLE * extent
@@ -173,16 +209,22 @@ class Reading:
 
 
 def _check_tiles(sources: Sequence[Source]) -> None:
-    first = sources[0].known.get("frame") or MapFrame()
+    first = next((source for source in sources if source.system), sources[0])
     for source in sources:
         if not source.has_place:
             raise TerrainSnapError(
                 f'Nothing says where the tile "{source.path.name}" lies; keep its sidecar or world '
                 f"file beside it, or import it alone with {called('origin')}."
             )
-        frame = source.known.get("frame") or MapFrame()
-        if frame.system and first.system and frame.system.differs_from(first.system):
+        if not (source.system and first.system):
+            continue
+        both = f'"{source.path.name}" and "{first.path.name}"'
+        if source.system.differs_from(first.system):
             raise TerrainSnapError(
-                f'"{source.path.name}" and "{sources[0].path.name}" are in different coordinate '
-                "systems; warp them to one in a GIS."
+                f"{both} are in different coordinate systems; warp them to one in a GIS."
+            )
+        units = (source.system.height_unit.metres, first.system.height_unit.metres)
+        if not math.isclose(*units, rel_tol=1e-3):
+            raise TerrainSnapError(
+                f"{both} have their heights in different units; import them one at a time."
             )

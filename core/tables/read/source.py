@@ -1,5 +1,6 @@
 """One file, opened. Hints win over what it says, and that over the files beside it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,10 @@ from ..engines.presets import PRESETS
 from ..export.request import preset_layout
 from ..formats import READERS, reader_of
 from ..formats.base import BadFileError, Facts, Values, blaming, check_sides, reorient
+from ..geo.coordinates import CoordinateSystem
+from ..geo.epsg import unit_named
 from ..geo.georeference import read_neighbours
+from ..geo.map_frame import MapFrame
 from ..sidecar import holes_from_edges, read_sidecar, sidecar_path
 from .hints import checked_facts
 from .naming import called
@@ -39,6 +43,8 @@ class Source:
             heeded = reader.on_map or not beside
             neighbours = checked_facts(read_neighbours(self.path, shape, given)) if heeded else {}
             self._own = {**usual, **neighbours, **beside, **checked_facts(self._stored.facts)}
+        self._adopt_band_unit()
+        self._shift = (0.0, 0.0)
         self.known: Facts = {**self._own, **given}
         self.notes = self._stored.notes
         self.is_our_export = bool(beside)
@@ -51,12 +57,29 @@ class Source:
                 f"give {called('first_sample')} or {called('preset')} if not."
             )
 
+    def _adopt_band_unit(self) -> None:
+        """It becomes part of the system, and so is remembered with it."""
+        frame = self._own.get("frame") or MapFrame()
+        system = frame.system or CoordinateSystem()
+        unit = unit_named(self._own["band_unit"]) if "band_unit" in self._own else None
+        if unit and unit != system.height_unit:
+            self._own["frame"] = replace(frame, system=replace(system, band_unit=unit.name))
+
+    @property
+    def system(self) -> CoordinateSystem | None:
+        frame = self.known.get("frame")
+        return frame.system if frame else None
+
+    def move_east(self, distance: float) -> None:
+        self._shift = (distance, 0.0)
+
     def lines(self, axis: int) -> Floats:
         """The rising x of each column (axis 0) or y of each row, where the file puts them."""
         if self._stored.axes:
-            return self._stored.axes[axis]
+            return self._stored.axes[axis] + self._shift[axis]
         count = self._stored.values.shape[1 - axis]
-        return self._own.get("origin", (0, 0))[axis] + np.arange(count) * self.spacing(axis)
+        start = self._own.get("origin", (0, 0))[axis] + self._shift[axis]
+        return start + np.arange(count) * self.spacing(axis)
 
     def spacing(self, axis: int) -> float:
         """The mean, if the lines are uneven."""

@@ -1,6 +1,7 @@
 """A grid that was read from a file."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,10 @@ from numpy.typing import ArrayLike
 from ...surfaces.grid import GridSurface
 from ...surfaces.grid_geometry import GridGeometry
 from ...surfaces.surface import Hits
+from ..geo.coordinates import CoordinateSystem
 from ..geo.map_frame import MapFrame
+
+HeightsIn = Literal["map", "metres", "level"]  # the map's own unit, or what a hint has made of it
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,10 @@ class Provenance:
     has_spacing: bool  # else the samples are just 1 apart
     has_heights: bool  # else they are the shades of a picture
     is_our_export: bool
+    # What decides its true size:
+    is_map: bool = False  # whether its file places it, and not as an export of a mere level
+    is_spaced_by_hint: bool = False  # so that its steps are the level's, and its origin the map's
+    heights_in: HeightsIn = "map"
 
 
 class Table(GridSurface):
@@ -35,6 +43,10 @@ class Table(GridSurface):
         self.name = name
         self.notes = notes
         self.provenance = provenance
+
+    @property
+    def system(self) -> CoordinateSystem | None:
+        return self.provenance.frame.system if self.provenance.frame else None
 
     @property
     def in_degrees(self) -> bool:

@@ -18,12 +18,11 @@ from ...read.props.prop_set import Task
 from ...read.terrain.paint import require_paint
 from ...read.terrain.surface import Terrain, read_terrain
 from ...settings.map_frames import terrain_frame
-from ...settings.panel import metres_per_unit
 from ..shaping.check import EngineFindings, try_on_engine_ground
 from ..shaping.marks import shaped_objects
 from ..shaping.staleness import modifier_warnings
 from .engine_props import try_props
-from .importing import resolved
+from .importing import resolved, typed_unit_scale
 from .placements import place_props, placed_scatters, placing_task, shown_props
 
 
@@ -99,7 +98,7 @@ def _scene_request(path: object, options: Mapping[str, object]) -> tuple[Request
     """FBX props arrive scaled by the scene's unit and glTF props do not, so say which is meant."""
     placements = resolved(options.get("placements"))
     request = make_request(resolved(path), {**options, "placements": placements})
-    scale = float(f"{metres_per_unit(bpy.context.scene):.7g}")
+    scale = typed_unit_scale(bpy.context.scene)
     if request.preset is None or request.unit_scale or scale == 1:
         return request, []
     remedy = f"glTF props; for FBX give unit_scale {scale:g}"

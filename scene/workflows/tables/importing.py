@@ -16,6 +16,7 @@ from ....core.tables.read.table import Table
 from ...read.evaluation import update
 from ...read.meshes import new_mesh
 from ...settings.map_frames import frames_among, write_frame
+from ...settings.panel import metres_per_unit
 
 MOST_IMPORTED_SAMPLES = 8193**2
 
@@ -49,8 +50,14 @@ def open_tables(path: Paths, hints: Mapping[str, object]) -> Reading:
 
 
 def placed_in_scene(table: Table, to_origin: bool | None) -> Table:
-    """Lined up with the scene's earlier imports from the same map."""
-    return in_level(table, to_origin, frames_among(bpy.context.scene.objects))
+    """In the scene's units, and lined up with its earlier imports from the same map."""
+    scene = bpy.context.scene
+    return in_level(table, to_origin, frames_among(scene.objects), 1 / typed_unit_scale(scene))
+
+
+def typed_unit_scale(scene: bpy.types.Scene) -> float:
+    """The metres in a unit, without the rounding of the float32 that holds it."""
+    return float(f"{metres_per_unit(scene):.7g}")
 
 
 def add_terrain(table: Table) -> bpy.types.Object:

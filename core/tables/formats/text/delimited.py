@@ -168,6 +168,7 @@ class NumberRows:
     lines: Ints  # where each row is in the file
     titles: list[list[str]]  # the cells of the rows above the numbers
     chosen: bool  # whether `values` has only the columns that were chosen by their headings
+    notes: list[str]
 
 
 def read_number_rows(path: Path, decimal: str | None, choose: Chooser) -> NumberRows:
@@ -178,8 +179,9 @@ def read_number_rows(path: Path, decimal: str | None, choose: Chooser) -> Number
     above = (split(line.lstrip("# "), delimiter) for line in lines.text_above().split("\n"))
     titles = [cells for cells in above if "".join(cells).strip() and cells[0].lower() != "sep="]
     chosen = next(filter(None, (choose(cells[: body.width]) for cells in reversed(titles))), None)
-    values = body.numbers(chosen or list(range(body.width)), decimal)
-    return NumberRows(values, lines.numbers.copy(), titles, bool(chosen))
+    notes: list[str] = []
+    values = body.numbers(chosen or list(range(body.width)), decimal, notes)
+    return NumberRows(values, lines.numbers.copy(), titles, bool(chosen), notes)
 
 
 def _content_lines(text: str) -> tuple[_TextLines, str]:
@@ -210,11 +212,11 @@ class _Body:
         self._model_line = int(lines.numbers[model])
         self.width = len(split(lines[model], delimiter))
 
-    def numbers(self, columns: list[int], decimal: str | None) -> Floats:
+    def numbers(self, columns: list[int], decimal: str | None, notes: list[str]) -> Floats:
         lines = self._lines
         has_commas = lines.contains('"' if self._delimiter == "," else ",")
         cells = self._cells_with_lines(columns) if has_commas else ()
-        mark = decimal_mark(cells, decimal, self._delimiter in (";", SPACES))
+        mark = decimal_mark(cells, decimal, self._delimiter in (";", SPACES), notes)
         if self.width * (len(lines) - 1) > lines.letter_count + len(lines):
             for row in range(len(lines)):
                 self._cells(row)  # refuses a ragged file before room is made for what is not there

@@ -31,7 +31,7 @@ def read(path: Path, known: Facts) -> Stored:
         return esri.read(path, known)
     rows = read_number_rows(path, known.get("decimal"), xyz.named_columns)
     if not rows.chosen and known.get("size") == rows.values.shape[::-1]:
-        return Stored(rows.values)
+        return Stored(rows.values, notes=rows.notes)
     if "labels" not in known and xyz.holds_points(rows):
         return xyz.from_rows(rows, known)
     # Spreadsheets pad with empty cells, so an empty margin is not part of the table.
@@ -39,14 +39,14 @@ def read(path: Path, known: Facts) -> Stored:
     used_rows = np.flatnonzero(filled.any(1))
     used_columns = np.flatnonzero(filled.any(0))
     if not len(used_rows):
-        return Stored(rows.values)
+        return Stored(rows.values, notes=rows.notes)
     span = slice(used_rows[0], used_rows[-1] + 1)
     values = rows.values[span, used_columns[0] : used_columns[-1] + 1]
     empty = np.flatnonzero(~filled[span].any(1))
     if len(empty) and known.get("size") == (values.shape[1], len(used_rows)):
-        return Stored(np.delete(values, empty, 0))
+        return Stored(np.delete(values, empty, 0), notes=rows.notes)
     size = called("size")
-    notes = []
+    notes = rows.notes.copy()
     if rows.titles:
         notes.append(f"What is above line {rows.lines[0]} is taken as titles, and left out.")
     if values.shape != rows.values.shape:

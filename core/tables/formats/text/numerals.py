@@ -21,6 +21,7 @@ _GROUPED = {
     for mark, other in (".,", ",.")
 }
 _UNGROUP = {mark: str.maketrans("", "", other + _SPACERS) for mark, other in (".,", ",.")}
+_HUNDREDS = re.compile(r"\s*[+-]?[1-9]\d\d\s*")
 _MARKS = {"point": ".", "comma": ","}
 
 _PIECE = 1 << 20
@@ -60,11 +61,17 @@ def number_at(cell: str, mark: str, line: int, column: int) -> float:
     return value
 
 
-def decimal_mark(cells: Iterable[tuple[int, str]], hint: str | None, commas_likely: bool) -> str:
-    """The mark that (line, cell) pairs use. "1,234" alone could be either, and is not guessed."""
+def decimal_mark(
+    cells: Iterable[tuple[int, str]], hint: str | None, commas_likely: bool, notes: list[str]
+) -> str:
+    """The mark that (line, cell) pairs use. "1,234" alone could be either.
+
+    It is a decimal, with a note, only if such commas are likely and no "998" speaks for thousands.
+    """
     if hint:
         return _MARKS[hint]
     doubtful = None
+    has_hundreds = False
     for line, cell in cells:
         if "." in cell or "," in cell:
             possible = [mark for mark in ".," if parse_number(cell, mark) is not None]
@@ -72,12 +79,21 @@ def decimal_mark(cells: Iterable[tuple[int, str]], hint: str | None, commas_like
                 return possible[0]
             if possible and "," in cell:
                 doubtful = doubtful or (line, cell.strip())
-    if doubtful and not commas_likely:
+        elif _HUNDREDS.fullmatch(cell):
+            has_hundreds = True
+    if not doubtful:
+        return "."
+    comma = f"comma of {quoted(doubtful[1])} on line {doubtful[0]}"
+    if has_hundreds or not commas_likely:
         raise BadFileError(
-            f"the comma of {quoted(doubtful[1])} on line {doubtful[0]} could mark decimals or "
-            f"thousands; give {called('decimal')} as {called('comma')} or {called('point')}"
+            f"the {comma} could mark decimals or thousands; "
+            f"give {called('decimal')} as {called('comma')} or {called('point')}"
         )
-    return "," if doubtful else "."
+    notes.append(
+        f"The {comma} is taken to mark decimals; "
+        f"give {called('decimal')} as {called('point')} if it marks thousands."
+    )
+    return ","
 
 
 def read_numbers(

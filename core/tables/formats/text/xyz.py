@@ -158,7 +158,7 @@ def from_rows(rows: NumberRows, known: Facts) -> Stored:
         raise BadFileError(
             f"the x and y of line {lines[clashes[0]]} come again with another height; keep one"
         )
-    notes = []
+    notes = rows.notes.copy()
     if len(x) < heights.size and "points" not in known:
         notes.append(
             f"{heights.size - len(x):,} points of the lattice are not listed, and are holes."

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -7,6 +10,7 @@ import pytest
 from support import brute_force
 from support.tables import export, picture, rough_grid, sidecar
 from terrain_snap.core import Grid, TerrainSnapError, TriangleMesh, read_table
+from terrain_snap.core.atomic import written_atomically
 from terrain_snap.core.tables.engines.presets import PRESETS
 from terrain_snap.core.tables.export import sampling
 
@@ -294,3 +298,26 @@ def test_the_preview_is_lit_from_the_north_west_and_shows_holes(tmp_path):
     assert pixels.shape == (512, 1024, 4)
     assert pixels[156, 412, :3].sum() > 1.3 * pixels[356, 612, :3].sum()
     assert (pixels[5, -5, 3], pixels[-5, -5, 3]) == (0, 255)
+
+
+KILLED_WHILE_WRITING = """
+import os, pathlib
+from terrain_snap.core.atomic import written_atomically
+with written_atomically(pathlib.Path("a.r32")) as draft:
+    draft.touch()
+    os._exit(9)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, only a draft's age tells")
+def test_the_next_export_removes_the_draft_of_a_killed_run_and_no_other(tmp_path):
+    with written_atomically(tmp_path / "mine.txt") as under_way:
+        under_way.touch()
+        subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING], cwd=tmp_path, check=False)
+        elsewhere, stale = (tmp_path / f".terrain-snap-0000.{k}-a.r32" for k in (1, 2))
+        elsewhere.touch()
+        stale.touch()
+        os.utime(stale, (0, 0))
+        assert len(list(tmp_path.glob(".*"))) == 4
+        export(rough_grid(), tmp_path / "b.r32")
+        assert set(tmp_path.glob(".*")) == {under_way, elsewhere}

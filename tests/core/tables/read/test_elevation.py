@@ -304,3 +304,32 @@ def test_half_a_square_of_16_bits_is_no_square_of_8(read, shape):
         read("a.raw", content)
     assert read("a.raw", content, size=shape[::-1]).heights.shape == shape
     assert read("b.raw", GREY.tobytes()).heights.shape == GREY.shape
+
+
+def test_srtm_that_is_cut_to_a_square_is_noted(read):
+    assert "cut short" in said(read("N46E007.hgt", bytes(2 * 512**2)))
+
+
+@pytest.mark.parametrize(
+    ("packing", "sea"), [("terrain-rgb", [1, 134, 160]), ("terrarium", [128, 0, 0])]
+)
+def test_no_data_in_packed_colours_is_a_pixel(read, tmp_path, packing, sea):
+    band = '<PAMRasterBand band="1"><NoDataValue>0</NoDataValue></PAMRasterBand>'
+    (tmp_path / "a.png.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+    table = read("a.png", np.array([[sea, sea], [sea, [0, 0, 0]]], np.uint8), packing=packing)
+    assert_rows(table, [[0, 0], [0, np.nan]])
+
+
+@pytest.mark.parametrize("gap", [" ", ";"])
+def test_commas_that_may_mark_thousands(read, gap):
+    text = "1,234 998\n1,240 999\n".replace(" ", gap)
+    with pytest.raises(TerrainSnapError, match="give decimal"):
+        read("a.txt", text)
+    assert_rows(read("a.txt", text, decimal="point"), [[1234, 998], [1240, 999]])
+    table = read("a.txt", "1,234 1,998\n1,240 2,000\n".replace(" ", gap))
+    assert (table.heights.max(), "marks thousands" in said(table)) == (2, True)
+
+
+def test_a_cog_is_a_tiff(tmp_path):
+    path = export(rough_grid(), tmp_path / "a.tif").path.rename(tmp_path / "b.cog")
+    np.testing.assert_allclose(read_table(path).heights, rough_grid().heights, atol=1e-5)

@@ -192,7 +192,7 @@ def test_a_map_stays_in_place_unless_asked_and_other_places_are_left_alone(tmp_p
 def test_a_damaged_memory_of_the_map_is_a_warning(tmp_path):
     path = write_esri(tmp_path / "a.asc", FLOATS[:3, :3], (556440, 5394932), 2)
     obj = api.import_heights(path, to_origin=True)
-    obj["terrain_snap_map"] = obj["terrain_snap_map"].replace('"version": 1', '"version": 2')
+    obj["terrain_snap_map"] = obj["terrain_snap_map"].replace('"version": 1', '"version": 3')
     report = api.export_heights(obj, tmp_path / "b.asc")
     assert "later version" in report.warnings[0]
     assert read_table(report.path).origin == (-2, -2)
