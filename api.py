@@ -98,6 +98,8 @@ def snap(
     max_move: float | None = _DEFAULTS.max_move,
     max_slope: float | None = _DEFAULTS.max_slope,
     max_gap: float | None = _DEFAULTS.max_gap,
+    direction: str = _DEFAULTS.direction,
+    joined: bool = _DEFAULTS.joined,
     progress: Callable[[float], None] | None = None,
 ) -> Report:
     """Seat the props on the terrain. Each is moved, unchanged, missed or skipped.
@@ -126,6 +128,7 @@ def check(
     grouping: str = _DEFAULTS.grouping,
     max_slope: float | None = _DEFAULTS.max_slope,
     max_gap: float | None = _DEFAULTS.max_gap,
+    direction: str = _DEFAULTS.direction,
     progress: Callable[[float], None] | None = None,
 ) -> Report:
     """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped.

@@ -52,6 +52,17 @@ BROAD_SHARE = 0.4  # of the footing: another prop that is on less of it is only 
 # room, a fog volume or a sky dome. Only in a terrain that was named is it a rock.
 ROOM_REACHES = 4
 
+# Walls to put things on. They are steeper than `SUPPORT_GRADIENT`.
+
+WALL_REACH = 10.0  # one that is further away is not looked for, unless `max_move` is more
+# A prop whose middle is behind a face is sunk in that wall if this share of it is out in front, or
+# the wall is no thicker than this. Otherwise it is in a room whose normals point outward.
+POKING_SHARE = 0.1
+THICKEST_WALL = 2.0
+FLAT_SHARE = 0.5  # of its width: a thinner prop has a broad side for its back
+AT_BACK_SHARE = 0.1  # of its depth: an origin this near to one side marks the back
+ROUGH_WALL_TURN = math.radians(3)  # a prop that is this nearly flat on rough rock is not turned
+
 # Which triangles are one piece of ground.
 
 SEAM_WIDTH = 0.001  # a neighbour is looked for this far beyond an edge

@@ -7,7 +7,7 @@ is ever replaced, so the heading is kept and a second snap finds the same uprigh
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints
-from ..numeric.matrices import apply, cofactors, inverses
+from ..numeric.matrices import apply, cofactors, determinants, inverses
 from ..numeric.rows import rows_of
 from .props import Props
 from .settings import ORIGIN
@@ -22,7 +22,7 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
 
 
-def _end_normals(linear: Floats) -> Floats:
+def end_normals(linear: Floats) -> Floats:
     """(n, 6, 3): the world direction that each of a prop's six ends faces."""
     columns = linear.transpose(0, 2, 1)
     faces = cofactors(columns)
@@ -35,7 +35,7 @@ def facing(props: Props, toward: Floats) -> Floats:
 
     It is measured where turning is rigid, so that a new heading never changes the answer.
     """
-    ends = unit(_end_normals(props.linear) @ props.frame)
+    ends = unit(end_normals(props.linear) @ props.frame)
     return apply(ends, _in_frame(props, toward)) - _TIE * np.arange(len(UP_AXES))
 
 
@@ -80,7 +80,7 @@ def standing_turns(props: Props, up: Ints) -> Floats:
     """The turn to the wanted heading, and to upright for props that will be aligned."""
     every = np.arange(len(up))
     vertical = _in_frame(props, UP)
-    upright = _swing(_in_frame(props, _end_normals(props.linear)[every, up]), vertical)
+    upright = _swing(_in_frame(props, end_normals(props.linear)[every, up]), vertical)
     turn = np.where((props.rule["align"] > 0)[:, None, None], upright, np.eye(3))
     if np.isnan(props.heading).all():
         return turn
@@ -92,6 +92,11 @@ def standing_turns(props: Props, up: Ints) -> Floats:
     present = np.arctan2((nose * north).sum(1), (nose * np.cross(north, vertical)).sum(1))
     angle = (np.nan_to_num(props.heading - present) + np.pi) % (2 * np.pi) - np.pi
     return _spin(vertical, angle) @ turn
+
+
+def yaw_turns(props: Props, angle: Floats) -> Floats:
+    """The turn by `angle` (n,) about world Z. In a mirrored frame that goes the other way round."""
+    return _spin(_in_frame(props, UP), angle * np.sign(determinants(props.frame)))
 
 
 def tilt_turns(props: Props, slope: Floats) -> Floats:

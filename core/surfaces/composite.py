@@ -61,6 +61,12 @@ class Composite(Geometry):
             part[own] = source + self._starts[index]
         return part, up
 
+    def fronts(self, triangles: Ints) -> Floats:
+        fronts = np.empty((len(triangles), 3))
+        for index, own, numbers in self._shares(triangles, self._starts):
+            fronts[own] = self.members[index].fronts(numbers)
+        return fronts
+
     def islands(self, triangles: Ints) -> Ints:
         island = np.empty(len(triangles), np.intp)
         for index, own, numbers in self._shares(triangles, self._starts):
@@ -103,7 +109,13 @@ class Composite(Geometry):
         return unbroken
 
     def box_pairs(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
-        boxes, triangles = zip(*(each.box_pairs(low, high) for each in self.members), strict=True)
+        return self._merged([each.box_pairs(low, high) for each in self.members])
+
+    def box_pairs_with_walls(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
+        return self._merged([each.box_pairs_with_walls(low, high) for each in self.members])
+
+    def _merged(self, pairs: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+        boxes, triangles = zip(*pairs, strict=True)
         box = np.concatenate(boxes)
         triangle = np.concatenate([own + self._starts[k] for k, own in enumerate(triangles)])
         order = np.argsort(box, kind="stable")

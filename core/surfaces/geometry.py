@@ -13,7 +13,7 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices, in_parallel
 from ..numeric.ragged import group_argmax
-from .piercing import EPSILON, GRAZE_HANDICAP
+from .piercing import EPSILON, GRAZE_HANDICAP, unit_normals
 
 TOP, BOTTOM = 1, -1  # the `sign` that asks for the highest layer, or for the lowest
 _ROUNDING_STEPS = 8  # of float64, lost on the way from a coordinate to an edge test
@@ -83,6 +83,15 @@ class Geometry(ABC):
         self, origins: Floats, directions: Floats, margin: float
     ) -> Iterator[tuple[Ints, Ints]]:
         """Batches of (ray, triangle) that include all within `margin` of unit rays (3, n)."""
+
+    def box_pairs_with_walls(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
+        """As `box_pairs`, with the upright walls too."""
+        return self.box_pairs(low, high)
+
+    def fronts(self, triangles: Ints) -> Floats:
+        """(n, 3): the unit normal on the front of each; zero for one with no area."""
+        normals = unit_normals(self.corners(triangles))
+        return normals * np.sign(normals[:, 2:])
 
     def prepare(self, heights: bool = False, shapes: bool = False) -> None:
         """Build the index for vertical lines, or for rays and boxes, before threads share it."""

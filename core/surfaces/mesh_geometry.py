@@ -12,7 +12,7 @@ from .index.axis import Axis
 from .index.bins import Bins
 from .index.box_tree import BoxTree
 from .index.plain_cells import plain_cells
-from .piercing import GRAZE_HANDICAP
+from .piercing import GRAZE_HANDICAP, unit_normals
 from .raster import Drawing, rasterize
 from .topology import Topology, rim_edges, topology_of
 from .triangles import ONE_OBJECT, SourceObjects, Triangles
@@ -132,6 +132,14 @@ class MeshGeometry(Geometry):
             reaches = self.triangles.reach(triangle, box, low, high)
             found.append((box[reaches], triangle[reaches]))
         return joined_pairs(found)
+
+    def box_pairs_with_walls(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
+        return self._tree.overlapping(low, high) if self.slots else joined_pairs([])
+
+    def fronts(self, triangles: Ints) -> Floats:
+        sources = self.triangles.sources
+        is_mirrored = sources.mirrored[sources.of(triangles)]
+        return unit_normals(self.corners(triangles)) * np.where(is_mirrored, -1, 1)[:, None]
 
     def ray_pairs(
         self, origins: Floats, directions: Floats, margin: float

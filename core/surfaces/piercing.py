@@ -35,6 +35,12 @@ def cross(a: Floats, b: Floats) -> Floats:
     )
 
 
+def unit_normals(corners: Floats) -> Floats:
+    """(n, 3), by the winding of triangles [coordinate, corner, n]; zero for one with no area."""
+    normals = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return (normals / np.maximum(np.linalg.norm(normals, axis=0), np.finfo(float).tiny)).T
+
+
 def plane_slopes(corners: Floats) -> Floats:
     """(dz/dx, dz/dy) of triangles [coordinate, corner, n], as (2, n)."""
     (ax, bx), (ay, by), (az, bz) = corners[:, 1:] - corners[:, :1]

@@ -170,4 +170,5 @@ def _laid_over(settings: Settings, holder: Holder) -> Settings:
     if height is None:
         return settings
     # A pin is a height above the terrain, whatever the prop stands on.
-    return replace(settings, offset=height, contact=contact or settings.contact, stack=False)
+    contact = contact or settings.contact
+    return replace(settings, offset=height, contact=contact, stack=False, direction="down")

@@ -12,6 +12,7 @@ from bpy.types import Object
 from ....core import TerrainSnapError
 from ....core.numeric.arrays import Flags, Floats, Ints
 from ....core.numeric.rows import joined_rows, rows_of
+from ....core.seating.mounting.targets import wall_reaches
 from ....core.seating.overlaps import world_boxes
 from ....core.seating.props import SCENERY_RANK, SUPPORT_RANK, Props, Site
 from ....core.seating.settings import DEFAULTS, ORIGIN, Settings, as_rules
@@ -286,6 +287,9 @@ class _RowReader:
         if roaming:
             return things
         low, high = world_boxes(Shapes(self.library.shapes), props)
+        sideways = np.outer(wall_reaches(props, self._metre), (1, 1, 0))
+        low -= sideways
+        high += sideways
         finite = np.isfinite(high - low).all(1)
         return things_near(things, low[finite], high[finite], with_contents=False)
 

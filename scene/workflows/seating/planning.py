@@ -6,8 +6,8 @@ import numpy as np
 
 from ....core.numeric.arrays import Flags, Ints
 from ....core.numeric.rows import rows_of
+from ....core.seating.placing import measure_placed, place_all
 from ....core.seating.props import Props, Seats, Site
-from ....core.seating.stacking import measure_all, seat_all
 from ....core.tolerances import DEFAULT_TOLERANCE
 from ...read.props.prop_set import PropSet
 from ...write.writers import Moves
@@ -32,7 +32,7 @@ def make_plan(found: PropSet, site: Site, props: Props, free: Ints) -> Plan:
     fixed = np.ones(len(props.shape), bool)
     fixed[free] = False
     proper = slice(found.count)
-    seats = rows_of(seat_all(site, found.shapes, props, fixed), proper)
+    seats = rows_of(place_all(site, found.shapes, props, fixed), proper)
     moves = moves_worth_making(found, rows_of(props, proper), seats)
     after = moved(props, seats, moves.rows)
     refused = (
@@ -74,7 +74,7 @@ def failing_the_measure(
     rows = rows[~seats.plain[rows] & ~np.isnan(seats.shift[rows, 2])]
     if not len(rows):
         return {}
-    gaps = measure_all(site, found.shapes, after, rows).gap
+    gaps = measure_placed(site, found.shapes, after, rows).gap
     failing = ~(abs(gaps) <= DEFAULT_TOLERANCE * found.metre)
     return {
         row: f"the best seat found would leave it {'buried' if gap < 0 else 'floating'}; "

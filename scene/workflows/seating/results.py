@@ -9,6 +9,7 @@ from ....core.numeric.arrays import Flags, Floats
 from ....core.report import Item, Report
 from ....core.seating.measure import Measures
 from ....core.seating.props import Props
+from ....core.seating.settings import TO_WALL, UPWARD
 from ...read.meshes import ObjectFields
 from ...read.props.prop_set import PropSet
 
@@ -17,6 +18,10 @@ _NOTHING_VISIBLE = (
     "there is no ground under it; move it over a visible mesh that is not among the props, "
     "or choose a terrain"
 )
+_NOTHING_TO_MOUNT_ON = {
+    UPWARD: "there is no ceiling over it; move it under one, or set its direction to down",
+    TO_WALL: "there is no wall near it; move it nearer to one, or set its direction to down",
+}
 
 
 class Result(NamedTuple):
@@ -48,6 +53,10 @@ class Verdicts:
 
     def miss(self, rows: np.ndarray) -> None:
         self.set(rows, "missed", NO_GROUND if self._found.is_terrain_named else _NOTHING_VISIBLE)
+        directions = self._found.props.rule["direction"][: self._found.count]
+        missed = np.arange(len(directions))[rows]
+        for direction, reason in _NOTHING_TO_MOUNT_ON.items():
+            self.set(missed[directions[missed] == direction], "missed", reason)
 
     def skip(self, reasons: dict[int, str]) -> None:
         self.set(np.array(list(reasons), np.intp), "skipped", list(reasons.values()))

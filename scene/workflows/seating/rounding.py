@@ -6,7 +6,7 @@ from ....core import tolerances
 from ....core.numeric.arrays import Flags, Floats
 from ....core.numeric.matrices import turn_sizes
 from ....core.seating.props import Props, Seats
-from ....core.seating.settings import ORIGIN
+from ....core.seating.settings import ORIGIN, TO_WALL
 from ...read.props.prop_set import PropSet
 from ...write.writers import Moves
 
@@ -31,7 +31,10 @@ def least_shifts(found: PropSet, props: Props, turned: Flags) -> Floats:
     rests_on_a_turn = turned & (props.rule["contact"] != ORIGIN)
     least = np.where(rests_on_a_turn, tolerances.LEAST_TURNED_SHIFT, tolerances.LEAST_INEXACT_SHIFT)
     inexact = least * found.metre + _height_rounding(steps, found.metre)
-    return np.where(turned | found.inexact, inexact, exact)
+    # The way to a wall is along X and Y, whose steps may be far larger than those of Z.
+    is_on_a_wall = props.rule["direction"] == TO_WALL
+    inexact += is_on_a_wall * steps.max(1)
+    return np.where(turned | found.inexact | is_on_a_wall, inexact, exact)
 
 
 def moves_worth_making(found: PropSet, props: Props, seats: Seats) -> Moves:

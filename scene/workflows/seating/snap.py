@@ -6,8 +6,9 @@ from ....core.numeric.arrays import Flags, Ints
 from ....core.numeric.rows import rows_of
 from ....core.report import some_names
 from ....core.seating.floor.storeys import changed_floor
+from ....core.seating.placing import measure_placed
 from ....core.seating.props import Props
-from ....core.seating.stacking import measure_all
+from ....core.seating.settings import DOWNWARD
 from ....core.steps import Steps
 from ....core.tolerances import OTHER_FLOOR
 from ...read.evaluation import update
@@ -126,6 +127,7 @@ def _result(
     stands = ~attempt.missed
     stands[[*held, *found.skipped]] = False
     went_far = stands & (abs(shifts[:, 2]) > OTHER_FLOOR * found.metre)
+    went_far &= found.props.rule["direction"][proper] == DOWNWARD
     warnings = _floor_warnings(found, attempt.props, np.flatnonzero(went_far & ~attempt.plain))
     warnings += _limit_warnings(found, attempt.props, stands)
     return verdicts.result("snap", attempt.props, warnings, dry_run)
@@ -154,7 +156,7 @@ def _limit_warnings(found: PropSet, after: Props, stands: Flags) -> list[str]:
     )
     if not len(rows):
         return []
-    measures = measure_all(found.site(), found.shapes, after, rows)
+    measures = measure_placed(found.site(), found.shapes, after, rows)
     steep, gaping = past_limits(rows_of(after, rows), measures)
     return [
         *_named(found, rows[steep], "on ground steeper than max_slope"),
