@@ -63,6 +63,17 @@ FLAT_SHARE = 0.5  # of its width: a thinner prop has a broad side for its back
 AT_BACK_SHARE = 0.1  # of its depth: an origin this near to one side marks the back
 ROUGH_WALL_TURN = math.radians(3)  # a prop that is this nearly flat on rough rock is not turned
 
+# Fences. A piece is this many times as long as it is thick; one that Auto joins by itself, more.
+
+PIECE_SLENDERNESS = 1.5
+FENCE_SLENDERNESS = 3.5
+JOINT_SHARE = 0.1  # of a piece's length, or else its thickness: ends this near in plan meet
+SHARPEST_CORNER = math.radians(30)  # pieces at less of an angle lie side by side
+# Ends that would stand further apart in height, or by this share of a piece, are on two terraces.
+JOINT_STEP = 1.0
+JOINT_STEP_SHARE = 0.5
+STEEPEST_PIECE = math.radians(44)  # past 45 degrees, its end would be taken for its bottom
+
 # Which triangles are one piece of ground.
 
 SEAM_WIDTH = 0.001  # a neighbour is looked for this far beyond an edge

@@ -1,0 +1,1 @@
+"""Runs of rigid pieces, as of a fence or a wall, whose ends are kept at one height."""
