@@ -1,4 +1,8 @@
-"""Every threshold of seating. Lengths are in metres; `Site.metre` turns them into Blender units."""
+"""The thresholds by which the solver tells parts of props, floors, walls and joints.
+
+Lengths are in metres; `Site.metre` turns them into Blender units. Numbers that only steer a search,
+or guard against rounding, are beside their code.
+"""
 
 import math
 
@@ -7,6 +11,13 @@ import math
 # The base, under which Sink leaves no gap, is within this share of its height and this distance.
 BASE_SHARE = 0.1
 BASE_HEIGHT = 0.35
+# Its faces look down at least this squarely, or are nearly level and only reach into that band.
+STEEPEST_UNDERSIDE = 0.5  # cosine of 60 degrees
+NEARLY_LEVEL = 0.996  # cosine of 5 degrees
+# The very bottom of a base will do, if that spans this much of it: a plinth, but not a doorstep.
+BASE_SPAN = 0.6
+BOTTOM_SHARE = 0.03  # of the shape's height or width, whichever is less: the depth of that bottom
+FLUSH_SHARE = 1e-3  # of the base's height: this near the lowest point is as low
 # The foot, which alone can carry it, is at least this share of its height or this high: so a car's
 # floor counts with its wheels. From there it goes up to where the shape flares, as at a crown.
 FOOT_SHARE = 0.25
@@ -14,6 +25,12 @@ FOOT_HEIGHT = 0.5
 FLARE_SHARE = 0.25  # of its width: sticking out by more than this, beyond its own taper, is a flare
 # The footing is the rectangle around this lowest share: a trunk, but most of a rock.
 FOOTING_SHARE = 0.1
+NARROWEST_FOOTING = (
+    0.05  # of the shape's width: a spike has none down there, and a plane needs some
+)
+ASKEW_SHARE = 0.7  # the rectangle leaves the shape's own axes if that shrinks it to this
+# With no ground under its footing, a prop tries this many times that: rocks overhang their soles.
+OVERHANG = 2
 # The bulk is this share of the footing's length and width. Ground outside it is only at the rim.
 BULK_SHARE = 0.48
 # Ledges under both ends of the footing, this far out, carry a prop as a bridge is carried.
@@ -24,6 +41,9 @@ END_SHARE = 0.95
 # A prop may be sunk this far, or this share of its height, and still belong on that floor.
 SUNK_DEPTH = 0.5
 SUNK_SHARE = 0.6
+LEG_REACHES = (
+    2  # at rest, its legs may go this many times as far down, past the floor under its middle
+)
 # If it has gone right through, that floor must be this many times nearer than the one below.
 THROUGH_HANDICAP = 2
 # A top that cuts through this lowest share of a prop covers the floor under it, as a road does.

@@ -1,6 +1,13 @@
-"""The solver's choice of the floor that a prop belongs on, made from where the prop is.
+"""Which floor a prop belongs on, chosen from where the prop is.
 
-Each line through the bulk of its footing picks a floor, and then the lines vote.
+1. Cast vertical lines through its footing: a grid through the bulk, and some at its ends.
+2. On each line, pick the first floor under the prop, or the one over that if it is sunk in it.
+3. Drop the lines whose floor is a wall, unless all are.
+4. The median of the bulk's lines is the main floor. That can always carry the prop.
+5. A higher floor wins if it carries the prop too: as a ledge, a step, or a pair of end supports.
+6. The result is an anchor, one point on that floor, from which `sheets` finds the rest of it.
+
+docs/architecture.md has a diagram of the terms, and `tolerances` has the thresholds.
 """
 
 import numpy as np
@@ -26,18 +33,24 @@ from .samples import CENTRE, Anchors, FloorSamples, LineFloors, quantile_column,
 _BULK = square_pattern(5, BULK_SHARE)
 _IN_BULK = np.arange(len(_BULK) + END_COUNT) < len(_BULK)
 _GAUGE_LINES = [0, 2, 4, 10, 12, 14, 20, 22, 24]  # those of `_BULK` that are also in `GAUGE`
+_NO_FLOOR = -1
 
 
 def choose_floors(site: Site, footings: Footings) -> Anchors:
+    """One anchor for each footing. Tables in here are (props, lines)."""
     by_origin = (footings.contact == ORIGIN).all()
     pattern = CENTRE if by_origin else with_ends(site, footings, _BULK)
     samples = FloorSamples(site, footings, pattern, BROAD_SHARE)
     floor = samples.by_line(_pick_on_each_line(site, footings, samples))
     if by_origin:
         return samples.anchors(floor[:, 0], samples.wall_gradients(floor))
+
     wall_gradient = samples.wall_gradients(floor[:, _GAUGE_LINES])
     is_wall = samples.steepness(floor) > wall_gradient[:, None]
-    floor[is_wall & ((floor >= 0) & ~is_wall).any(1, keepdims=True)] = -1
+    is_gentle = (floor != _NO_FLOOR) & ~is_wall
+    has_gentle_floor = is_gentle.any(1, keepdims=True)
+    floor[is_wall & has_gentle_floor] = _NO_FLOOR
+
     line = _vote(site, footings, samples.lines(floor))
     return samples.anchors(_on_line(floor, line), wall_gradient)
 
@@ -50,63 +63,88 @@ def floors_of_markers(site: Site, points: Floats, reach: Floats) -> Floors:
 
 
 def _pick_on_each_line(site: Site, footings: Footings, samples: FloorSamples) -> Ints:
-    """The first floor at or under the footing, unless the prop is sunk in the one over that."""
+    """One of `samples.floors` for each line that has any. They are sorted from the top down."""
     floors = samples.floors
-    rise = samples.rise
-    is_above = rise > TOUCHING * site.metre
-    is_last = np.diff(floors.point, append=-1) != 0
-    next_is_above = np.roll(is_above, -1) & ~is_last
-    next_rise = np.roll(rise, -1)
-    is_inside = (floors.bottom < samples.base) & (floors.bottom > np.roll(floors.z, -1))
-    is_nearer = (
-        floors.faces_up & (rise <= footings.reach[samples.prop]) & (samples.remoteness < -next_rise)
-    )
-    is_sunk_in = ~next_is_above & (is_last | is_inside | is_nearer)
-    open_to_it = np.flatnonzero(~is_above | is_sunk_in)
-    return open_to_it[group_argmax(floors.point[open_to_it], -open_to_it.astype(float))]
+    is_above = samples.rise > TOUCHING * site.metre
+    is_lowest = np.diff(floors.point, append=-1) != 0
+    next_z = np.roll(floors.z, -1)
+    next_drop = -np.roll(samples.rise, -1)
+    next_is_above = np.roll(is_above, -1) & ~is_lowest
+    is_first_above = is_above & ~next_is_above
+
+    # The prop is sunk in the first floor above it if it has nowhere else to go, if its base is in
+    # the thick of that floor, or if that floor is in reach and nearer than the next one down.
+    is_inside = (next_z < floors.bottom) & (floors.bottom < samples.base)
+    is_in_reach = floors.faces_up & (samples.rise <= footings.reach[samples.prop])
+    is_nearer = samples.remoteness < next_drop
+    is_sunk_in = is_first_above & (is_lowest | is_inside | (is_in_reach & is_nearer))
+
+    candidates = np.flatnonzero(is_sunk_in | ~is_above)
+    highest = group_argmax(floors.point[candidates], -candidates.astype(float))
+    return candidates[highest]
 
 
 def _vote(site: Site, footings: Footings, lines: LineFloors) -> Ints:
     """(props,): the line whose floor is the highest that can carry the prop."""
     height = lines.height
-    has_bulk = ~np.isnan(height[:, _IN_BULK]).all(1, keepdims=True)
-    # The floor under most of it always can, even if the prop is buried deep below that.
-    under_bulk = np.where(_IN_BULK | ~has_bulk, height, np.nan)
-    bulk_line = quantile_column(under_bulk)
-    in_wall = _on_line(lines.on_terrain & (height > footings.reach[:, None]), bulk_line)
-    bulk_line[in_wall] = quantile_column(under_bulk[in_wall], 1 - WALLED_IN_SHARE)
-    bulk_height = _on_line(height, bulk_line)
-    carries = _carrying_lines(site, footings, lines, bulk_height[:, None])
+    main_line = _main_line(footings, lines)
+    main_height = _on_line(height, main_line)
+    carries = _carrying_lines(site, footings, lines, main_height[:, None])
 
-    line = np.where(carries, height, -np.inf).argmax(1)
-    gain = np.where(carries.any(1), _on_line(height, line), -np.inf) - bulk_height
-    # Sink goes through a kerb, down to the floor under the bulk.
+    carrying_height = np.where(carries, height, -np.inf)
+    gain = carrying_height.max(1) - main_height
+    # Sink goes through a kerb, down to the main floor.
     least_gain = np.where(footings.contact == SINK, footings.cover, 0)
-    line = np.where(gain > least_gain, line, bulk_line)
+    line = np.where(gain > least_gain, carrying_height.argmax(1), main_line)
 
     # Neighbours that crowd a prop do not lift it off what holds it, or a pile would never settle.
-    holds = carries & (abs(height) <= TOUCHING * site.metre)
-    is_crowded = ~_on_line(lines.is_broad, line) & (_on_line(height, line) > TOUCHING * site.metre)
-    return np.where(is_crowded & holds.any(1), holds.argmax(1), line)
+    touching = TOUCHING * site.metre
+    is_neighbour = ~_on_line(lines.is_broad, line)
+    would_lift = _on_line(height, line) > touching
+    holds_it_now = carries & (abs(height) <= touching)
+    stays = is_neighbour & would_lift & holds_it_now.any(1)
+    return np.where(stays, holds_it_now.argmax(1), line)
+
+
+def _main_line(footings: Footings, lines: LineFloors) -> Ints:
+    """(props,): the line of the floor under most of the bulk, however deep the prop is buried."""
+    bulk_is_over_nothing = np.isnan(lines.height[:, _IN_BULK]).all(1, keepdims=True)
+    votes = _IN_BULK | bulk_is_over_nothing
+    voting_height = np.where(votes, lines.height, np.nan)
+    line = quantile_column(voting_height)
+
+    # It takes more than a bare majority to send a prop to the top of a wall.
+    is_wall_top = lines.on_terrain & (lines.height > footings.reach[:, None])
+    is_in_wall = _on_line(is_wall_top, line)
+    line[is_in_wall] = quantile_column(voting_height[is_in_wall], 1 - WALLED_IN_SHARE)
+    return line
 
 
 def _carrying_lines(
-    site: Site, footings: Footings, lines: LineFloors, bulk_height: Floats
+    site: Site, footings: Footings, lines: LineFloors, main_height: Floats
 ) -> Flags:
-    """(props, lines): the other floors that can, beside that at `bulk_height` (props, 1)."""
+    """(props, lines): the floors that can carry it, beside that at `main_height` (props, 1)."""
     height = lines.height
     reach = footings.reach[:, None]
-    # A ledge that it is on, above or just sunk in.
     is_clear = height <= TOUCHING * site.metre
-    is_under = is_clear | ((height <= reach) & (height < -bulk_height))
-    needed = np.where(lines.on_terrain | is_clear, LEDGE_SHARE, STEP_SHARE)
-    carries = _share_as_high(height, is_under & _IN_BULK, reach) >= needed
-    # A step that cuts through its foot.
-    is_low = height <= bulk_height + footings.cover[:, None]
-    carries |= _share_as_high(height, is_low & _IN_BULK, np.inf) >= STEP_SHARE
-    # The lower of two ledges under opposite ends.
-    ends = np.where(is_under, height, np.nan)[:, ~_IN_BULK].reshape(len(height), -1, 2)
-    climb = (ends[..., ::-1] - ends).reshape(len(height), -1)
+    drop_to_main = -main_height
+    is_just_sunk_in = (height <= reach) & (height < drop_to_main)
+    is_underfoot = is_clear | is_just_sunk_in
+
+    # A ledge is under enough of the bulk. Another prop that it would have to climb needs more.
+    needed_share = np.where(lines.on_terrain | is_clear, LEDGE_SHARE, STEP_SHARE)
+    is_ledge = _share_as_high(height, is_underfoot & _IN_BULK, reach) >= needed_share
+
+    # A step is so low over the main floor that it cuts through the prop's foot.
+    is_low = height <= main_height + footings.cover[:, None]
+    is_step = _share_as_high(height, is_low & _IN_BULK, np.inf) >= STEP_SHARE
+
+    # Of two supports under opposite ends, the lower one counts.
+    end_height = np.where(is_underfoot, height, np.nan)[:, ~_IN_BULK]
+    opposite_height = end_height.reshape(len(height), -1, 2)[..., ::-1].reshape(end_height.shape)
+    climb = opposite_height - end_height
+
+    carries = is_ledge | is_step
     carries[:, ~_IN_BULK] = (climb >= 0) & (climb <= reach)
     return carries
 
@@ -120,4 +158,5 @@ def _share_as_high(height: Floats, counts: Flags, reach: Floats | float) -> Floa
 
 
 def _on_line(table: np.ndarray, line: Ints) -> np.ndarray:
+    """(props,): the entry of a `table` (props, lines) on one `line` of each prop."""
     return table[np.arange(len(line)), line]

@@ -1,4 +1,12 @@
-"""Vertical lines through props' footings, and the floors that they meet. Facts, and no verdict."""
+"""Vertical lines through props' footings, and the floors that they meet.
+
+1. Find every floor on each line. A prop whose lines all miss has them moved to the nearest ground.
+2. Leave out the floors that nothing could stand on: those inside a closed solid, those of another
+   prop that are too narrow for this one, and those that another floor covers closely.
+3. Keep only the top or the bottom one on each line, if the prop's `layer` says so.
+
+The solver and Check's measure share these facts, and each draws its own conclusion from them.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,6 +18,7 @@ from ...numeric.ragged import group_argmax
 from ...numeric.rows import rows_of
 from ...tolerances import (
     BULK_SHARE,
+    OVERHANG,
     PLATFORM_SHARE,
     ROOM_REACHES,
     THROUGH_HANDICAP,
@@ -59,9 +68,6 @@ class FloorSamples:
 
     `height` (floors,) is how far each floor is above the footing, on its line. `rise` is how far
     the prop must go up to stand on it, were it a plane.
-    A floor inside a solid is left out, and one that another covers, so that the prop would be cut
-    through its foot. So are all but the top or the bottom one on each line, if the prop's `layer`
-    says so.
     """
 
     def __init__(self, site: Site, footings: Footings, pattern: Floats, broad: float) -> None:
@@ -78,7 +84,8 @@ class FloorSamples:
         layer = footings.layer[floors.point // lines]
         is_top = np.diff(floors.point, prepend=-1) != 0
         is_bottom = np.diff(floors.point, append=-1) != 0
-        self.floors = rows_of(floors, (layer == AUTO) | np.where(layer == TOP, is_top, is_bottom))
+        is_asked_for = np.where(layer == TOP, is_top, is_bottom)
+        self.floors = rows_of(floors, (layer == AUTO) | is_asked_for)
         self.prop = self.floors.point // lines
         self.base = self._points[self.floors.point, 2]  # (floors,): the footing's z on the line
         self.height = self.floors.z - self.base
@@ -89,17 +96,16 @@ class FloorSamples:
         lines = self._shape[1]
         floors = floors_at(site, x, y, footings.rank.repeat(lines), lines, self._broad)
         floors = _outside_solids(site, footings, floors, lines)
-        floors = rows_of(floors, ~_are_twigs(site, footings, floors, floors.point // lines))
+        floors = rows_of(floors, ~_are_too_narrow(site, footings, floors, floors.point // lines))
         return rows_of(floors, ~_are_covered(footings, floors, lines))
 
     def _move_onto_ground(self, site: Site, footings: Footings, lost: Ints) -> bool:
-        """Over a hole or past the edge, all lines go to the nearest ground under the footing."""
+        """Takes the lines of the `lost` props to the nearest ground. Says whether any moved."""
         lost = lost[footings.contact[lost] != ORIGIN]
         if not len(lost):
             return False
         centre = footings.centre[lost, :2].T
-        # Twice the footing, since a rock is wider than what it stands on.
-        half = 2 * abs(footings.sides[lost, :, :2]).sum(1).T
+        half = OVERHANG * abs(footings.sides[lost, :, :2]).sum(1).T
         box, triangle = site.geometry.box_pairs(centre - half, centre + half)
         usable = site.rank_of(triangle) < footings.rank[lost[box]]
         box = box[usable]
@@ -122,8 +128,9 @@ class FloorSamples:
         on_line = self.height
         to_centre = centre[:, :2] - self._points[floors.point, :2]
         at_centre = floors.z + (floors.slope * to_centre).sum(1) - centre[:, 2]
-        lean = abs((floors.slope[:, None] * sides[..., :2]).sum(2) - sides[..., 2]).sum(1)
-        at_rim = at_centre + np.where(footings.contact[self.prop] == SINK, -lean, lean)
+        floor_rises = (floors.slope[:, None] * sides[..., :2]).sum(2)  # along each half side
+        to_rim = abs(floor_rises - sides[..., 2]).sum(1)
+        at_rim = at_centre + np.where(footings.contact[self.prop] == SINK, -to_rim, to_rim)
         return np.clip(0, np.minimum(on_line, at_rim), np.maximum(on_line, at_rim))
 
     @property
@@ -151,10 +158,9 @@ class FloorSamples:
 
     def wall_gradients(self, floor: Ints) -> Floats:
         """(props,), from the floors (props, lines) on the lines of `GAUGE`, or those that exist."""
-        typical = np.take_along_axis(floor, quantile_column(self.steepness(floor))[:, None], 1)[
-            :, 0
-        ]
-        return WALL_GRADIENT + WALL_OVER_FLOOR * np.nan_to_num(self.steepness(typical))
+        steepness = self.steepness(floor)
+        median = steepness[np.arange(len(floor)), quantile_column(steepness)]
+        return WALL_GRADIENT + WALL_OVER_FLOOR * np.nan_to_num(median)
 
     def anchors(self, floor: Ints, wall_gradient: Floats) -> Anchors:
         """On one floor (props,) for each prop."""
@@ -168,36 +174,41 @@ def _outside_solids(site: Site, footings: Footings, floors: Floors, lines: int) 
     may_be_hollow = ~floors.is_terrain | (not site.is_named)
     headroom = ROOM_REACHES * footings.reach[floors.point // lines]
     is_room = may_be_hollow & (floors.z - floors.bottom > headroom)
-    hides = np.flatnonzero((floors.within > 0) & ~is_room & floors.is_broad)
-    hides = hides[site.geometry.closed(floors.triangle[hides])]
-    depth = np.zeros(len(floors.z) + 1, np.intp)
-    depth[hides + 1] += 1
-    np.subtract.at(depth, hides + 1 + floors.within[hides], 1)
+    has_floors_inside = floors.within > 0
+    tops = np.flatnonzero(has_floors_inside & ~is_room & floors.is_broad)
+    tops = tops[site.geometry.closed(floors.triangle[tops])]
+    # Going down a line, count the solids that have been entered and not yet left.
+    entered = np.zeros(len(floors.z) + 1, np.intp)
+    entered[tops + 1] += 1
+    np.subtract.at(entered, tops + 1 + floors.within[tops], 1)
+    is_outside = np.cumsum(entered[:-1]) == 0
     # Nor is a prop in a room in the thick of its roof.
     floors = floors._replace(bottom=np.where(is_room, floors.z, floors.bottom))
-    return rows_of(floors, np.cumsum(depth[:-1]) == 0)
+    return rows_of(floors, is_outside)
 
 
 def _are_covered(footings: Footings, floors: Floors, lines: int) -> Flags:
     """Which floors have another so close above that it would cut through the prop's foot."""
-    covers = floors.faces_up & floors.is_broad
-    room = floors.z[:-1] - floors.z[1:]
+    upper = rows_of(floors, slice(None, -1))
+    lower = rows_of(floors, slice(1, None))
+    is_on_same_line = upper.point == lower.point
+    can_cover = upper.faces_up & upper.is_broad
+    is_close = upper.z - lower.z < footings.cover[lower.point // lines]
     is_covered = np.zeros(len(floors.z), bool)
-    is_covered[1:] = (np.diff(floors.point) == 0) & covers[:-1]
-    is_covered[1:] &= room < footings.cover[floors.point[1:] // lines]
+    is_covered[1:] = is_on_same_line & can_cover & is_close
     return is_covered
 
 
-def _are_twigs(site: Site, footings: Footings, floors: Floors, prop: Ints) -> Flags:
+def _are_too_narrow(site: Site, footings: Footings, floors: Floors, prop: Ints) -> Flags:
     """Which floors are parts of other props that are too slight for the bulk of a top-heavy one."""
-    doubtful = ~floors.is_terrain & (footings.spread.min(1) > TOP_HEAVY)[prop]
+    is_top_heavy = footings.spread.min(1) > TOP_HEAVY
+    doubtful = ~floors.is_terrain & is_top_heavy[prop]
     if not doubtful.any():
         return doubtful
     rows = np.unique(prop[doubtful])
     some = rows_of(footings, rows)
-    x, y, _ = (
-        some._replace(sides=some.sides * some.spread[..., None]).points(_WHOLE).reshape(-1, 3).T
-    )
+    whole_props = some._replace(sides=some.sides * some.spread[..., None])
+    x, y, _ = whole_props.points(_WHOLE).reshape(-1, 3).T
     wide = floors_at(site, x, y, some.rank.repeat(len(_WHOLE)))
     wide = rows_of(wide, ~wide.is_terrain)
     # Complex numbers sort by prop, and then by height.

@@ -8,6 +8,7 @@ from ...numeric.arrays import Floats, Ints
 from ...tolerances import (
     COVER_SHARE,
     LEAST_COVER,
+    LEG_REACHES,
     MARKER_HEIGHT,
     MOST_COVER,
     SMALL_STEP,
@@ -105,8 +106,7 @@ def footings_of(site: Site, shapes: Shapes, props: Props, up: Ints) -> Footings:
     cover = np.clip(COVER_SHARE * height, LEAST_COVER * site.metre, MOST_COVER * site.metre)
     # Levels are built to round numbers, which rounding must not put on either side of a limit.
     slack = TOUCHING * site.metre
-    # At rest, legs may reach down past the floor under its middle.
-    depth = 2 * reach
+    depth = LEG_REACHES * reach
     return Footings(
         centre,
         placed[:, 1:],

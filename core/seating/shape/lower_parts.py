@@ -1,5 +1,11 @@
 """The parts of a shape that meet the ground: its footing, its foot and its base.
 
+- The footing is the rectangle around its lowest vertices. The floor is looked for under that.
+- The foot is what can carry it at rest. Its outline is taken at rising heights, and the shape is
+  cut off where that first flares, as a trunk does at its crown.
+- The base is what Sink leaves no gap under: the faces near the bottom that look down, and the
+  open rims there. Of those, only the lowest that span most of it are kept.
+
 `up` (3,) is always one of the shape's own axes, or the reverse of one.
 """
 
@@ -10,22 +16,23 @@ import numpy as np
 from ...numeric.arrays import Floats, Ints
 from ...numeric.islands import islands
 from ...numeric.ragged import expand
-from ...tolerances import FLARE_SHARE, FOOTING_SHARE
+from ...tolerances import (
+    ASKEW_SHARE,
+    BASE_SPAN,
+    BOTTOM_SHARE,
+    FLARE_SHARE,
+    FLUSH_SHARE,
+    FOOTING_SHARE,
+    NARROWEST_FOOTING,
+    NEARLY_LEVEL,
+    STEEPEST_UNDERSIDE,
+)
 
-# Of the shape's width: a spike has none down there, and a plane needs some.
-_NARROWEST_FOOTING = 0.05
-_WORTH_TURNING = 0.7  # of the footing's area along the shape's own axes
 _OUTLINES = 16  # heights above the least foot at which a flare is looked for
 _DIAGONAL = 0.5**0.5
 # Opposite directions are half the list apart.
 _HALF_COMPASS = np.array([[1, 0], [_DIAGONAL, _DIAGONAL], [0, 1], [-_DIAGONAL, _DIAGONAL]])
 _COMPASS = np.concatenate([_HALF_COMPASS, -_HALF_COMPASS])
-# The very bottom of a base will do, if that spans this much of it: a plinth, but not a doorstep.
-_ENOUGH_SPAN = 0.6
-_BOTTOM_SHARE = 0.03  # of the shape's height or width, whichever is less
-_NEARLY_LEVEL = 0.996  # cosine of 5 degrees
-_STEEPEST_UNDERSIDE = 0.5  # cosine of 60 degrees
-_FLUSH_SHARE = 1e-3  # of the base's height: this near the lowest point is as low
 _FLOAT32_ROUNDING = 1e-6
 
 
@@ -71,7 +78,7 @@ def footing_of(shape: Shape, up: Floats) -> Floats:
     low = across.min(0)
     high = across.max(0)
     centre = (low + high) / 2 @ axes + (lowest @ up).min() * up
-    half = np.maximum(high - low, _NARROWEST_FOOTING * _width(shape.vertices, up)) / 2
+    half = np.maximum(high - low, NARROWEST_FOOTING * _width(shape.vertices, up)) / 2
     return np.array([centre, *(half[:, None] * axes)])
 
 
@@ -81,9 +88,9 @@ def _footing_axes(points: Floats, own: Floats) -> Floats:
     x, y = (across - across.mean(0)).T
     angle = np.arctan2(2 * x @ y, x @ x - y @ y) / 2  # of their widest spread
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    is_askew = (
-        np.ptp(across @ turn.T, axis=0).prod() < _WORTH_TURNING * np.ptp(across, axis=0).prod()
-    )
+    own_area = np.ptp(across, axis=0).prod()
+    turned_area = np.ptp(across @ turn.T, axis=0).prod()
+    is_askew = turned_area < ASKEW_SHARE * own_area
     return turn @ own if is_askew else own
 
 
@@ -113,10 +120,11 @@ def _outlines(shape: Shape, up: Floats, height: Floats, levels: Floats) -> Float
     first_level = np.minimum(np.searchsorted(levels, height), len(levels) - 1)
     # A long edge counts at each level that it passes, and not only at its ends.
     start, end = _edges(shape.triangles).T
-    passed = first_level[end] - first_level[start]
-    lower = np.where(passed > 0, start, end)[passed != 0]
-    upper = np.where(passed > 0, end, start)[passed != 0]
-    edge, level = expand(first_level[lower], abs(passed[passed != 0]))
+    levels_passed = first_level[end] - first_level[start]
+    rises = levels_passed > 0
+    lower = np.where(rises, start, end)
+    upper = np.where(rises, end, start)
+    edge, level = expand(first_level[lower], abs(levels_passed))
     lower = lower[edge]
     upper = upper[edge]
     along = (levels[level] - height[lower]) / (height[upper] - height[lower])
@@ -149,16 +157,19 @@ def base_of(shape: Shape, up: Floats, share: float) -> Shape:
     tall = float(_heights(shape.vertices, up).max())
     underside = _underside(shape, up, share * tall)
     height = underside.vertices @ up - (shape.vertices @ up).min()
+    # The height up to which the underside spans most of its own length and width.
     upward = np.argsort(height)
     across = underside.vertices[upward][:, up == 0]
     spans = np.maximum.accumulate(across) - np.minimum.accumulate(across)
-    wide_enough = (spans >= _ENOUGH_SPAN * spans[-1]).all(1)
+    wide_enough = (spans >= BASE_SPAN * spans[-1]).all(1)
     enough = height[upward[wide_enough.argmax()]]
-    is_flush = (height <= _FLUSH_SHARE * share * tall)[underside.triangles].all(1)
-    if enough <= _FLUSH_SHARE * share * tall and is_flush.any():
+
+    flush_height = FLUSH_SHARE * share * tall
+    is_flush = (height <= flush_height)[underside.triangles].all(1)
+    if enough <= flush_height and is_flush.any():
         # A flat bottom is the whole base. The bevel around it is meant to show.
         return part_of(underside.vertices, underside.triangles[is_flush])
-    band = 2 * enough + _BOTTOM_SHARE * min(tall, _width(shape.vertices, up))
+    band = 2 * enough + BOTTOM_SHARE * min(tall, _width(shape.vertices, up))
     # A patch that reaches into the band counts whole, so a ragged trunk keeps its high side.
     welded = np.unique(underside.vertices, axis=0, return_inverse=True)[1].ravel()
     patch = islands(len(welded), welded[underside.triangles])[welded]
@@ -170,7 +181,7 @@ def _underside(shape: Shape, up: Floats, band: float) -> Shape:
     """The faces that look down near the bottom, open rims there, and the very lowest parts."""
     vertices, triangles = shape
     height = _heights(vertices, up)
-    lowest = height <= _FLUSH_SHARE * band + _FLOAT32_ROUNDING * abs(vertices).max()
+    lowest = height <= FLUSH_SHARE * band + _FLOAT32_ROUNDING * abs(vertices).max()
     low = lowest | (height <= band)
 
     p0, p1, p2 = vertices[triangles.T]
@@ -179,17 +190,20 @@ def _underside(shape: Shape, up: Floats, band: float) -> Shape:
     upward = normal @ up
     # The enclosed volume is positive when the faces point outward.
     downward = -upward if upward @ height[triangles].sum(1) >= 0 else upward
-    faces = lowest[triangles].all(1)
-    faces |= low[triangles].all(1) & (downward > _STEEPEST_UNDERSIDE * area)
-    faces |= low[triangles].any(1) & (downward > _NEARLY_LEVEL * area)
+    is_at_the_bottom = lowest[triangles].all(1)
+    is_low_underside = low[triangles].all(1) & (downward > STEEPEST_UNDERSIDE * area)
+    is_level_underside = low[triangles].any(1) & (downward > NEARLY_LEVEL * area)
+    faces = is_at_the_bottom | is_low_underside | is_level_underside
 
     # A mesh split along its seams, as glTF stores it, is welded to tell its real rims.
     _, first, place = np.unique(vertices[low], axis=0, return_index=True, return_inverse=True)
     welded = np.arange(len(vertices))
     welded[low] = np.flatnonzero(low)[first][place.ravel()]
     edges = _edges(triangles)
-    edges, uses = np.unique(np.sort(welded[edges[low[edges].all(1)]]), axis=0, return_counts=True)
-    rims = edges[(uses == 1) | lowest[edges].all(1)]
+    low_edges = welded[edges[low[edges].all(1)]]
+    edges, uses = np.unique(np.sort(low_edges), axis=0, return_counts=True)
+    is_open = uses == 1
+    rims = edges[is_open | lowest[edges].all(1)]
     points = np.flatnonzero(lowest).repeat(3).reshape(-1, 3)
     loose = np.concatenate([rims[:, [0, 1, 1]], points])
 
