@@ -102,13 +102,14 @@ MAPS = Option(
     "maps",
     "Maps",
     "Pictures to write beside the table, with commas between: slope, normal, materials, "
-    "or any vertex group or attribute",
+    "splat, graded, or any vertex group or attribute",
     "text",
 )
 PLACEMENTS = Option(
     "placements",
     "Placements",
-    "A .json or .csv file for the props, seated on the engine's ground and in its axes",
+    "A file of the props, seated on the engine's ground: .glb with their meshes, or a .json or "
+    ".csv list in the engine's axes",
     "text",
 )
 PREVIEW = Option("preview", "Preview", "Also write a shaded-relief picture", "flag", False)

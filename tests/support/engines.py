@@ -45,7 +45,7 @@ def mujoco_heights(path, x, y):
 
 def node_packages():
     return os.environ.get("TERRAIN_SNAP_NODE_PACKAGES") or pytest.skip(
-        "set TERRAIN_SNAP_NODE_PACKAGES to where npm has installed Jolt and Rapier"
+        "set TERRAIN_SNAP_NODE_PACKAGES to where npm has installed the packages that .ci/run names"
     )
 
 

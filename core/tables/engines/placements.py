@@ -15,9 +15,10 @@ from ...numeric.arrays import Flags, Floats
 from ...numeric.chunks import even_slices
 from ...numeric.matrices import determinants
 from ...steps import Steps
+from .gltf import Batch, PackedAssets, write_glb
 
 PLACEMENTS_VERSION = 1
-_SUFFIXES = (".json", ".csv")
+_SUFFIXES = (".glb", ".json", ".csv")
 _HEADING = (
     "name,asset,position_x,position_y,position_z,rotation_x,rotation_y,rotation_z,rotation_w,"
     "scale_x,scale_y,scale_z\n"
@@ -36,6 +37,7 @@ class Placements(NamedTuple):
     assets: list[str]
     origins: Floats  # (n, 3), in Blender's world
     linear: Floats  # (n, 3, 3)
+    packed: PackedAssets | None = None  # the assets themselves, for a .glb
 
     @property
     def sheared(self) -> Flags:
@@ -55,14 +57,19 @@ class EngineSpace(NamedTuple):
 def check_placements_path(path: Path) -> None:
     if path.suffix.lower() not in _SUFFIXES:
         raise TerrainSnapError(
-            f'Placements cannot be written as "{path.name}"; end the name in .json or .csv.'
+            f'Placements cannot be written as "{path.name}"; end the name in .glb, .json or .csv.'
         )
 
 
 def write_placements(
-    file: BinaryIO, suffix: str, preset: str | None, placements: Placements, space: EngineSpace
+    file: BinaryIO, path: Path, preset: str | None, placements: Placements, space: EngineSpace
 ) -> Steps[None]:
-    if suffix.lower() == ".csv":
+    if placements.packed:
+        # The assets are in Blender's units, so the change of unit is in each node's scale.
+        scaled = placements._replace(linear=space.scale * placements.linear)
+        yield from write_glb(file, path.stem, placements.packed, _batches(scaled, space))
+        return
+    if path.suffix.lower() == ".csv":
         # Without the mark, Excel misreads letters beyond ASCII.
         is_plain = "".join(placements.names + placements.assets).isascii()
         file.write(_HEADING.encode("ascii" if is_plain else "utf-8-sig"))
@@ -82,10 +89,7 @@ def write_placements(
     file.write(b"\n]}\n")
 
 
-def _batches(
-    placements: Placements, space: EngineSpace
-) -> Iterator[tuple[float, list[str], list[str], list[list[float]]]]:
-    """The fraction done, then some names, their assets, and their ten columns of numbers."""
+def _batches(placements: Placements, space: EngineSpace) -> Iterator[Batch]:
     count = len(placements.names)
     for rows in even_slices(count, _WRITTEN_ROWS):
         positions = space.scale * placements.origins[rows] @ space.axes.T + space.offset

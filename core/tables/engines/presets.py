@@ -13,7 +13,7 @@ Axes = tuple[tuple[int, int, int], ...]  # each of the engine's x, y and z, from
 Sides = tuple[tuple[int, ...], ...]  # columns and rows must come from one of these groups
 
 Z_UP: Axes = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
-_Y_UP: Axes = ((1, 0, 0), (0, 0, 1), (0, -1, 0))  # as glTF
+GLTF_AXES: Axes = ((1, 0, 0), (0, 0, 1), (0, -1, 0))  # Y up
 _Y_UP_LEFT_HANDED: Axes = ((1, 0, 0), (0, 0, 1), (0, 1, 0))
 _UNITY: Axes = ((-1, 0, 0), (0, 0, 1), (0, -1, 0))
 _UNREAL: Axes = ((1, 0, 0), (0, -1, 0), (0, 0, 1))
@@ -33,6 +33,8 @@ class Preset:
     advice: Callable[[str, Placing], Iterable[str]] = lambda stem, table: ()  # warnings
     units_per_metre: float = 1
     fbx_props: bool = False  # FBX applies the scene's unit scale, and glTF does not
+    gltf_axes: Axes = GLTF_AXES  # in which its importer leaves a glTF file
+    legal_names: Callable[[list[str]], list[str]] = list  # for assets; distinct ones stay so
     vector: str = "{}, {}, {}"  # how the engine takes three numbers from the clipboard
     separator: str = ", "
     # Sizes
@@ -64,6 +66,7 @@ _UNITY_PRESET = Preset(
     _UNITY,
     engines.unity,
     fbx_props=True,
+    gltf_axes=_UNITY,
     vector="Vector3({},{},{})",
     sides=tuple((2**power + 1,) for power in range(5, 13)),
     dropped_bits=1,
@@ -92,6 +95,8 @@ _TABLE = (
         unreal.advice,
         units_per_metre=unreal.CENTIMETRES,
         fbx_props=True,
+        gltf_axes=_UNREAL,
+        legal_names=unreal.legal_names,
         vector="(X={},Y={},Z={})",
         sides=unreal.sides(for_every_version=False),
         safe_sides=unreal.sides(for_every_version=True),
@@ -106,7 +111,7 @@ _TABLE = (
         dict.fromkeys((".tres", ".tscn", ".exr", ".r32"), "float32"),
         "nw",
         "sw-ne",
-        _Y_UP,
+        GLTF_AXES,
         engines.godot,
         engines.godot_advice,
         vector="Vector3({}, {}, {})",
@@ -120,7 +125,7 @@ _TABLE = (
         {".exr": "float32", ".r16": "uint16", ".raw": "uint16"},
         "nw",
         "nw-se",
-        _Y_UP,
+        GLTF_AXES,
         terrain3d.numbers,
         terrain3d.advice,
         vector="Vector3({}, {}, {})",
@@ -169,7 +174,7 @@ _TABLE = (
         _RAW_FLOATS,
         "nw",
         "nw-se",
-        _Y_UP,
+        GLTF_AXES,
         engines.jolt,
         least_square_side=3,
         hole=float(np.finfo(np.float32).max),
@@ -184,7 +189,7 @@ _TABLE = (
         _RAW_FLOATS,
         "nw",
         "sw-ne",
-        _Y_UP,
+        GLTF_AXES,
         engines.rapier,
         transposed=True,
     ),

@@ -1,5 +1,6 @@
 """Unreal's landscapes: the sizes that they take, their numbers, and the file beside a RAW."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ _MOST_OLD_COMPONENTS = 32  # along a side, in every version
 _MOST_COMPONENTS = 256  # in 5.8
 _MOST_QUADS = 8191  # along a side; the editor clamps a larger landscape
 _TILE_NAME = re.compile(r"[xyuv]-?[0-9]", re.IGNORECASE)
+# What Unreal refuses in the name of an object or of its package.
+_NOT_IN_NAMES = re.compile(r"""[\s\x00-\x1f"',/.:|&!~@#(){}\[\]=;^%$`\\*?<>]+""")
 _RAW_FIELDS = {"width", "height", "bpp"}
 
 
@@ -74,6 +77,20 @@ def advice(name: str, table: Placing) -> Iterator[str]:
             f"A side has {components} components, which Unreal 5.8 takes but older editors clamp "
             f"to {_MOST_OLD_COMPONENTS}; for those, leave the resolution out."
         )
+
+
+def legal_names(names: list[str]) -> list[str]:
+    """Those that are legal stay. Unreal tells no names apart by their case, and reserves None."""
+    cleaned = {name: _NOT_IN_NAMES.sub("_", name) for name in set(names)}
+    legal: dict[str, str] = {}
+    taken = {"none"}
+    for name in sorted(cleaned, key=lambda name: (cleaned[name] != name, name)):
+        stem = name if cleaned[name] == name else cleaned[name].strip("_") or "Asset"
+        numbered = (f"{stem}_{number}" for number in itertools.count(2))
+        candidates = itertools.chain([stem], numbered)
+        legal[name] = next(each for each in candidates if each.casefold() not in taken)
+        taken.add(legal[name].casefold())
+    return [legal[name] for name in names]
 
 
 def raw_sidecar_path(table: Path) -> Path:

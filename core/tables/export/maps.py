@@ -18,12 +18,15 @@ from .sampling import Sampler
 SLOPE = "slope"
 NORMAL = "normal"
 MATERIALS = "materials"
-OWN_MAPS = (SLOPE, NORMAL, MATERIALS)
+SPLAT = "splat"
+OWN_MAPS = (SLOPE, NORMAL, MATERIALS, SPLAT)
+YIELDING_MAPS = (SPLAT,)  # the user's own attribute of such a name wins
 MOST_MATERIALS = 256
 _TAKEN_NAMES = ("mask", "preview")  # of the table's other pictures
 _NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]')
 _FULL_16 = 65535
 _FULL_8 = 255
+_CHANNELS = 4  # of a splat map
 # In cells from a sample: one in each cell around it, and off both of that cell's diagonals.
 _AROUND = np.array([(0.375, 0.125), (-0.125, 0.375), (-0.375, -0.125), (0.125, -0.375)])
 
@@ -33,6 +36,7 @@ class Picture(NamedTuple):
     bits: int
     coloured: bool
     span: tuple[float, float]  # what black and white stand for
+    channels: tuple[str, ...] = ()  # the materials in red, green, blue and alpha
 
     @property
     def suffix(self) -> str:
@@ -51,9 +55,8 @@ class Map(NamedTuple):
 
 def paint_names(names: Sequence[str]) -> list[str]:
     """What must be read from the terrain for these maps."""
-    return [
-        MATERIAL if name == MATERIALS else name for name in names if name not in (SLOPE, NORMAL)
-    ]
+    painted = (name for name in names if name not in (SLOPE, NORMAL))
+    return [MATERIAL if name in (MATERIALS, SPLAT) else name for name in painted]
 
 
 def plan_maps(names: Sequence[str], paints: Mapping[str, Paint], axes: Floats) -> list[Map]:
@@ -66,6 +69,8 @@ def plan_maps(names: Sequence[str], paints: Mapping[str, Paint], axes: Floats) -
             maps[name] = Map([Picture(name, 16, True, (-1, 1))], partial(_draw_normal, axes))
         elif name in (MATERIAL, MATERIALS):
             maps[MATERIALS] = _material_map(paints[MATERIAL])
+        elif name == SPLAT and name not in paints:
+            maps[name] = _splat_map(paints[MATERIAL])
         else:
             maps[name] = _paint_map(paints[name])
     taken = {f".{name}.png": f"the table's {name}" for name in _TAKEN_NAMES}
@@ -80,13 +85,24 @@ def plan_maps(names: Sequence[str], paints: Mapping[str, Paint], axes: Floats) -
 
 
 def _material_map(paint: Paint) -> Map:
+    _check_material_count(paint)
+    pictures = [Picture(f"{MATERIALS}.{label}", 8, False, (0, 1)) for label in paint.labels]
+    return Map(pictures, partial(_draw_materials, paint))
+
+
+def _splat_map(paint: Paint) -> Map:
+    _check_material_count(paint)
+    groups = [paint.labels[k : k + _CHANNELS] for k in range(0, len(paint.labels), _CHANNELS)]
+    pictures = [Picture(f"{SPLAT}{k}", 8, True, (0, 1), group) for k, group in enumerate(groups)]
+    return Map(pictures, partial(_draw_splat, paint))
+
+
+def _check_material_count(paint: Paint) -> None:
     if len(paint.labels) > MOST_MATERIALS:
         raise TerrainSnapError(
             f"The terrain has {len(paint.labels):,} materials and the limit for weight maps is "
             f"{MOST_MATERIALS}; merge some, or leave the materials out of the maps."
         )
-    pictures = [Picture(f"{MATERIALS}.{label}", 8, False, (0, 1)) for label in paint.labels]
-    return Map(pictures, partial(_draw_materials, paint))
 
 
 def _paint_map(paint: Paint) -> Map:
@@ -178,3 +194,9 @@ def _draw_materials(
         weights.append(up_to - below)
         below = up_to
     return weights
+
+
+def _draw_splat(paint: Paint, ground: EngineGround, rows: slice, columns: slice) -> list[Values]:
+    weights = _draw_materials(paint, ground, rows, columns)
+    weights += [np.zeros_like(weights[0])] * (-len(weights) % _CHANNELS)
+    return [np.dstack(weights[k : k + _CHANNELS]) for k in range(0, len(weights), _CHANNELS)]

@@ -13,7 +13,7 @@ from ...steps import Steps, stage
 from ...surfaces.geometry import Geometry
 from ..engines import unreal
 from ..engines.placements import EngineSpace, Placements, write_placements
-from ..engines.presets import Z_UP
+from ..engines.presets import GLTF_AXES, Z_UP
 from ..paint import Paint
 from ..sidecar import names_a_mask, sidecar_path
 from .drafts import Drafts, check_targets
@@ -24,7 +24,7 @@ from .maps import paint_names, plan_maps
 from .match import Match, measure
 from .preview import write_preview
 from .request import Request
-from .result import ExportReport, TableFile
+from .result import ExportReport, TableFile, numerals
 from .sampling import Sampler, Survey
 from .tile_writer import TileWriter, mask_path, picture_path, prj_path
 
@@ -87,6 +87,7 @@ class Export:
             *self._layout.warnings,
             *self._sample_warnings(ground, survey, match),
             *self._engine_warnings(ground, drafts.targets),
+            *self._gltf_warnings(tables[0]),
             *tried.warnings,
         ]
         return ExportReport(
@@ -175,10 +176,11 @@ class Export:
         if request.placements and tried.placements is not None:
             scale = request.unit * (preset.units_per_metre if preset else 1)
             space = EngineSpace(self._axes, scale, np.array(first.engine.get("props_offset", 0)))
+            if request.places_in_gltf:  # whose importer changes the axes and the unit
+                space = EngineSpace(np.array(GLTF_AXES, float), request.unit, np.zeros(3))
             with drafts.new(request.placements).open("wb") as file:
                 name = preset.name if preset else None
-                suffix = request.placements.suffix
-                yield from write_placements(file, suffix, name, tried.placements, space)
+                yield from write_placements(file, request.placements, name, tried.placements, space)
 
     def _step(self, ground: EngineGround) -> float:
         """Between the heights that the engine can hold."""
@@ -246,6 +248,22 @@ class Export:
         if request.preset:
             placing = first.placing(ground.encoding.height_range)
             yield from request.preset.advice(request.path.stem, placing)
+
+    def _gltf_warnings(self, first: TableFile) -> Iterator[str]:
+        preset = self._request.preset
+        if not (preset and self._request.places_in_gltf):
+            return
+        if preset.axes != preset.gltf_axes:
+            other = "use the unity preset, or " * (preset.name == "unity-baked-axes")
+            yield (
+                f"A .glb is in glTF's own axes, so it will not line up with a {preset.name} table; "
+                f"{other}write the placements as .json."
+            )
+        if np.any(offset := first.engine.get("props_offset", 0)):
+            yield (
+                "The table cannot lie where the terrain does, so the .glb will not line up with it "
+                f"until you move it by props_offset, {', '.join(numerals(offset))}."
+            )
 
 
 def _samples_are(count: int) -> str:

@@ -49,6 +49,10 @@ class Request:
         return self.unit_scale or 1.0
 
     @property
+    def places_in_gltf(self) -> bool:
+        return self.placements is not None and self.placements.suffix.lower() == ".glb"
+
+    @property
     def dtype(self) -> np.dtype:
         return np.dtype(self.sample_type).newbyteorder(">" if self.byte_order == "big" else "<")
 

@@ -221,6 +221,7 @@ class TileWriter:
         if self._maps:
             fields["maps"] = {
                 picture.name: {"file": picture_path(table, picture).name, "range": picture.span}
+                | ({"materials": picture.channels} if picture.channels else {})
                 for each in self._maps
                 for picture in each.pictures
             }

@@ -64,17 +64,3 @@ def _look_of(obj: Object, hierarchy: Hierarchy) -> Look:
         return tuple(parts)
     box = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).bound_box
     return *parts, " ".join(f"{value:.4g}" for value in (*box[0], *box[6]))
-
-
-def particle_assets(obj: Object) -> list[str]:
-    """One for each of its particles that shows a mesh, in Blender's order."""
-    found: dict[tuple[str, int], str] = {}
-    for each in bpy.context.evaluated_depsgraph_get().object_instances:
-        if each.particle_system and each.parent.original == obj and each.object.type == "MESH":
-            settings = each.particle_system.settings
-            is_whole = settings.render_type == "COLLECTION" and settings.use_whole_collection
-            shown = settings.instance_collection if is_whole else each.instance_object
-            found.setdefault(
-                (each.particle_system.name, each.persistent_id[0]), asset_name(shown.original)
-            )
-    return list(found.values())

@@ -66,10 +66,10 @@ def placings(geometry: GeometrySet) -> tuple[Floats, Ints]:
 def _instances_in(geometry: GeometrySet, reader: MeshReader) -> Instances:
     matrices, kinds = placings(geometry)
     references = geometry.instance_references() if len(kinds) else []
-    return Instances(matrices, kinds, [_pieces_of(each, reader) for each in references])
+    return Instances(matrices, kinds, [pieces_of(each, reader) for each in references])
 
 
-def _pieces_of(shown: Reference, reader: MeshReader) -> list[ShownMesh]:
+def pieces_of(shown: Reference, reader: MeshReader) -> list[ShownMesh]:
     """The meshes of what an instance refers to."""
     if isinstance(shown, bpy.types.Collection):
         return _collection_pieces(shown.original, reader)
@@ -79,7 +79,12 @@ def _pieces_of(shown: Reference, reader: MeshReader) -> list[ShownMesh]:
         return []
     mesh = shown.mesh
     pieces = [ShownMesh(reader.read_mesh(mesh), np.eye(4))] if mesh and mesh.vertices else []
-    nested = _instances_in(shown, reader)
+    return pieces + _nested_pieces(shown, reader)
+
+
+def _nested_pieces(geometry: GeometrySet, reader: MeshReader) -> list[ShownMesh]:
+    nested = _instances_in(geometry, reader)
+    pieces = []
     for matrix, kind in zip(nested.matrices, nested.kinds, strict=True):
         pieces += _placed(nested.pieces[kind], matrix)
     return pieces
@@ -89,7 +94,11 @@ def _object_pieces(obj: bpy.types.Object, reader: MeshReader) -> list[ShownMesh]
     if obj.instance_type == "COLLECTION" and obj.instance_collection:
         return _collection_pieces(obj.instance_collection, reader)
     has_geometry = obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "CURVES", "POINTCLOUD"}
-    return _pieces_of(geometry_of(obj), reader) if has_geometry else []
+    if obj.type == "MESH":  # through the object, which may have materials of its own
+        mesh = reader.read(obj.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+        own = [ShownMesh(mesh, np.eye(4))] if mesh else []
+        return own + _nested_pieces(geometry_of(obj), reader)
+    return pieces_of(geometry_of(obj), reader) if has_geometry else []
 
 
 def _collection_pieces(collection: bpy.types.Collection, reader: MeshReader) -> list[ShownMesh]:

@@ -195,18 +195,22 @@ def require_paint(
     terrain: Terrain,
     names: Sequence[str],
     other_names: Sequence[str] = (),
+    optional: Sequence[str] = (),
 ) -> list[Paint]:
-    """One for each name. The error for an unknown one offers `other_names` too."""
+    """One for each name, then those of the `optional` ones that there are.
+
+    The error for an unknown name offers `other_names` too.
+    """
     for name in names:
         if not (isinstance(name, str) and name):
             raise TerrainSnapError(f"Expected the name of an attribute, got {name!r}.")
-    if not names:
+    if not (names or optional):
         return []
-    found, known = read_paint(objects, terrain, names)
+    found, known = read_paint(objects, terrain, [*names, *optional])
     for name in names:
         if name not in found:
             raise unknown_name(name, [*known, *other_names])
-    return [found[name] for name in names]
+    return [found[name] for name in (*names, *optional) if name in found]
 
 
 def sample_paint(terrain: Objects, name: str, x: ArrayLike, y: ArrayLike) -> Sampled:

@@ -9,7 +9,7 @@ from ....core.seating.settings import Settings
 from ....core.steps import Progress, Steps, run_steps, stage
 from ....core.tables.export.engine_ground import EngineGround
 from ....core.tables.export.layout import Layout, lay_out
-from ....core.tables.export.maps import OWN_MAPS, paint_names
+from ....core.tables.export.maps import OWN_MAPS, YIELDING_MAPS, paint_names
 from ....core.tables.export.pipeline import Export, TriedProps
 from ....core.tables.export.request import Request, make_request
 from ....core.tables.export.result import ExportReport
@@ -18,6 +18,7 @@ from ...read.props.prop_set import Task
 from ...read.terrain.paint import require_paint
 from ...read.terrain.surface import Terrain, read_terrain
 from ...settings.map_frames import terrain_frame
+from ...write.gltf_assets import require_exporter
 from ..shaping.check import EngineFindings, try_on_engine_ground
 from ..shaping.marks import shaped_objects
 from ..shaping.staleness import modifier_warnings
@@ -41,6 +42,8 @@ class SceneExport:
     ) -> None:
         """With placements and no `objects`, all the visible props are placed."""
         request, self._warnings = _scene_request(path, options)
+        if request.places_in_gltf:
+            require_exporter()
         tiles = as_terrain(terrain)
         if objects is None:
             objects = shown_props() if request.placements else []
@@ -50,7 +53,8 @@ class SceneExport:
             scatters = placed_scatters(tiles)
             self._task = placing_task(self._task, scatters)
         ground = read_terrain(tiles, set(scatters))
-        paints = require_paint(tiles, ground, paint_names(request.maps), OWN_MAPS)
+        users_own = [name for name in request.maps if name in YIELDING_MAPS]
+        paints = require_paint(tiles, ground, paint_names(request.maps), OWN_MAPS, users_own)
         frame, frame_warnings = terrain_frame(tiles)
         self._warnings += [*frame_warnings, *ground.warnings]
         shaped = shaped_objects(tiles)
@@ -76,7 +80,7 @@ class SceneExport:
             shaped = try_on_engine_ground(objects, self._task.terrain, grid, request.tolerance)
         if request.placements:
             staying = set(objects).difference(shaped.rest)
-            placing = place_props(self._task, staying, grid, request.layer, request.tolerance)
+            placing = place_props(self._task, staying, grid, request)
             tried = yield from stage(placing, 0.2, 1)
         elif objects:
             tried = try_props(replace(self._task, objects=shaped.rest), grid, request.tolerance)
@@ -101,6 +105,8 @@ def _scene_request(path: object, options: Mapping[str, object]) -> tuple[Request
     scale = typed_unit_scale(bpy.context.scene)
     if request.preset is None or request.unit_scale or scale == 1:
         return request, []
+    if request.places_in_gltf:  # whose props are scaled as the table is
+        return replace(request, unit_scale=scale), []
     remedy = f"glTF props; for FBX give unit_scale {scale:g}"
     if request.preset.fbx_props:
         request = replace(request, unit_scale=scale)

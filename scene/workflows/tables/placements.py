@@ -7,8 +7,6 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ....core.numeric.arrays import Floats
-from ....core.numeric.matrices import apply
 from ....core.numeric.rows import rows_of
 from ....core.report import some_names
 from ....core.seating.stacking import measure_all
@@ -16,19 +14,17 @@ from ....core.steps import Steps, stage
 from ....core.surfaces.geometry import Geometry
 from ....core.tables.engines.placements import Placements
 from ....core.tables.export.pipeline import TriedProps
+from ....core.tables.export.request import Request
 from ...read.evaluation import evaluated, update
-from ...read.meshes import ObjectFields
-from ...read.props.assets import asset_name, particle_assets, told_apart, without_default_names
 from ...read.props.hierarchy import terrain_and_its_parents
-from ...read.props.instance_assets import ShownAssets, read_instance_assets
-from ...read.props.prop_set import PropSet, Task
-from ...read.props.rows import InstanceRows, ParticleRows, PartRows, Rows
-from ...read.props.surroundings import without_sky
+from ...read.props.prop_set import Task
+from ...read.props.surroundings import has_a_surface, without_sky
 from ...read.terrain.scatter import has_particles, scatter_choice, scatter_count
 from ...settings.rules import Rulebook
 from ..seating.results import Verdicts
 from .engine_props import NO_ENGINE_GROUND, judge
 from .engine_seats import raised, seat_on_engine
+from .placement_list import Placed, list_placements
 
 _EXAMPLES = 3  # of props, in a warning
 
@@ -37,7 +33,11 @@ def shown_props() -> list[Object]:
     """All that is visible and renders, except lights and the like that have no rule."""
     update()  # or the view layer lacks what a script has just linked
     objects = bpy.context.view_layer.objects
-    return without_sky([obj for obj in objects if obj.visible_get() and not obj.hide_render])
+    return without_sky(list(filter(_is_shown, objects)))
+
+
+def _is_shown(obj: Object) -> bool:
+    return obj.visible_get() and not obj.hide_render
 
 
 def placed_scatters(tiles: list[Object]) -> list[Object]:
@@ -59,10 +59,12 @@ def placing_task(task: Task, scatters: list[Object]) -> Task:
 
 
 def place_props(
-    task: Task, staying: set[Object], engine_ground: Geometry, layer: str, tolerance: float
+    task: Task, staying: set[Object], engine_ground: Geometry, request: Request
 ) -> Steps[TriedProps]:
-    """`staying` objects are draped or graded to. `layer` is the one that the table holds."""
-    seats = yield from stage(seat_on_engine(task, staying, engine_ground, layer, tolerance), 0, 0.9)
+    """`staying` objects are draped or graded to."""
+    tolerance = request.tolerance
+    seating = seat_on_engine(task, staying, engine_ground, request.layer, tolerance)
+    seats = yield from stage(seating, 0, 0.9)
     yield 0.9
     found = seats.found
     rules = found.props.rule[: found.count]
@@ -85,58 +87,34 @@ def place_props(
     verdicts.set(missed, "missed", NO_ENGINE_GROUND)
     verdicts.skip(found.skipped)
     report = replace(verdicts.result("export", after, []).report, warnings=[])
-    placements, own_shapes = _placements(found, lifts)
+    placed = list_placements(found, lifts, task.terrain or [], request)
     unseated = [found.names[row] for row in np.setdiff1d(seats.unseated, too_far)]
-    warnings = [*_warnings(unseated, own_shapes, placements), *_left_out(task.objects)]
-    return TriedProps(report, warnings, placements)
+    warnings = [
+        *_left_out(placed, task.terrain or []),
+        *_warnings(unseated, placed.own_shapes, placed.placements),
+        *_incomplete(task.objects, request.places_in_gltf),
+    ]
+    return TriedProps(report, warnings, placed.placements)
 
 
-def _placements(found: PropSet, lifts: Floats) -> tuple[Placements, list[str]]:
-    """`lifts` are for all the rows. Also gives the objects that are assets of their own."""
-    after = raised(found.props, lifts)
-    owners = found.objects.owners
-    # Objects that are no row themselves, each with its lift. The parts of a mesh stay one mesh.
-    others = {obj: lifts[row] for row, group in found.objects.companions.items() for obj in group}
-    others |= {each.owners[0]: 0.0 for each in found.sources if isinstance(each, PartRows)}
-    objects = [*owners, *others]
-    usual_assets = without_default_names(list(map(asset_name, objects)))
-    with evaluated([*others, *(obj for obj in owners if obj.modifiers)]):
-        matrices = ObjectFields(list(others)).world_matrices()
-        assets = told_apart(objects, usual_assets)
-    matrices[:, 2, 3] += list(others.values())
-    names = found.names[: len(owners)] + [obj.name for obj in others]
-    own_shapes = [name for name, a, b in zip(names, assets, usual_assets, strict=True) if a != b]
-
-    origins = [after.origin[: len(owners)], matrices[:, :3, 3]]
-    linears = [after.linear[: len(owners)], matrices[:, :3, :3]]
-    for source, first in zip(found.sources[1:], found.first_rows[1:], strict=False):
-        shown = _assets_within(source)
-        rows = first + shown.instance
-        names += [found.names[row] for row in rows.tolist()]
-        assets += without_default_names(shown.names)
-        origins.append(after.origin[rows] + apply(after.linear[rows], shown.matrices[:, :3, 3]))
-        linears.append(after.linear[rows] @ shown.matrices[:, :3, :3])
-    origin = np.concatenate(origins)
-    linear = np.concatenate(linears)
-    is_finite = np.isfinite(origin).all(1) & np.isfinite(linear).all((1, 2))
-    kept = np.flatnonzero(is_finite & np.array(assets, object).astype(bool))
-    placements = Placements(
-        [names[k] for k in kept], [assets[k] for k in kept], origin[kept], linear[kept]
-    )
-    return placements, own_shapes
+def _left_out(placed: Placed, terrain: list[Object]) -> Iterator[str]:
+    """What can be seen in Blender, and will be neither in the table nor among the placements."""
+    held = {*placed.objects, *terrain}
+    missing = [
+        obj.name
+        for obj in bpy.context.view_layer.objects
+        if obj not in held and has_a_surface(obj) and _is_shown(obj)
+    ]
+    if names := some_names(sorted(missing) + placed.parts_left_out):
+        yield (
+            f"Visible, but not among the placements: {names}; "
+            "to place a thing where it is, give it the contact fixed, and not ignore."
+        )
 
 
-def _assets_within(source: Rows) -> ShownAssets:
-    owner = source.owners[0]
-    with evaluated([owner]):
-        if isinstance(source, InstanceRows):
-            return read_instance_assets(owner)
-        names = particle_assets(owner) if isinstance(source, ParticleRows) else []
-    return ShownAssets(np.arange(len(names)), names, np.tile(np.eye(4), (len(names), 1, 1)))
-
-
-def _left_out(objects: list[Object]) -> Iterator[str]:
-    if instancers := [obj.name for obj in objects if obj.instance_type in ("VERTS", "FACES")]:
+def _incomplete(objects: list[Object], holds_meshes: bool) -> Iterator[str]:
+    instancers = [obj.name for obj in objects if obj.instance_type in ("VERTS", "FACES")]
+    if instancers and not holds_meshes:
         yield (
             f"The copies on the vertices or faces of {some_names(instancers)} are one placement; "
             "use Make Instances Real, or scatter with Geometry Nodes."

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from PIL import Image
 
 from support.painted import painted
 from support.scenes import grid_object
@@ -109,3 +110,19 @@ def test_a_bad_name_is_refused_before_anything_is_written(tmp_path, maps, words)
     with pytest.raises(api.TerrainSnapError, match=words):
         api.export_heights(terrain, tmp_path / "a.png", maps=maps)
     assert not list(tmp_path.iterdir())
+
+
+def test_splat_maps_pack_the_materials_four_to_a_picture(tmp_path):
+    ground = grid_object(samples=(13, 9))
+    for number in range(6):
+        ground.data.materials.append(bpy.data.materials.new(f"M{number}"))
+    for face in ground.data.polygons:
+        face.material_index = face.index % 6
+    api.export_heights(ground, tmp_path / "a.r32", preset="rapier", maps="splat,materials")
+    packed = np.dstack([Image.open(tmp_path / f"a.r32.splat{k}.png") for k in (0, 1)])
+    single = np.dstack([Image.open(tmp_path / f"a.r32.materials.M{k}.png") for k in range(6)])
+    np.testing.assert_array_equal(packed, np.pad(single, ((0, 0), (0, 0), (0, 2))))
+    assert sidecar(tmp_path / "a.r32")["maps"]["splat1"]["materials"] == ["M4", "M5"]
+    ground.data.attributes.new("splat", "FLOAT", "POINT")
+    api.export_heights(ground, tmp_path / "b.r32", maps=["splat"])
+    assert [path.name for path in tmp_path.glob("b.*.png")] == ["b.r32.splat.png"]

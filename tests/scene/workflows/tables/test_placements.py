@@ -137,6 +137,7 @@ def test_a_prop_keeps_its_rule_its_pin_and_its_place_on_another(tmp_path):
         )
         assert lifts(placed) == pytest.approx(expected | {"Unsnapped": fill - 7}, abs=1e-5)
     assert placed["Cart.002"]["asset"] == "Cart"
+    assert "Cloud" in report.warnings[-2]
     assert report.ok and "Unsnapped" in report.warnings[-1] and "Cup" not in report.warnings[-1]
 
 
