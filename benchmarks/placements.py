@@ -18,6 +18,7 @@ from terrain_snap.scene.write.modifier.nodes import Graph
 from timing import Timed, compare, go_cold, timed
 
 TARGET = 5
+GLB_SECONDS = 10  # the target for 100,000 instances
 # The glTF export's time grows faster than the count, so it is stopped at this many times ours.
 PATIENCE = 10
 TERRAIN_SAMPLES = 257
@@ -97,9 +98,26 @@ def race(work, build, count, folder):
     compare(title, "glTF export", *results, TARGET)
 
 
+def as_glb(work, build, count, folder):
+    inputs.clear()
+    terrain = inputs.grid(TERRAIN_SAMPLES)
+    build(count, terrain)
+
+    def place():
+        path = folder / "a.glb"
+        return api.export_heights(terrain, folder / "a.tres", placements=path).placements
+
+    seconds, placed = timed(place, lambda: go_cold(terrain))
+    assert placed == count
+    target = f"{GLB_SECONDS} s" * (work == "scattered")
+    print(f"| {count:,} in a .glb, {work} | | {seconds:.3f} | | | {target} |", flush=True)
+
+
 def main(count=100_000):
     print("| Work | Peer | Ours, s | Peer, s | Ratio | Target |\n|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
+        as_glb("scattered", as_scatter, count, Path(folder))
+        as_glb("objects", as_objects, count, Path(folder))
         race("scattered", as_scatter, count, Path(folder))
         race("objects", as_objects, count, Path(folder))
 

@@ -1,4 +1,4 @@
-"""File > Import > Height Table."""
+"""File > Import > Heightmap."""
 
 import textwrap
 from pathlib import Path
@@ -39,8 +39,8 @@ _INTERNAL = {"HIDDEN", "SKIP_SAVE"}
 @with_options(HINTS, options=_FORGOTTEN)
 class TERRAIN_SNAP_OT_import_heights(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.import_heights"
-    bl_label = "Import Height Table"
-    bl_description = "Add a height table or several tiles as terrain, with the engine's triangles"
+    bl_label = "Import Heightmap"
+    bl_description = "Add a heightmap or its tiles as terrain, with the engine's triangles"
 
     filepath: bpy.props.StringProperty(subtype="FILE_PATH")
     files: bpy.props.CollectionProperty(type=bpy.types.OperatorFileListElement, options=_INTERNAL)

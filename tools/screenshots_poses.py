@@ -112,7 +112,7 @@ def shoot_panels(window, folder):
     for panel in reversed(panels):
         bpy.utils.unregister_class(panel)
     for panel in panels[1:]:
-        name = panel.bl_label.split()[-1].lower()
+        name = panel.bl_label.split()[-1].lower().replace("heightmap", "table")
         panel.bl_idname, panel.bl_parent_id, panel.bl_options = f"ALONE_PT_{name}", "", set()
         bpy.utils.register_class(panel)
         sidebar.tag_redraw()

@@ -1,4 +1,4 @@
-"""The Height Table panel, and the entries in File > Export and File > Import."""
+"""The Heightmap panel, and the entries in File > Export and File > Import."""
 
 from pathlib import Path
 
@@ -22,7 +22,7 @@ _MOST_LISTED = 5
 
 
 class TERRAIN_SNAP_PT_table(Subpanel, bpy.types.Panel):
-    bl_label = "Height Table"
+    bl_label = "Heightmap"
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -86,11 +86,11 @@ def _draw_props(layout: UILayout, report: ShownReport) -> None:
 
 def export_menu(self: Menu, context: Context) -> None:
     self.layout.operator(
-        TERRAIN_SNAP_OT_export_heights.bl_idname, text="Height Table (.png, .r16, .exr, ...)"
+        TERRAIN_SNAP_OT_export_heights.bl_idname, text="Heightmap (.png, .r16, .exr, ...)"
     )
 
 
 def import_menu(self: Menu, context: Context) -> None:
     self.layout.operator(
-        TERRAIN_SNAP_OT_import_heights.bl_idname, text="Height Table (.png, .r16, .asc, ...)"
+        TERRAIN_SNAP_OT_import_heights.bl_idname, text="Heightmap (.png, .r16, .tif, ...)"
     )

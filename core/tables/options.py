@@ -83,10 +83,11 @@ DIAGONAL = choice(
 LAYER = replace(
     choice(
         "layer",
-        "The ground to take where there are several layers",
+        "The ground to take where one surface lies over another",
         ("top", "Top", "Bridges and roofs"),
         ("bottom", "Bottom", "The ground under them"),
     ),
+    label="Ground",
     default="top",
 )
 FILL_FROM = replace(

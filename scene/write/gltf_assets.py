@@ -44,6 +44,7 @@ def pack_assets(assets: Mapping[str, Asset]) -> PackedAssets:
 
     try:
         pieces = {name: list(map(node_of, *asset)) for name, asset in assets.items()}
+        bpy.context.scene.collection.children.link(stage)
         return PackedAssets(_exported(stage), pieces)
     finally:
         bpy.data.batch_remove([*made, stage])
@@ -58,7 +59,7 @@ def _moved_copy(mesh: Mesh, matrix: Floats) -> Mesh:
 
 
 def _exported(stage: Collection) -> bytes:
-    """Only with the full hierarchy does the exporter not walk through every object of the scene."""
+    """With the full hierarchy, exporters after 4.2 walk through no other object of the scene."""
     window = bpy.context.window or bpy.context.window_manager.windows[0]
     with ExitStack() as undo:
         path = Path(undo.enter_context(tempfile.TemporaryDirectory()), "assets.glb")

@@ -19,7 +19,7 @@ def _level(window):
     for prop in props:
         prop.select_set(True)
     yield from window.look((0, 0, 0), 55)
-    yield from window.open_panels("Height Table")
+    yield from window.open_panels("Heightmap")
     yield from window.show_tab()
 
 
@@ -51,6 +51,14 @@ def export_cancel_and_import(window, folder):
     yield from window.press("ESC")
     yield from window.until(lambda: not window.is_running(EXPORT), "it stops")
     assert len(list(out.iterdir())) == 2
+
+    crate = bpy.data.objects["Crate 0"]
+    bpy.context.view_layer.objects.active = crate
+    options = {"filepath": str(folder / "level"), "preset": "UNREAL", "use_resolution": False}
+    yield from open_dialog(window, operators.export_heights, use_placements=True, **options)
+    yield from confirm_dialog(window)
+    yield from window.until((folder / "level.props.glb").exists, "the props are written")
+    assert (len(bpy.data.objects), bpy.context.object) == (11, crate)
 
     yield from open_dialog(window, operators.import_heights, filepath=str(out / "hills.raw"))
     yield from confirm_dialog(window)

@@ -53,7 +53,7 @@ def a_picture_and_two_tiles(window, folder):
     (6000 + 57000 * RELIEF).astype("<u2").tofile(folder / "raw" / "shades.r16")
     yield from open_dialog(window, import_heights, filepath=f"{folder}/raw/")
     operator = yield from _click_the_first_file(window)
-    assert (operator.width, operator.height) == (64, 8)
+    assert (operator.width, operator.height, operator.to_origin) == (64, 8, False)
     operator.width = 2000
     operator.height = 300
     yield from confirm_dialog(window)

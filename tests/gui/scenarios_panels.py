@@ -41,7 +41,7 @@ def every_panel_and_menu_draws(window, folder):
     settings, session = bpy.context.scene.terrain_snap, bpy.context.window_manager.terrain_snap
     yield from window.show_tab()
     yield from window.open_panels(
-        "More Options", "Roads and Plots", "Rules", "Check", "Probe", "Height Table"
+        "More Options", "Roads and Plots", "Rules", "Check", "Probe", "Heightmap"
     )
     yield from redraw()
     settings.terrain_collection = new_collection("Empty")

@@ -13,7 +13,7 @@ from ...steps import Steps, stage
 from ...surfaces.geometry import Geometry
 from ..engines import unreal
 from ..engines.placements import EngineSpace, Placements, write_placements
-from ..engines.presets import GLTF_AXES, Z_UP
+from ..engines.presets import GLTF_AXES, PRESETS, Z_UP
 from ..paint import Paint
 from ..sidecar import names_a_mask, sidecar_path
 from .drafts import Drafts, check_targets
@@ -254,10 +254,13 @@ class Export:
         if not (preset and self._request.places_in_gltf):
             return
         if preset.axes != preset.gltf_axes:
-            other = "use the unity preset, or " * (preset.name == "unity-baked-axes")
+            remedy = {
+                Z_UP: "turn it from Y up to Z up as you load it, or ",
+                PRESETS["unity-baked-axes"].axes: "use the unity preset for Unity, or ",
+            }.get(preset.axes, "")
             yield (
                 f"A .glb is in glTF's own axes, so it will not line up with a {preset.name} table; "
-                f"{other}write the placements as .json."
+                f"{remedy}write the placements as .json."
             )
         if np.any(offset := first.engine.get("props_offset", 0)):
             yield (

@@ -99,6 +99,7 @@ def place_props(
 
 def _left_out(placed: Placed, terrain: list[Object]) -> Iterator[str]:
     """What can be seen in Blender, and will be neither in the table nor among the placements."""
+    update()  # or the view layer still lists the passing objects of the export
     held = {*placed.objects, *terrain}
     missing = [
         obj.name

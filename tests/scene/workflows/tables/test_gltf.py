@@ -11,6 +11,7 @@ import pytest
 
 import support
 from support.engines import node_packages
+from support.recipes import heights_after_recipe
 from support.scatter import mixed_assets, scatter_on
 from support.scenes import box, box_mesh, grid_object, link
 from support.tables import gaps_in_engine
@@ -241,3 +242,37 @@ def test_all_that_is_visible_and_left_out_is_in_one_warning():
     report, _ = export(flat(), objects=[bed, cart, bpy.data.objects["Bridge"]], contact="origin")
     (warning,) = report.warnings
     assert "placements: Bridge, Unchosen, the mesh of Bed;" in warning
+
+
+@pytest.mark.parametrize(
+    ("title", "suffix"), [("Bullet", "npy"), ("MuJoCo", "bin"), ("Jolt", "r32"), ("Rapier", "r32")]
+)
+def test_the_manuals_scripts_build_the_level_in_each_engine(tmp_path, title, suffix):
+    terrain = grid_object(height=lambda x, y: 0.1 * x - 0.2 * y, location=(13, -6, 2))
+    crates = [link("Crate", box_mesh(), (5 * k, 3 * k - 9, 20)) for k in range(1, 4)]
+    crates[1].scale, crates[2].scale = (2, 1, 3), (-1, 2, 1)
+    crates[2].rotation_euler = (0.2, 0.1, 1)
+    api.snap(crates, terrain)
+    export(terrain, f"hills.{suffix}", preset=title.lower())
+    points = np.array([*(crate.location.xy for crate in crates), (20, -15)]) + 0.1
+    expected = api.surface([terrain, *crates]).height(*points.T)
+    np.testing.assert_allclose(heights_after_recipe(title, tmp_path, points), expected, atol=0.01)
+
+
+def test_the_dialogs_checkboxes_and_the_old_text_properties(addon, tmp_path):
+    flat().select_set(True)
+    box("Crate", (0, 0, 0))
+    export_heights = bpy.ops.terrain_snap.export_heights
+    export_heights(filepath="a.r32", use_placements=True, map_slope=True, maps="normal")
+    export_heights(filepath="b.r32", use_placements=True, placements_format="CSV")
+    export_heights(filepath="c.r32", placements="old.json")
+    written = {
+        path.name for path in tmp_path.iterdir() if not path.name.endswith((".r32", ".r32.json"))
+    }
+    assert written == {
+        "a.props.glb",
+        "a.r32.slope.png",
+        "a.r32.normal.png",
+        "b.props.csv",
+        "old.json",
+    }

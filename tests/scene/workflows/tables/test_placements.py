@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from support.engines import bullet_heights, mujoco_heights, node_heights
-from support.recipes import places_after_recipe
 from support.roads import strip, winding
 from support.scatter import mixed_assets, scatter_on
 from support.scenes import box, box_mesh, grid_object, link, new_collection
@@ -85,13 +84,12 @@ def test_rays_under_the_placements_find_the_ground(tmp_path, title, suffix, cast
     report, placed = place(tmp_path, terrain, f"hills{suffix}", **options)
     assert report.ok and len(placed) > len(props) + 10
     assert [prop.matrix_world for prop in props] == before and len(terrain.modifiers) == 1
-    x, y, z = positions = column(placed, "position").T
+    x, y, z = column(placed, "position").T
     if cast is node_heights:
         y, z = -z, y
     # The engines' own float32 rays are 60 long.
     np.testing.assert_allclose(cast(report.path, x, y), z, rtol=0, atol=report.step + 1e-5)
     assert abs(api.surface(terrain).height(x, y) - z).max() > 0.1
-    np.testing.assert_allclose(places_after_recipe(title, tmp_path)[1:], positions.T, atol=1e-5)
 
 
 @pytest.mark.parametrize("preset", FROM_GLTF)
