@@ -99,6 +99,7 @@ def snap(
     max_slope: float | None = _DEFAULTS.max_slope,
     max_gap: float | None = _DEFAULTS.max_gap,
     direction: str = _DEFAULTS.direction,
+    keep_held: bool = _DEFAULTS.keep_held,
     joined: bool = _DEFAULTS.joined,
     progress: Callable[[float], None] | None = None,
 ) -> Report:

@@ -10,12 +10,27 @@ GOOD_STATUSES = frozenset(
     {"moved", "unchanged", "ok", "pinned", "unpinned", "draped", "graded", "restored"}
 )
 _MOST_NAMED = 5
+# What holds a prop that is left alone: its reason, and the words for one such prop and for several.
+HOLDS = {
+    "stands": ("it stands", "stands", "stand"),
+    "sunk": ("it is sunk", "is sunk", "are sunk"),
+    "wall": ("it is on a wall", "is on a wall", "are on walls"),
+    "ceiling": ("it hangs from a ceiling", "hangs", "hang"),
+    "afloat": ("it lies on water", "floats", "float"),
+    "touches": ("it is set into something that may hold it", "is set in", "are set in"),
+    "ground": ("it is ground", "is ground", "are ground"),
+    "water": ("it is water", "is water", "are water"),
+    "sky": ("it is the sky", "is sky", "are sky"),
+    "fixed": ("it is fixed", "is fixed", "are fixed"),
+    "pinned": ("it is pinned", "is pinned", "are pinned"),
+    "shapeless": ("it has no shape to go by", "is empty", "are empty"),
+}
 
 
 class Item(NamedTuple):
     name: str
     status: str
-    reason: str  # empty when all is well
+    reason: str  # when all is well it is empty, or says what holds the prop
     before: list[float] | None  # the origin in world space
     after: list[float] | None
     distance: float | None  # moved by a snap, wrong in a check, or held by a pin
@@ -74,11 +89,27 @@ def headline(report: Report, metres_per_unit: float) -> str:
     word = "worst" if is_check else "furthest"
     statuses = ("floating", "buried") if is_check else ("moved",)
     measured = [item for item in report.items if item.status in statuses and item.distance]
+    summary = report.summary() if is_check else _placed_and_held(report)
     if not measured:
-        return report.summary()
+        return summary
     extreme = max(measured, key=lambda item: item.distance or 0)
     metres = (extreme.distance or 0) * metres_per_unit
-    return f"{report.summary()}; {word}: {extreme.name}, {float(f'{metres:.2g}'):g} m"
+    return f"{summary}; {word}: {extreme.name}, {float(f'{metres:.2g}'):g} m"
+
+
+def _placed_and_held(report: Report) -> str:
+    """Under Auto: "12 placed; 85 stay: 60 stand, 14 are on walls, 11 are sunk"."""
+    words = {reason: verbs for reason, *verbs in HOLDS.values()}
+    held = Counter(item.reason for item in report.items if item.status == "unchanged")
+    if not held.keys() & words.keys():
+        return report.summary()
+    counts = report.counts
+    staying = counts.pop("unchanged")
+    done = f"{counts.pop('moved', 0):,} placed" + (f", {describe_counts(counts)}" if counts else "")
+    kinds = [
+        f"{count:,} {words[reason][count > 1]}" for reason, count in held.most_common() if reason
+    ]
+    return f"{done}; {staying:,} {'stay' if staying > 1 else 'stays'}: {', '.join(kinds)}"
 
 
 def some_names(names: Sequence[str]) -> str:

@@ -121,3 +121,45 @@ DEFAULT_TOLERANCE = 0.05  # of Check in the panel, and of the measure that Snap 
 
 FAR_MOVE = 1.0
 OTHER_FLOOR = 0.5  # floors that are closer are a kerb or a stair, and no change of floor
+
+# What kind of thing a shape is.
+
+UPRIGHT = math.cos(math.radians(10))  # an axis this near to vertical stands upright
+LEANING = math.cos(math.radians(30))  # and a tree or a house still does at this
+LARGE_HEIGHT = 2.0
+LARGE_WIDTH = 2.5  # both ways
+SLENDER = 1.6  # times as tall as it is thick
+BULKY_SIDE = 0.3  # all its sides are this long, or
+BULKY_SHARE = 0.4  # this share of the longest
+FLAT_SHARE = 0.005  # of its width: a decal or a sheet of water is no thicker
+CROWN_HEIGHT = 1.5  # a top-heavy thing that is taller, and has no level top, has a crown
+TUFT_SIZE = 2.0  # a smaller thing with next to no volume and no level top is a tuft
+TUFT_VOLUME = 0.03  # of its box
+LEVEL_TOP_SHARE = 0.15  # of its outline from above
+
+# What holds a thing.
+
+CLIPPING = 0.015  # props that stack may go this far into each other
+CONTACT = 0.003  # nearer than this, two things touch
+FASTENING = 0.15  # pictures hang up to this far off their walls
+FASTENER_SIZE = 1.3  # a wall belongs to something this many times larger
+WALL_UPWARD = 0.35  # the most that a wall's unit normal points up or down
+CEILING_UPWARD = -0.7
+FLOOR_CLOSE = 0.8  # a bulky thing that is no higher over a floor was meant to stand on it
+SET_IN_SHARE = 0.3  # of its height: what is cut this high up is set into something
+BURIED_SHARE = 0.9  # of its height
+BURIED_ORIGIN = 0.4  # an origin in its lower part is this far under the ground, and
+BURIED_ORIGIN_SHARE = 0.2  # this share of its height
+GROUND_LINE_SHARE = 0.2  # of its height: an origin that is no higher is the artist's ground line
+WATER_DEPTH = 0.3
+LANDSCAPE_WIDTH = 10.0  # the least of a lake's bed or a sky
+VAST_WIDTH = 25.0  # with no terrain, a low thing so wide that others are over it is ground
+SLAB_THICKNESS = 1.0  # a level floor that is thinner was built
+ROOM_SIZES = 2  # a solid this many times larger than a prop, and than a metre, is a room
+
+# Settling.
+
+FRICTION = 1.0  # so a crate stays on slopes of up to 45 degrees
+CLEARANCE = 5e-4  # between a settled prop and what it rests on
+LEASH = 1.0  # on open ground a prop drifts no further sideways than this, or its own size
+TOPPLED = math.cos(math.radians(50))

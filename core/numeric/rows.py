@@ -1,5 +1,6 @@
 """Named tuples of arrays that share their first axis, handled as tables of rows."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
@@ -25,3 +26,8 @@ def put_rows(record: Record, chosen: Ints, source: Record) -> None:
 
 def joined_rows(*records: Record) -> Record:
     return type(records[0])(*map(np.concatenate, zip(*records, strict=True)))
+
+
+def mapped(change: Callable[[np.ndarray], np.ndarray], record: Record) -> Record:
+    """With the same change made to every array."""
+    return type(record)(*map(change, record))

@@ -20,7 +20,7 @@ def gaps_to_carriers(
     props.rule["stack"] = np.isfinite(props.origin).all(1)
     props.rule["layer"] = AUTO
     props = ranked(shapes, props, metre)
-    upper, lower = overlapping_pairs(shapes, props, may_turn=False)
+    upper, lower = overlapping_pairs(shapes, props)
     wanted = riding[upper] & carrying[lower]
     nothing = Site(MeshGeometry(np.empty((0, 3)), np.empty((0, 3), np.intp)), metre)
     site = with_supports(nothing, shapes, props, np.unique(lower[wanted]))

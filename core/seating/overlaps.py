@@ -6,12 +6,11 @@ import numpy as np
 
 from ..errors import TerrainSnapError
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.matrices import apply, inverses
+from ..numeric.matrices import apply
 from ..numeric.rows import rows_of
 from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.composite import Composite
 from ..surfaces.index.box_tree import BoxTree
-from .poses import pivots
 from .props import FIRST_STACK_RANK, Props, Site
 from .settings import ORIGIN
 from .shape.shapes import Shapes
@@ -54,34 +53,12 @@ def world_boxes(shapes: Shapes, props: Props) -> tuple[Floats, Floats]:
     return low, high
 
 
-def _swept_boxes(shapes: Shapes, props: Props, turns: Flags) -> tuple[Floats, Floats]:
-    """As `world_boxes`, but a prop that `turns` stays in its box however it does so."""
-    low, high = world_boxes(shapes, props)
-    rows = np.flatnonzero(turns & (props.shape >= 0))
-    turning = rows_of(props, rows)
-    own_pivot = pivots(turning, shapes)
-    # A turn is rigid only in the prop's frame, so there it stays in a ball about its pivot.
-    in_frame = inverses(turning.frame) @ turning.linear
-    below, above = shapes.boxes(turning.shape, in_frame)
-    centre = apply(in_frame, own_pivot)
-    furthest_corner = np.maximum(centre - below, above - centre)
-    radius = np.linalg.norm(furthest_corner, axis=1, keepdims=True)
-    # A stretched parent makes that ball an ellipsoid in the world.
-    reach = radius * np.linalg.norm(turning.frame, axis=2)
-    pivot = turning.origin + apply(turning.linear, own_pivot)
-    low[rows] = pivot - reach
-    high[rows] = pivot + reach
-    return low, high
-
-
-def overlapping_pairs(shapes: Shapes, props: Props, may_turn: bool) -> Pairs:
-    """With `may_turn`, also those that would overlap only after a turn that their rules ask for."""
+def overlapping_pairs(shapes: Shapes, props: Props) -> Pairs:
     nothing = np.empty(0, np.int32)
     solid = np.flatnonzero((props.shape >= 0) & (props.rank < props.rank.max(initial=0)))
     if not len(solid):
         return Pairs(nothing, nothing)
-    turns = may_turn & ((props.rule["align"] > 0) | ~np.isnan(props.heading))
-    low, high = (corner.T for corner in _swept_boxes(shapes, props, turns))
+    low, high = (corner.T for corner in world_boxes(shapes, props))
     stacking = solid[props.rule["stack"][solid]]
     _refuse_past_the_limit(_least_overlaps(low[:2, stacking], high[:2, stacking]))
 
@@ -98,15 +75,14 @@ def overlapping_pairs(shapes: Shapes, props: Props, may_turn: bool) -> Pairs:
         pairs = Pairs(upper[in_order], lower[in_order])
         count += len(pairs.upper)
         _refuse_past_the_limit(count)
-        found.append(rows_of(pairs, ~_are_apart(shapes, props, pairs, turns)))
+        found.append(rows_of(pairs, ~_are_apart(shapes, props, pairs)))
     return Pairs(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _are_apart(shapes: Shapes, props: Props, pairs: Pairs, turns: Flags) -> Flags:
+def _are_apart(shapes: Shapes, props: Props, pairs: Pairs) -> Flags:
     """Whether a side of either's own box parts them. Turned props overlap less than bounds do."""
     is_apart = np.zeros(len(pairs.upper), bool)
-    is_certain = ~(turns[pairs.upper] | turns[pairs.lower])
-    rows = np.flatnonzero(is_certain & (props.rule["contact"][pairs.upper] != ORIGIN))
+    rows = np.flatnonzero(props.rule["contact"][pairs.upper] != ORIGIN)
     both = np.concatenate([pairs.upper[rows], pairs.lower[rows]])
     low = shapes.low[props.shape[both]]
     high = shapes.high[props.shape[both]]

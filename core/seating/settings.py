@@ -22,6 +22,7 @@ class Use(Flag):
     SLIDE = auto()
     PIN = auto()
     RULE = auto()
+    PINNED = auto()  # only a pin sets it
     SEATING = SNAP | CHECK | SLIDE | RULE
 
 
@@ -198,6 +199,26 @@ class Settings:
     tolerance: float = _option(
         Use.CHECK, "Tolerance", "How far from its seat a prop may be", "length", 0.05, low=0
     )
+    pin_hold: str | None = _option(
+        Use.PINNED,
+        "Pinned As",
+        "How a prop that was pinned under Auto follows the ground",
+        "choice",
+        None,
+        choices=(
+            Choice("height", "Height", "It keeps its depth in the ground, or its height over it"),
+            Choice("planted", "Planted", "It keeps its height over the lowest ground under it"),
+            Choice("loose", "Loose", "It settles again if the ground under it changes shape"),
+            Choice("carried", "Carried", "It goes along with the prop that holds it"),
+            Choice("level", "Level", "It stays, unless the ground moves as a whole"),
+        ),
+    )
+    pin_height: float = _option(
+        Use.PINNED, "Pinned Height", "Height above the ground", "length", 0.0
+    )
+    pin_relief: float = _option(
+        Use.PINNED, "Pinned Relief", "From the lowest to the highest of that ground", "length", 0.0
+    )
 
     @staticmethod
     def checked(values: Mapping[str, object]) -> "Settings":
@@ -228,13 +249,16 @@ REST, SINK, ORIGIN = map(OPTIONS["contact"].values.index, ("rest", "sink", "orig
 AUTO_CONTACT, SETTLE, FIXED = map(OPTIONS["contact"].values.index, ("auto", "settle", "fixed"))
 DOWNWARD, UPWARD, TO_WALL = map(OPTIONS["direction"].values.index, ("down", "up", "wall"))
 AUTO, TOP, BOTTOM = map(OPTIONS["layer"].values.index, ("auto", "top", "bottom"))
+NOT_PINNED = -1
+KEEPS_HEIGHT, PLANTED, LOOSE, CARRIED, KEEPS_LEVEL = range(len(OPTIONS["pin_hold"].values))
 ALONG_LENGTH = OPTIONS["align_axis"].values.index("length")
 
-# One row for each prop, and a field for each option that a rule can set. A choice is its position,
+# One row for each prop, and a field for each option that a rule can hold. A choice is its position,
 # an angle is in radians, and a limit that is off is infinite.
 Rules = NDArray[np.void]
 _COLUMN_TYPES = {"choice": np.intp, "flag": np.bool_}
-_RULE_ROW = np.dtype([(each.name, _COLUMN_TYPES.get(each.kind, float)) for each in RULE_OPTIONS])
+_COLUMNS = options_for(Use.RULE | Use.PINNED)
+_RULE_ROW = np.dtype([(each.name, _COLUMN_TYPES.get(each.kind, float)) for each in _COLUMNS])
 
 
 def _as_number(option: Option, value: Value) -> float:
@@ -250,7 +274,7 @@ def as_rules(settings: Sequence[Settings]) -> Rules:
     identities = np.fromiter(map(id, settings), np.int64, len(settings))
     _, first, index = np.unique(identities, return_index=True, return_inverse=True)
     rows = [
-        tuple(_as_number(option, getattr(each, option.name)) for option in RULE_OPTIONS)
+        tuple(_as_number(option, getattr(each, option.name)) for option in _COLUMNS)
         for each in (settings[place] for place in first.tolist())
     ]
     return np.array(rows, _RULE_ROW)[index]

@@ -1,206 +1,243 @@
-"""Seats for props that may stand on each other, lowest first; and their measure."""
+"""One pass for all stacking: each prop is placed once, from the bottom up, on what is in place.
 
-from collections.abc import Iterator
+1. The props that do not stack come first, all together.
+2. The others wait for every lower prop that they overlap as seen from above. Those that have
+   nothing left to wait for are a wave.
+3. Each of a wave goes along with what it started on, and is then placed. If two end in each other,
+   the higher is tried again with the next wave.
+4. What is placed takes its riders along, and all of them become supports. What is refused does not.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.matrices import apply, inverses, turn_sizes
-from ..numeric.ragged import expand, group_argmax, group_max
+from ..numeric.chunks import weighted_slices
+from ..numeric.matrices import apply, identities, inverses
+from ..numeric.ragged import expand
 from ..numeric.rows import put_rows, rows_of
-from ..tolerances import DEFAULT_TOLERANCE, LEAST_TURN
-from .measure import Measures, measure
-from .overlaps import Pairs, bottoms_of, overlapping_pairs, ranked, with_supports, world_boxes
-from .props import Props, Seats, Site, followed_by, seated, unseated
+from ..proximity.queries import overlapping_boxes
+from ..steps import Steps
+from .overlaps import Pairs, overlapping_pairs, world_boxes
+from .props import SUPPORT_RANK, Props, Seats, unseated
+from .settings import DOWNWARD
 from .shape.shapes import Shapes
-from .solver import is_a_move, solve
-from .supports import Supports
 
-# Seating can change which prop is the lower, so it is repeated until the order holds.
-_MOST_ROUNDS = 12
-# In a tall pile, a prop is first tried on only this many of the highest under it.
-_LIKELY_SUPPORTS = 16
+Refusals = dict[int, str]  # rows that are to stay where they are, and why
 
 
-def seat_all(terrain: Site, shapes: Shapes, props: Props, fixed: Flags) -> Seats:
-    """`fixed` props stay where they are, but others may stand on them."""
-    total = unseated(props)
-    total.shift[fixed] = 0
-    pending = ~fixed
-    props = ranked(shapes, props, terrain.metre)
-    pairs = overlapping_pairs(shapes, props, may_turn=True)
-    for round_number in range(_MOST_ROUNDS):
-        # Most props on others are at rest after one step. All at once, that is quick to confirm.
-        pile = _Pile(terrain, shapes, props, pairs, fixed, one_step=round_number == 0)
-        rows, seats = pile.settle(pending)
-        put_rows(total, rows, followed_by(rows_of(total, rows), seats))
-        if not len(pairs.upper):
-            return total
-        props = ranked(shapes, pile.props, terrain.metre)
-        earlier = pairs
-        pairs = overlapping_pairs(shapes, props, may_turn=True)
-        doubtful = _with_other_supports(earlier, pairs, len(fixed)) & ~fixed
-        doubtful[pile.hurried] = True
-        pending = _would_move(terrain, shapes, props, pairs, np.flatnonzero(doubtful))
-        if not pending.any():
-            return total
-    total.restless[pending] = True
-    return total
+class Objections(NamedTuple):
+    anchored: Refusals  # as by a lock. The user wants them there, so they still carry others.
+    too_far: Refusals
 
 
-def measure_all(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
-    """Of some `rows`, against the terrain and all the other props, where they are now."""
-    props = ranked(shapes, props, terrain.metre)
-    supports = Supports(terrain, shapes, props, overlapping_pairs(shapes, props, may_turn=False))
-    found = Measures(*np.full((3, len(props.shape)), np.nan))
-    for some, site in supports.near(rows):
-        put_rows(found, some, measure(site, shapes, rows_of(props, some)))
-    # What is deep under a prop is looked at only if nothing nearer holds it.
-    is_held = found.gap[rows] <= DEFAULT_TOLERANCE * terrain.metre
-    for some, site in supports.deep(rows[~is_held]):
-        put_rows(found, some, measure(site, shapes, rows_of(props, some)))
-    return rows_of(found, rows)
+Refuse = Callable[[Ints, Seats], Objections]  # is given rows, and their seats from the start
+
+_CARRIER_STAYS = "it stands on a prop that was skipped; see to that one first"
+_STEP_WEIGHT = 1_000_000  # of a placer's own, between two signs of progress
+_SIMILAR = 1e-4  # a frame that is stretched by less lets a prop turn freely
 
 
-def _would_move(terrain: Site, shapes: Shapes, props: Props, pairs: Pairs, rows: Ints) -> Flags:
-    """For all the props: which of the `rows` do not stand on what is near them."""
-    moves = np.zeros(len(props.shape), bool)
-    for some, site in Supports(terrain, shapes, props, pairs).near(rows):
-        moves[some] = is_a_move(site, solve(site, shapes, rows_of(props, some)))
-    return moves
+class Placer(Protocol):
+    def place(self, pile: "Pile", rows: Ints) -> tuple[Seats, Refusals]:
+        """From where `pile.props` has the rows. All or none of them stack, and are mounted."""
+
+    def clashes(self, pile: "Pile", rows: Ints) -> Ints:
+        """Those of the rows, which were just placed together, that ended in a lower one."""
+
+    def weights(self, rows: Ints) -> Ints:
+        """How much work each is; a million takes about a quarter of a second."""
 
 
-def _with_other_supports(before: Pairs, after: Pairs, count: int) -> Flags:
-    old, new = [each.upper.astype(np.int64) * count + each.lower for each in (before, after)]
-    changed = np.zeros(count, bool)
-    changed[np.setxor1d(old, new, assume_unique=True) // count] = True
-    return changed
+class Ties(NamedTuple):
+    """What each prop starts on or in. One row for each."""
+
+    holder: Ints  # or -1
+    rides: Flags  # it only goes along with its holder, and has no seat of its own
 
 
-class _Pile:
-    """One round. `props` follows the props to their seats, and `hurried` had only one step."""
+class Pile:
+    """`props` follows the props to their places, and `seats` is how they got there."""
 
-    def __init__(
-        self,
-        terrain: Site,
-        shapes: Shapes,
-        props: Props,
-        pairs: Pairs,
-        fixed: Flags,
-        one_step: bool,
-    ) -> None:
+    def __init__(self, shapes: Shapes, props: Props, moving: Flags, ties: Ties) -> None:
+        """The `moving` props are to be placed, in the order of their ranks."""
+        self.shapes = shapes
+        self.start = props
         self.props = props._replace(origin=props.origin.copy(), linear=props.linear.copy())
-        self._start = props
-        self._terrain = terrain
-        self._shapes = shapes
-        self._pairs = pairs
-        self._fixed = fixed
-        self._one_step = one_step
-        self.hurried = np.zeros(len(fixed), bool)
-        self._first_pair = np.searchsorted(pairs.upper, np.arange(len(fixed) + 1))
-        self._carrier = self._carriers()
-        self._seats = unseated(props)
+        self.seats = unseated(props)
+        self.seats.shift[~moving] = 0
+        self.refused: Refusals = {}
+        self._moving = moving
+        self._leader = _leaders(moving, ties)
+        self._carrier = np.where(ties.holder >= 0, self._leader[ties.holder], -1)
+        self._riders = np.flatnonzero(~moving & (self._leader >= 0))
+        self._riders = self._riders[np.argsort(self._leader[self._riders], kind="stable")]
+        self.is_support = (self._leader < 0) & (props.shape >= 0)
+        self._is_done = ~moving
+        self._is_refused = np.zeros(len(moving), bool)
+        self._boxes: tuple[Floats, Floats] | None = None
 
-    def settle(self, pending: Flags) -> tuple[Ints, Seats]:
-        """Seats the `pending` props, and all over one that moves. Gives those, and their seats."""
-        solved = np.zeros(len(pending), bool)
-        moved = np.zeros(len(pending), bool)
-        for wave in self._waves():
-            owner, lower = self._under(wave)
-            is_due = pending[wave] | (np.bincount(owner, moved[lower], len(wave)) > 0)
-            rows = wave[is_due & ~self._fixed[wave]]
-            if len(rows):
-                seats = self._seat(rows)
-                put_rows(self._seats, rows, seats)
-                self.props.origin[rows] += np.nan_to_num(seats.shift)
-                self.props.linear[rows] = seats.linear
-                solved[rows] = True
-                moved[rows] = is_a_move(self._terrain, seats)
-        rows = np.flatnonzero(solved)
-        return rows, rows_of(self._seats, rows)
+    def supports(self, rows: Ints, margin: Floats) -> tuple[Ints, Ints]:
+        """(position in `rows`, a support that is within `margin` of it as seen from above)
 
-    def _waves(self) -> Iterator[Ints]:
-        """Props that wait only for those of earlier waves."""
-        upper, lower = self._pairs
+        The rows all stack, or none does.
+        """
+        is_usable = self.is_support.copy()
+        if not self.props.rule["stack"][rows[0]]:
+            is_usable &= self.props.rank <= SUPPORT_RANK
+        usable = np.flatnonzero(is_usable)
+        if not len(usable):
+            return usable, usable
+        if self._boxes is None:
+            self._boxes = world_boxes(self.shapes, self.props)
+        low, high = world_boxes(self.shapes, rows_of(self.props, rows))
+        reach = np.column_stack([margin, margin, np.full(len(rows), np.inf)])
+        low -= reach
+        high += reach
+        other_low, other_high = (each[usable] for each in self._boxes)
+        is_near = ((other_low <= high.max(0)) & (other_high >= low.min(0))).all(1)
+        place, other = overlapping_boxes(low, high, other_low[is_near], other_high[is_near])
+        return place, usable[is_near][other]
+
+    def run(self, placer: Placer, refuse: Refuse) -> Steps[None]:
+        stacks = self.props.rule["stack"]
+        is_mounted = self.props.rule["direction"] != DOWNWARD
+        for is_of_kind in (is_mounted, ~is_mounted):
+            yield from self._place(
+                np.flatnonzero(self._moving & ~stacks & is_of_kind), placer, refuse
+            )
+        if self._is_done.all():
+            return
+        upper, lower = self._waits()
         by_lower = np.argsort(lower, kind="stable")
-        first_above = np.searchsorted(lower[by_lower], np.arange(len(self._first_pair)))
-        waiting = np.diff(self._first_pair)
-        wave = np.flatnonzero(waiting == 0)
-        while len(wave):
-            yield wave
-            _, above = expand(first_above[wave], first_above[wave + 1] - first_above[wave])
+        first_above = np.searchsorted(lower[by_lower], np.arange(len(stacks) + 1))
+        waiting = np.bincount(upper, minlength=len(stacks))
+        turn = self._turns(is_mounted & ~self._is_done)
+        ready = np.flatnonzero(~self._is_done & (waiting == 0))
+        while len(ready):
+            wave = ready[turn[ready] == turn[ready].min()]
+            yield from self._place(wave[np.argsort(self.props.rank[wave])], placer, refuse)
+            done = wave[self._is_done[wave]]
+            _, above = expand(first_above[done], first_above[done + 1] - first_above[done])
             freed, counts = np.unique(upper[by_lower[above]], return_counts=True)
             waiting[freed] -= counts
-            wave = freed[waiting[freed] == 0]
+            ready = np.concatenate([ready[~self._is_done[ready]], freed[waiting[freed] == 0]])
 
-    def _under(self, rows: Ints) -> tuple[Ints, Ints]:
-        """(position in `rows`, a prop that may carry it)"""
-        first = self._first_pair[rows]
-        owner, pair = expand(first, self._first_pair[rows + 1] - first)
-        return owner, self._pairs.lower[pair]
+    def _turns(self, is_mounted: Flags) -> Ints:
+        """A house goes before the shelf that is mounted on it, and the books on that after both."""
+        if not is_mounted.any():
+            return np.zeros(len(is_mounted), np.intp)
+        low, high = world_boxes(self.shapes, self.start)
+        size = np.linalg.norm(high - low, axis=1)
+        return np.where(is_mounted, 1, np.where(size > size[is_mounted].max(), 0, 2))
 
-    def _carriers(self) -> Ints:
-        """The prop that each is on or in to begin with, or -1."""
-        upper, lower = self._pairs
-        carrier = np.full(len(self._fixed), -1)
-        if not len(upper):
-            return carrier
-        low, high = world_boxes(self._shapes, self.props)
-        bottoms = bottoms_of(self._shapes, self.props) - self.props.rule["offset"]
-        slack = DEFAULT_TOLERANCE * self._terrain.metre
-        foot = np.column_stack([(low + high)[:, :2] / 2, bottoms])[upper]
-        holds = np.flatnonzero(
-            ((foot >= low[lower] - slack) & (foot <= high[lower] + slack)).all(1)
-        )
-        highest = holds[group_argmax(upper[holds], self.props.rank[lower[holds]].astype(float))]
-        carrier[upper[highest]] = lower[highest]
-        return carrier
+    def _waits(self) -> Pairs:
+        """A rider stands in for its leader. The pairs are in no order."""
+        rows = np.flatnonzero((self._leader >= 0) & ~self._is_done[self._leader])
+        leader = self._leader[rows]
+        some = rows_of(self.start, rows)._replace(rank=self.start.rank[leader])
+        upper, lower = overlapping_pairs(self.shapes, some)
+        return Pairs(leader[upper], leader[lower])
 
-    def _seat(self, rows: Ints) -> Seats:
-        some = rows_of(self.props, rows)
-        owner, lower = self._under(rows)
-        if not len(lower):
-            return solve(self._terrain, self._shapes, some)
-        self.hurried[rows] = self._one_step
-        # A cup goes along with its table, and only then looks for the floor under it.
-        ride = self._rides(rows)
-        some.origin[:] += ride
+    def _place(self, wave: Ints, placer: Placer, refuse: Refuse) -> Steps[None]:
+        for batch in weighted_slices(placer.weights(wave), _STEP_WEIGHT):
+            rows = wave[batch]
+            carrier = self._carrier[rows]
+            is_stranded = (carrier >= 0) & self._is_refused[carrier]
+            ride = self._carried(rows, carrier).shift
+            self.props.origin[rows] += ride
+            seats, refused = placer.place(self, rows)
+            seats.shift[:] += ride
+            self._put(rows, seats)
+            anchored, too_far = refuse(rows, seats)
+            refused |= too_far
+            is_off_its_carrier = is_stranded & seats.shift.any(1)
+            refused |= dict.fromkeys(rows[is_off_its_carrier].tolist(), _CARRIER_STAYS)
+            self._refuse(refused, anchored)
 
-        tops = world_boxes(self._shapes, rows_of(self.props, lower))[1][:, 2]
-        is_likely = _are_among_highest(owner, tops)
-        seats = self._solve_on(lower[is_likely], some)
-        highest_left_out = group_max(owner[~is_likely], tops[~is_likely], len(rows))
-        bottoms = bottoms_of(self._shapes, seated(some, seats)) - some.rule["offset"]
-        is_clear = (bottoms > highest_left_out) & ~np.isnan(seats.shift[:, 2])
-        again = np.flatnonzero(~is_clear & np.isfinite(highest_left_out))
-        if len(again):
-            all_under = lower[np.isin(owner, again)]
-            put_rows(seats, again, self._solve_on(all_under, rows_of(some, again)))
-        seats.shift[:] += ride
+            again = placer.clashes(self, rows[~self._is_refused[rows]])
+            again = again[~np.isin(again, list(anchored))]
+            self._take_back(again)
+            self._finish(np.setdiff1d(rows, again) if len(again) else rows, refuse)
+            yield float(self._is_done[self._moving].mean())
+
+    def _refuse(self, refused: Refusals, anchored: Refusals) -> None:
+        self._take_back(np.array([*refused, *anchored], np.intp))
+        self._is_refused[list(refused.keys() - anchored.keys())] = True
+        self.refused |= anchored | refused
+
+    def _finish(self, rows: Ints, refuse: Refuse) -> None:
+        self._is_done[rows] = True
+        rows = rows[~self._is_refused[rows]]
+        leaders = self._leader[self._riders]
+        first = np.searchsorted(leaders, rows)
+        _, place = expand(first, np.searchsorted(leaders, rows, side="right") - first)
+        riders = np.sort(self._riders[place])
+        if len(riders):
+            seats = self._carried(riders, self._leader[riders])
+            self._put(riders, seats)
+            anchored, too_far = refuse(riders, seats)
+            self._refuse(too_far, anchored)
+            rows = np.concatenate([rows, riders[~self._is_refused[riders]]])
+        self.is_support[rows] = self.props.shape[rows] >= 0
+        if self._boxes is not None:
+            for known, new in zip(
+                self._boxes, world_boxes(self.shapes, rows_of(self.props, rows)), strict=True
+            ):
+                known[rows] = new
+
+    def _carried(self, rows: Ints, carrier: Ints) -> Seats:
+        """The seats that put the rows through the motion of their carriers, where they have any."""
+        seats = unseated(rows_of(self.start, rows))
+        seats.shift[:] = 0
+        some = np.flatnonzero(carrier >= 0)
+        if len(some):
+            own, under = (rows_of(self.start, each[some]) for each in (rows, carrier))
+            motion = rows_of(self.seats, carrier[some])
+            turn = under.frame @ motion.turn @ inverses(under.frame)
+            turn[(motion.turn == np.eye(3)).all((1, 2))] = np.eye(3)
+            arm = own.origin - under.origin
+            shift = np.nan_to_num(motion.shift) + apply(turn, arm) - arm
+            put_rows(seats, some, seats_after(own, turn, shift))
         return seats
 
-    def _rides(self, rows: Ints) -> Floats:
-        """(n, 3): how far the place under each prop has gone with its carrier."""
-        rides = np.zeros((len(rows), 3))
-        riding = np.flatnonzero(self._carrier[rows] >= 0)
-        carrier = self._carrier[rows[riding]]
-        rides[riding] = np.nan_to_num(self._seats.shift[carrier])
-        has_turned = turn_sizes(self._seats.turn[carrier]) > LEAST_TURN
-        riding = riding[has_turned]
-        carrier = carrier[has_turned]
-        if len(riding):
-            arm = self._start.origin[rows[riding]] - self._start.origin[carrier]
-            swing = self.props.linear[carrier] @ inverses(self._start.linear[carrier])
-            rides[riding] += apply(swing, arm) - arm
-        return rides
+    def _put(self, rows: Ints, seats: Seats) -> None:
+        put_rows(self.seats, rows, seats)
+        self.props.origin[rows] = self.start.origin[rows] + np.nan_to_num(seats.shift)
+        self.props.linear[rows] = seats.linear
 
-    def _solve_on(self, supports: Ints, props: Props) -> Seats:
-        site = with_supports(self._terrain, self._shapes, self.props, np.unique(supports))
-        return solve(site, self._shapes, props, self._one_step)
+    def _take_back(self, rows: Ints) -> None:
+        staying = unseated(rows_of(self.start, rows))
+        staying.shift[:] = 0
+        self._put(rows, staying)
 
 
-def _are_among_highest(owner: Ints, tops: Floats) -> Flags:
-    order = np.lexsort((-tops, owner))
-    place = np.empty(len(order), np.intp)
-    place[order] = np.arange(len(order)) - np.searchsorted(owner, owner)
-    return place < _LIKELY_SUPPORTS
+def no_objections(_rows: Ints, _seats: Seats) -> Objections:
+    return Objections({}, {})
+
+
+def can_turn_freely(props: Props) -> Flags:
+    """Under a parent that is stretched, a prop's own rotation would shear it."""
+    squared = props.frame.transpose(0, 2, 1) @ props.frame
+    scale = np.trace(squared, axis1=1, axis2=2)[:, None, None] / 3
+    return abs(squared / scale - np.eye(3)).max((1, 2)) < _SIMILAR
+
+
+def seats_after(props: Props, turn: Floats, shift: Floats) -> Seats:
+    """For a `turn` (n, 3, 3) in the world, about each origin. One that cannot turn only shifts."""
+    turns = (turn != np.eye(3)).any((1, 2)) & can_turn_freely(props)
+    turn = np.where(turns[:, None, None], turn, np.eye(3))
+    in_frame = identities(len(turn))
+    in_frame[turns] = inverses(props.frame[turns]) @ turn[turns] @ props.frame[turns]
+    return unseated(props)._replace(shift=shift, turn=in_frame, linear=turn @ props.linear)
+
+
+def _leaders(moving: Flags, ties: Ties) -> Ints:
+    """The moving prop that each row is, or rides on through any others; or -1."""
+    rides = ties.rides & ~moving & (ties.holder >= 0)
+    leader = np.where(rides, ties.holder, np.arange(len(moving)))
+    while not np.array_equal(further := leader[leader], leader):
+        leader = further
+    return np.where(moving[leader], leader, -1)

@@ -1,18 +1,67 @@
-"""Sites for many props at once, each of which may stand on others where those are now."""
+"""The measure of many props at once, each of which may stand on others where those are now."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..numeric.arrays import Flags, Ints
-from .overlaps import Pairs, bottoms_of, with_supports, world_boxes
-from .props import Props, Site
+from ..numeric.rows import put_rows, rows_of
+from ..tolerances import DEFAULT_TOLERANCE
+from .intrusions import Intrusions
+from .measure import Measures, measure
+from .mounting.mounts import measure_mounts
+from .mounting.targets import with_walls
+from .overlaps import Pairs, bottoms_of, overlapping_pairs, ranked, with_supports, world_boxes
+from .props import Props, Site, unseated
+from .settings import DOWNWARD
 from .shape.shapes import Shapes
+from .shape.sky import are_skies
 
 _LAYERS_AT_ONCE = 16
 
 
-class Supports:
+def measure_all(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
+    """Of some `rows`, against the terrain and all the other props, where they are now."""
+    is_mounted = props.rule["direction"][rows] != DOWNWARD
+    if not is_mounted.any():
+        return _measure_standing(terrain, shapes, props, rows)
+    found = Measures(*np.full((3, len(rows)), np.nan))
+    standing = np.flatnonzero(~is_mounted)
+    put_rows(found, standing, _measure_standing(terrain, shapes, props, rows[standing]))
+    site, ranked = with_walls(terrain, shapes, props, rows[is_mounted])
+    mounts = measure_mounts(site, shapes, rows_of(ranked, rows[is_mounted]))
+    put_rows(found, np.flatnonzero(is_mounted), mounts)
+    return found
+
+
+def _measure_standing(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
+    props = ranked(shapes, props, terrain.metre)
+    pairs = overlapping_pairs(shapes, props)
+    if len(pairs.upper):
+        pairs = rows_of(pairs, ~are_skies(shapes, props, terrain.metre)[pairs.lower])
+    supports = _Supports(terrain, shapes, props, pairs)
+    found = Measures(*np.full((3, len(props.shape)), np.nan))
+    for some, site in supports.near(rows):
+        put_rows(found, some, measure(site, shapes, rows_of(props, some)))
+    # What is deep under a prop is looked at only if nothing nearer holds it.
+    is_held = found.gap[rows] <= DEFAULT_TOLERANCE * terrain.metre
+    for some, site in supports.deep(rows[~is_held]):
+        put_rows(found, some, measure(site, shapes, rows_of(props, some)))
+
+    # A prop may have stopped short of its seat, on one that it would otherwise go into.
+    short = rows[found.gap[rows] > DEFAULT_TOLERANCE * terrain.metre]
+    if len(short) and len(pairs.upper):
+        short = np.sort(short)
+        upper, lower = rows_of(pairs, np.isin(pairs.upper, short))
+        seats = unseated(rows_of(props, short))._replace(shift=found.gap[short, None] * (0, 0, -1))
+        owner = np.searchsorted(short, upper)
+        found.gap[short] -= Intrusions(terrain.metre).lifts(
+            shapes, props, short, seats, owner, lower
+        )
+    return rows_of(found, rows)
+
+
+class _Supports:
     """A line through a tall pile meets all of it, so that is taken a few layers at a time."""
 
     def __init__(self, terrain: Site, shapes: Shapes, props: Props, pairs: Pairs) -> None:

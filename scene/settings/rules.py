@@ -11,26 +11,32 @@ import bpy
 from bpy.types import Collection, Object
 
 from ...core import TerrainSnapError
-from ...core.options import Option, Value
-from ...core.seating.settings import DEFAULTS, OPTIONS, RULE_OPTIONS, Settings
+from ...core.options import Value
+from ...core.seating.settings import DEFAULTS, OPTIONS, RULE_OPTIONS, Settings, Use, options_for
 from ...core.shaping.options import SHAPING_RULE_OPTIONS
 
 PROPERTY = "terrain_snap_rule"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Holder = Object | Collection
 Fields = dict[str, Value]
 
 # A pin keeps the contact that it was measured with, and leaves the rule's own offset for Unpin.
-PIN_FIELDS = ("pin_height", "pin_contact")
+_PIN_OPTIONS = {option.name: option for option in options_for(Use.PINNED)}
+PIN_FIELDS = (*_PIN_OPTIONS, "pin_contact")
 ALL_RULE_OPTIONS = (*RULE_OPTIONS, *SHAPING_RULE_OPTIONS)
-_FIELDS = {option.name: option for option in ALL_RULE_OPTIONS} | {
-    "pin_height": Option("pin_height", "Pinned Height", "Height above the ground", "length", 0.0),
-    "pin_contact": OPTIONS["contact"],
+_FIELDS = {option.name: option for option in ALL_RULE_OPTIONS} | _PIN_OPTIONS
+_FIELDS["pin_contact"] = OPTIONS["contact"]
+# A rule is stored as the first version that has all it needs, so that older releases read what
+# they can. Each version has more fields and choices, and no other difference.
+_FIRST_FIELDS = {"contact", "align", "max_tilt", "offset", "layer", "pin_height", "pin_contact"}
+_SECOND_FIELDS = _FIRST_FIELDS | {
+    *("align_axis", "stack", "grouping", "max_move", "max_slope", "max_gap", "ignore", "scatter"),
+    *("shaping", "kind", "mode", "margin", "bank", "reach", "width", "balance", "max_gradient"),
 }
-# A rule with only these is stored as version 1, which the first release can read too. Version 2
-# has more fields and no other difference.
-_FIRST_FIELDS = {"contact", "align", "max_tilt", "offset", "layer", *PIN_FIELDS}
+_FIRST_CONTACTS = {"rest", "sink", "origin"}
+# With one of these and no contact, a rule means "rest", since Auto would have no use for them.
+_OF_REST = {"align", "offset"}
 
 
 class RuleError(TerrainSnapError):
@@ -95,10 +101,16 @@ def write_rule(holder: Holder, fields: Fields) -> None:
         checked["max_tilt"] = float(OPTIONS["max_tilt"].high)
     checked = {name: value for name, value in checked.items() if value is not None}
     if checked:
-        version = 1 if checked.keys() <= _FIRST_FIELDS else FORMAT_VERSION
-        holder[PROPERTY] = {"version": version, **checked}
+        holder[PROPERTY] = {"version": _version_for(checked), **checked}
     elif holds_rule(holder):
         del holder[PROPERTY]
+
+
+def _version_for(fields: Fields) -> int:
+    contacts = {fields[name] for name in ("contact", "pin_contact") if name in fields}
+    if not (contacts <= _FIRST_CONTACTS and fields.keys() <= _SECOND_FIELDS):
+        return FORMAT_VERSION
+    return 1 if fields.keys() <= _FIRST_FIELDS else 2
 
 
 def ruling_collections() -> dict[Object, tuple[Collection, ...]]:
@@ -125,7 +137,9 @@ class Rulebook:
 
     def __init__(self, default: Settings = DEFAULTS) -> None:
         self._rulers = ruling_collections()
-        self._inherited: dict[tuple[Collection, ...], Settings] = {(): default}
+        self._inherited: dict[tuple[Collection, ...], Settings] = {
+            (): _stacking_under_auto(default)
+        }
 
     def settings_for(self, obj: Object) -> Settings:
         chain = self._rulers.get(obj, ()) if self._rulers else ()
@@ -163,12 +177,27 @@ class Rulebook:
         return next((each for each in holders if name in readable_rule(each)), None)
 
 
+def _stacking_under_auto(settings: Settings) -> Settings:
+    return replace(settings, stack=True) if settings.contact == "auto" else settings
+
+
 def _laid_over(settings: Settings, holder: Holder) -> Settings:
     fields = read_rule(holder)
-    height, contact = (fields.pop(name, None) for name in PIN_FIELDS)
+    pin = {name: fields.pop(name) for name in PIN_FIELDS if name in fields}
+    if settings.contact == "auto" and fields.keys() & _OF_REST:
+        fields.setdefault("contact", "rest")
     settings = replace(settings, **{name: fields[name] for name in fields.keys() & OPTIONS.keys()})
-    if height is None:
-        return settings
-    # A pin is a height above the terrain, whatever the prop stands on.
-    contact = contact or settings.contact
-    return replace(settings, offset=height, contact=contact, stack=False, direction="down")
+    if "pin_height" not in pin:
+        return _stacking_under_auto(settings)
+    contact = pin.pop("pin_contact", settings.contact)
+    if "pin_hold" in pin:
+        return replace(settings, **pin, contact="auto", stack=True, direction="down")
+    # This pin is a height above the terrain, whatever the prop stands on.
+    return replace(
+        settings,
+        offset=pin["pin_height"],
+        contact=contact if contact in _FIRST_CONTACTS else "rest",
+        stack=False,
+        direction="down",
+        pin_hold=None,
+    )

@@ -15,7 +15,7 @@ from ....core.numeric.rows import joined_rows, rows_of
 from ....core.seating.mounting.targets import wall_reaches
 from ....core.seating.overlaps import world_boxes
 from ....core.seating.props import SCENERY_RANK, SUPPORT_RANK, Props, Site
-from ....core.seating.settings import DEFAULTS, ORIGIN, Settings, as_rules
+from ....core.seating.settings import AUTO_CONTACT, DEFAULTS, FIXED, ORIGIN, Settings, as_rules
 from ....core.seating.shape.shapes import Shapes
 from ....core.surfaces.geometry import Geometry
 from ...settings.panel import metres_per_unit
@@ -142,18 +142,25 @@ def read_props(task: Task) -> Iterator[PropSet]:
         )
         props, skipped = _joined(sources, task.settings)
         _refuse_too_many(len(props.shape))
-        on_scenery = task.on_scenery and terrain is not None and props.rule["stack"].any()
+        # Auto needs each thing apart, to tell the ground, the water and the sky among them.
+        is_auto = (props.rule["contact"] == AUTO_CONTACT).any()
+        on_scenery = is_auto or (
+            task.on_scenery and terrain is not None and props.rule["stack"].any()
+        )
         moving = reader.moving(groups) if terrain is None or on_scenery or task.supports else set()
         if terrain is None:
-            terrain = read_ground(reader.around(props, moving | set(task.supports), task.roaming))
+            others = moving | set(task.supports)
+            terrain = read_ground([] if is_auto else reader.around(props, others, task.roaming))
         supports = [
             obj for root in task.supports for obj in reader.family(root) if obj not in moving
         ]
         carriers = [reader.read_carriers(supports, SUPPORT_RANK, hide_again)] if supports else []
         if on_scenery:
-            stacking = rows_of(props, props.rule["stack"])
-            scenery = reader.around(stacking, {*moving, *supports, *task.terrain}, task.roaming)
-            carriers.append(reader.read_carriers(scenery, SCENERY_RANK, hide_again))
+            landing = rows_of(props, props.rule["stack"] | (task.terrain is None))
+            others = {*moving, *supports, *(task.terrain or ())}
+            rank = SUPPORT_RANK if task.terrain is None else SCENERY_RANK
+            scenery = reader.around(landing, others, task.roaming)
+            carriers.append(reader.read_carriers(scenery, rank, hide_again))
         props = joined_rows(props, *carriers)
         objects = sources[0]
         assert isinstance(objects, ObjectRows)
@@ -206,7 +213,12 @@ def _joined(sources: list[Rows], settings: Settings) -> tuple[Props, dict[int, s
     props.shape[rows] = NO_SHAPE
     props.frame[rows] = np.eye(3)
     props.rule["stack"][rows] = False
-    props.rule["contact"][props.shape < 0] = ORIGIN
+    contact = props.rule["contact"]
+    # Nothing tells whether a marker was meant to be in the air.
+    contact[(props.shape < 0) & (contact == AUTO_CONTACT) & settings.keep_held] = FIXED
+    contact[(props.shape < 0) & (contact != FIXED)] = ORIGIN
+    props.rule["stack"][contact == FIXED] = False
+    props.rank[contact == FIXED] = SUPPORT_RANK
     return props, skipped
 
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ....core.numeric.arrays import Flags, Floats
-from ....core.report import Item, Report
+from ....core.holding.survey import Hold
+from ....core.numeric.arrays import Flags, Floats, Ints
+from ....core.report import HOLDS, Item, Report
 from ....core.seating.measure import Measures
 from ....core.seating.props import Props
-from ....core.seating.settings import TO_WALL, UPWARD
+from ....core.seating.settings import DEFAULTS, TO_WALL, UPWARD, Settings
 from ...read.meshes import ObjectFields
 from ...read.props.prop_set import PropSet
 
@@ -23,6 +24,9 @@ _NOTHING_TO_MOUNT_ON = {
     TO_WALL: "there is no wall near it; move it nearer to one, or set its direction to down",
 }
 
+_HOLD_REASONS = np.array([HOLDS.get(each.name.lower(), ("",))[0] for each in Hold], object)
+NO_SHAPE = HOLDS["shapeless"][0]
+
 
 class Result(NamedTuple):
     """A report, with the object that a user would select for each of its items."""
@@ -31,7 +35,7 @@ class Result(NamedTuple):
     owners: list[Object]
 
 
-class Verdicts:
+class Statuses:
     """A status, a reason and a distance for each prop. What is set later overrules."""
 
     def __init__(self, found: PropSet, status: str) -> None:
@@ -50,6 +54,11 @@ class Verdicts:
     def set(self, rows: np.ndarray, status: str, reason: str | list[str] = "") -> None:
         self._status[rows] = status
         self._reason[rows] = reason
+
+    def tell_holds(self, rows: Ints, hold: Ints) -> None:
+        """As the reasons of props that are right as they are."""
+        self._reason[rows] = _HOLD_REASONS[hold]
+        self._reason[rows[(hold == Hold.FIXED) & (self._found.props.shape[rows] < 0)]] = NO_SHAPE
 
     def miss(self, rows: np.ndarray) -> None:
         self.set(rows, "missed", NO_GROUND if self._found.is_terrain_named else _NOTHING_VISIBLE)
@@ -101,3 +110,18 @@ def _listed(origins: Floats) -> list[list[float] | None]:
 def past_limits(props: Props, measures: Measures) -> tuple[Flags, Flags]:
     """Which stand on ground that is too steep, and which have too much daylight under them."""
     return measures.slope > props.rule["max_slope"], measures.daylight > props.rule["max_gap"]
+
+
+def unused_options(settings: Settings) -> list[str]:
+    """A warning, if the call has options that its contact decides for itself."""
+    if settings.contact not in ("auto", "settle", "fixed") or settings.direction != "down":
+        return []
+    unused = [
+        name for name in ("align", "offset") if getattr(settings, name) != getattr(DEFAULTS, name)
+    ]
+    if not unused:
+        return []
+    return [
+        f'With contact "{settings.contact}", {" and ".join(unused)} counts only for props whose '
+        "rule has another contact; put it in a rule, or choose rest."
+    ]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ....core import tolerances
-from ....core.numeric.arrays import Flags, Floats
+from ....core.numeric.arrays import Flags, Floats, Ints
 from ....core.numeric.matrices import turn_sizes
+from ....core.numeric.rows import rows_of
 from ....core.seating.props import Props, Seats
 from ....core.seating.settings import ORIGIN, TO_WALL
 from ...read.props.prop_set import PropSet
@@ -24,8 +25,8 @@ def _height_rounding(steps: Floats, metre: float) -> Floats:
     return _MATRIX_STEPS * steps[:, 2] + sideways
 
 
-def least_shifts(found: PropSet, props: Props, turned: Flags) -> Floats:
-    """How exactly each prop's height can be set. `props` are the props proper."""
+def least_shifts(found: PropSet, rows: Ints, props: Props, turned: Flags) -> Floats:
+    """How exactly the height of some `rows` can be set. `props` are just those."""
     steps = _float32_steps(props.origin)
     exact = np.maximum(tolerances.LEAST_SHIFT * found.metre, steps[:, 2])
     rests_on_a_turn = turned & (props.rule["contact"] != ORIGIN)
@@ -34,13 +35,14 @@ def least_shifts(found: PropSet, props: Props, turned: Flags) -> Floats:
     # The way to a wall is along X and Y, whose steps may be far larger than those of Z.
     is_on_a_wall = props.rule["direction"] == TO_WALL
     inexact += is_on_a_wall * steps.max(1)
-    return np.where(turned | found.inexact | is_on_a_wall, inexact, exact)
+    return np.where(turned | found.inexact[rows] | is_on_a_wall, inexact, exact)
 
 
-def moves_worth_making(found: PropSet, props: Props, seats: Seats) -> Moves:
-    """For the props proper. Leaving rounding alone is why a second snap changes nothing."""
+def moves_worth_making(found: PropSet, props: Props, rows: Ints, seats: Seats) -> Moves:
+    """Of some `rows`. Rounding is left alone, so a second snap changes nothing."""
+    props = rows_of(props, rows)
     angle = turn_sizes(seats.turn)
-    least = least_shifts(found, props, angle > 0)
+    least = least_shifts(found, rows, props, angle > 0)
     # A turn that is too small to write still moves the rim of a large prop.
     solid = np.flatnonzero((angle > 0) & (props.shape >= 0))
     low, high = found.shapes.boxes(props.shape[solid], props.linear[solid])
@@ -48,8 +50,8 @@ def moves_worth_making(found: PropSet, props: Props, seats: Seats) -> Moves:
     least[solid] += 2 * np.minimum(angle[solid], tolerances.LEAST_TURN) * radius
     distance = abs(seats.shift).max(1)
     turning = angle > tolerances.LEAST_TURN
-    rows = np.flatnonzero(~np.isnan(distance) & (turning | (distance > least)))
-    return Moves(rows, seats.shift[rows], seats.turn[rows], turning[rows])
+    some = np.flatnonzero(~np.isnan(distance) & (turning | (distance > least)))
+    return Moves(rows[some], seats.shift[some], seats.turn[some], turning[some])
 
 
 def are_astray(start: Floats, wanted: Props, actual: Floats, metre: float) -> Flags:

@@ -11,8 +11,9 @@ from ....core.numeric.matrices import identities, inverses, turn_sizes
 from ....core.numeric.rows import rows_of
 from ....core.seating.overlaps import bottoms_of, placed_meshes, world_boxes
 from ....core.seating.props import Seats, seated, unseated
+from ....core.seating.seater import failing_the_measure, seat_all
 from ....core.seating.settings import ORIGIN
-from ....core.seating.stacking import seat_all
+from ....core.seating.supports import measure_all
 from ....core.surfaces.assembly import mesh_of
 from ....core.surfaces.piercing import reciprocal, slab_interval
 from ....core.surfaces.surface import Surface
@@ -22,8 +23,7 @@ from ...read.props.grouping import as_whole_objects
 from ...read.props.prop_set import Task, read_props
 from ...write.transforms import why_held
 from ...write.writers import Moves, ObjectWriter
-from .planning import failing_the_measure
-from .results import Result, Verdicts
+from .results import Result, Statuses
 from .rounding import are_astray
 
 _LEAST_TURN = 1e-6
@@ -37,7 +37,7 @@ class Slide:
         with read_props(replace(task, roaming=True, adjust=as_whole_objects)) as found:
             self._found = found
             self._writer = ObjectWriter(found.objects, found.props, task.settings.shift_keyframes)
-            self._verdicts = Verdicts(found, "moved")
+            self._statuses = Statuses(found, "moved")
         rows = found.usable
         anywhere = Moves(rows, np.tile(_ANY_SHIFT, (len(rows), 1)), identities(len(rows)), rows < 0)
         self._skipped = self._writer.obstacles(anywhere) | found.skipped
@@ -123,7 +123,9 @@ class Slide:
         update()
         actual = ObjectFields(found.objects.owners).world_matrices()[rows]
         astray = rows[are_astray(self._start.origin, rows_of(self._now, rows), actual, found.metre)]
-        back = failing_the_measure(found, found.site(), self._now, self._seats, rows)
+        doubtful = rows[~self._seats.plain[rows] & ~np.isnan(self._seats.shift[rows, 2])]
+        gaps = measure_all(found.site(), found.shapes, self._now, doubtful).gap
+        back = failing_the_measure(doubtful, gaps, found.metre)
         back |= {row: why_held(found.objects.owners[row]) for row in astray.tolist()}
         back |= self._held
         self._writer.take_back(np.array(list(back), np.intp))
@@ -132,8 +134,8 @@ class Slide:
         after.origin[list(back)] = found.props.origin[list(back)]
         after.linear[list(back)] = found.props.linear[list(back)]
         shifts = (after.origin - found.props.origin)[: found.count]
-        verdicts = self._verdicts
-        verdicts.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
-        verdicts.miss(rows[np.isnan(self._seats.shift[rows, 2])])
-        verdicts.skip(back | self._skipped)
-        return verdicts.result("slide", after, [])
+        statuses = self._statuses
+        statuses.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
+        statuses.miss(rows[np.isnan(self._seats.shift[rows, 2])])
+        statuses.skip(back | self._skipped)
+        return statuses.result("slide", after, [])

@@ -6,11 +6,11 @@ from ....core.numeric.arrays import Ints
 from ....core.numeric.rows import rows_of
 from ....core.report import Report, some_names
 from ....core.seating.measure import Measures
-from ....core.seating.stacking import measure_all
+from ....core.seating.supports import measure_all
 from ....core.surfaces.geometry import Geometry
 from ....core.tables.export.pipeline import TriedProps
 from ...read.props.prop_set import PropSet, Task, read_props
-from ..seating.results import Verdicts, past_limits
+from ..seating.results import Statuses, past_limits
 
 NO_ENGINE_GROUND = "the table has no ground under it"
 
@@ -21,7 +21,7 @@ def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> TriedPro
         rows = found.usable
         in_blender = measure_all(found.site(), found.shapes, found.props, rows).gap
         measures = measure_all(found.site(engine_ground), found.shapes, found.props, rows)
-        verdicts = Verdicts(found, "ok")
+        verdicts = Statuses(found, "ok")
     gap = measures.gap
     is_as_far = (abs(gap - in_blender) <= tolerance) & (abs(gap) > tolerance)
     off_in_both = is_as_far | (np.isnan(gap) & np.isnan(in_blender))
@@ -35,7 +35,7 @@ def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> TriedPro
 
 
 def judge(
-    verdicts: Verdicts, found: PropSet, rows: Ints, measures: Measures, tolerance: float
+    verdicts: Statuses, found: PropSet, rows: Ints, measures: Measures, tolerance: float
 ) -> None:
     """Names those of the rows that are wrong by their `measures` on the engine's ground."""
     steep, gaping = past_limits(rows_of(found.props, rows), measures)

@@ -13,8 +13,9 @@ from ....core.numeric.arrays import Flags, Floats, Ints
 from ....core.numeric.rows import rows_of
 from ....core.seating.measure import measure
 from ....core.seating.props import Props
+from ....core.seating.seater import seat_all
 from ....core.seating.settings import OPTIONS
-from ....core.seating.stacking import measure_all, seat_all
+from ....core.seating.supports import measure_all
 from ....core.steps import Steps
 from ....core.surfaces.geometry import BOTTOM, TOP, Geometry
 from ...read.props.prop_set import PropSet, Task, read_props

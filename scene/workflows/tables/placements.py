@@ -9,7 +9,7 @@ from bpy.types import Object
 
 from ....core.numeric.rows import rows_of
 from ....core.report import some_names
-from ....core.seating.stacking import measure_all
+from ....core.seating.supports import measure_all
 from ....core.steps import Steps, stage
 from ....core.surfaces.geometry import Geometry
 from ....core.tables.engines.placements import Placements
@@ -21,7 +21,7 @@ from ...read.props.prop_set import Task
 from ...read.props.surroundings import has_a_surface, without_sky
 from ...read.terrain.scatter import has_particles, scatter_choice, scatter_count
 from ...settings.rules import Rulebook
-from ..seating.results import Verdicts
+from ..seating.results import Statuses
 from .engine_props import NO_ENGINE_GROUND, judge
 from .engine_seats import raised, seat_on_engine
 from .placement_list import Placed, list_placements
@@ -74,7 +74,7 @@ def place_props(
     lifts[too_far] = 0
     after = raised(found.props, lifts)
 
-    verdicts = Verdicts(found, "ok")
+    verdicts = Statuses(found, "ok")
     verdicts.distance[found.usable] = abs(lifts[found.usable])
     has_limits = np.isfinite(rules["max_slope"]) | np.isfinite(rules["max_gap"])
     doubtful = np.concatenate([seats.aloft, seats.shaped, too_far, np.flatnonzero(has_limits)])

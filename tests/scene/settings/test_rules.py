@@ -37,7 +37,7 @@ def test_a_version_1_rule_is_read_from_a_file_without_the_add_on(tmp_path):
 
 @pytest.mark.parametrize(
     ("stored", "cause"),
-    [({"version": 3}, "newer"), ({"version": 1, "align": 7}, "damaged"), ("sink", "damaged")],
+    [({"version": 4}, "newer"), ({"version": 1, "align": 7}, "damaged"), ("sink", "damaged")],
 )
 def test_a_rule_that_cannot_be_read_skips_its_prop_alone(stored, cause):
     bad, good = box(), box()

@@ -59,8 +59,6 @@ def seated_level(change, options, is_renamed=False):
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 @pytest.mark.parametrize("name", CHANGES)
 def test_the_seats_are_the_same(name, options):
-    if name == "turned" and options == {"stack": True}:
-        pytest.xfail("what rides on what in a pile is told from boxes along the world's axes")
     change, tolerance = CHANGES[name]
     statuses, matrices = seated_level(Matrix(), options)
     assert statuses.count(["moved", "ok"]) >= 36

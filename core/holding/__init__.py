@@ -1,0 +1,1 @@
+"""What holds each thing in a level, and where those go that nothing holds."""

@@ -1,0 +1,100 @@
+"""How each thing relates to the ground, in a form that still means something on other ground.
+
+Only the tie to the ground is kept, in the pin columns of each rule. Props do not move against each
+other when the ground changes, so what carries what is found again by looking.
+"""
+
+import numpy as np
+
+from .. import tolerances as limits
+from ..numeric.arrays import Flags, Floats, Ints
+from ..seating.settings import (
+    CARRIED,
+    KEEPS_HEIGHT,
+    KEEPS_LEVEL,
+    LOOSE,
+    NOT_PINNED,
+    PLANTED,
+    Rules,
+)
+from .landscape import Landscape
+from .level import FOOTING_LINES, Level
+from .survey import Hold, Survey
+
+_SAME_RELIEF = 0.005  # metres
+_SPAN_DEPTH = 0.5  # metres: the ground under the middle of a bridge is this far below its ends
+_SPAN_LENGTH = 2  # and it is this many times as long as it is tall
+
+
+def pinned_rules(level: Level, landscape: Landscape, found: Survey, rows: Ints) -> Rules:
+    """The rules of the rows, with their pins. One that has no ground under it gets none."""
+    forms = level.forms
+    hold, holder = found.hold[rows], found.holder[rows]
+    ground = _ground_under(level, landscape, rows)
+    stands = np.isin(hold, (Hold.STANDS, Hold.SUNK)) & found.is_held[rows]
+    is_planted = forms.is_planted[rows]
+    kind = np.full(len(rows), KEEPS_HEIGHT)
+    kind[stands & is_planted] = PLANTED
+    kind[(hold == Hold.STANDS) & stands & ~is_planted & ~forms.is_flat[rows]] = LOOSE
+    kind[np.isnan(ground).all(1)] = NOT_PINNED
+    stays = np.isin(hold, (Hold.GROUND, Hold.WATER, Hold.SKY, Hold.FIXED, Hold.OUTLYING))
+    is_long = forms.width[rows] > _SPAN_LENGTH * forms.height[rows]
+    # Both of its diagonals' ends, or both ends of either of its sides, are on higher ground.
+    ends = np.minimum(ground[:, [1, 2]], ground[:, [4, 3]]).max(1)
+    stays |= stands & is_long & (ends - ground[:, 0] > _SPAN_DEPTH)
+    kind[stays] = KEEPS_LEVEL
+    kind[(holder >= 0) & ~landscape.is_ground[holder] & ~stays] = CARRIED
+
+    rules = level.props.rule[rows]
+    reference, relief = _references(level, landscape, kind, ground)
+    metre = level.site.metre
+    rules["pin_hold"] = kind
+    rules["pin_height"] = np.nan_to_num(level.props.origin[rows, 2] - reference * metre)
+    rules["pin_relief"] = np.nan_to_num(relief) * metre
+    return rules
+
+
+def pinned_lifts(level: Level, landscape: Landscape, rows: Ints) -> tuple[Floats, Flags]:
+    """How far up each must go to keep its pin, or NaN; and which must then settle again."""
+    rules = level.props.rule[rows]
+    kind = rules["pin_hold"]
+    ground = _ground_under(level, landscape, rows)
+    reference, relief = _references(level, landscape, kind, ground)
+    metre = level.site.metre
+    lift = reference * metre + rules["pin_height"] - level.props.origin[rows, 2]
+    is_reshaped = abs(relief - rules["pin_relief"] / metre) > _SAME_RELIEF
+    lift[(kind == KEEPS_LEVEL) & (is_reshaped | ~(abs(lift) > 2 * _SAME_RELIEF * metre))] = 0
+    return lift, (kind == LOOSE) & is_reshaped
+
+
+def _references(
+    level: Level, landscape: Landscape, kind: Ints, ground: Floats
+) -> tuple[Floats, Floats]:
+    """The height that each pin is measured from, and the relief of the ground there."""
+    lowest, highest = np.fmin.reduce(ground, 1), np.fmax.reduce(ground, 1)
+    found = (~np.isnan(ground)).sum(1)
+    mean = np.where(found > 0, np.nansum(ground, 1) / found.clip(1), np.nan)
+    reference = np.where(kind == PLANTED, lowest, mean)
+    relief = highest - lowest
+
+    bottom, top = level.site.geometry.bounds[:, 2] / level.site.metre
+    if np.isnan(top) and landscape.is_ground.any():
+        bottom = level.bottom[landscape.is_ground].min()
+        top = level.high[landscape.is_ground, 2].max()
+    reference[kind == KEEPS_LEVEL] = top
+    relief[kind == KEEPS_LEVEL] = top - bottom
+    return reference, relief
+
+
+def _ground_under(level: Level, landscape: Landscape, rows: Ints) -> Floats:
+    """(n, lines): of several layers, the top that is nearest to each one's bottom; or NaN."""
+    places = level.footing_places(level.props, rows, FOOTING_LINES).reshape(-1, 2)
+    owner = rows.repeat(len(FOOTING_LINES))
+    layers = level.layers(level.props, places, np.flatnonzero(landscape.is_ground), owner)
+    rise = layers.z - level.bottom[owner[layers.line]]
+    # An underside, and a storey overhead, are the last resort.
+    is_overhead = layers.z > level.high[owner[layers.line], 2] + limits.SUNK_DEPTH
+    span = abs(rise).max(initial=0) + 1
+    distance = abs(rise) * (1 + is_overhead) + 2 * span * (layers.upward < 0)
+    nearest = layers.nearest(np.ones(len(rise), bool), distance, len(places))
+    return layers.heights(nearest).reshape(len(rows), len(FOOTING_LINES))

@@ -1,0 +1,1 @@
+"""True distances and contact points between meshes, in three dimensions and in batches."""

@@ -1,0 +1,1 @@
+"""Poses in equilibrium, found by short steps downhill and with no simulation of time."""
