@@ -8,6 +8,7 @@ from bpy.types import Area, Context, Event, Header
 from ..core import TerrainSnapError
 from ..core.seating.settings import Use, options_for
 from ..scene.settings.properties import with_options
+from ..scene.workflows.level import reshape_moved
 from ..scene.workflows.seating.slide import Slide
 from .base import SUPPORTS, TerrainOperator, selected_props, viewport_task, why_none_selected
 from .option_layout import draw_main_options, draw_more_options, folded, split_column
@@ -53,9 +54,8 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
 
     def _begin(self, context: Context) -> None:
         settings = self.settled_options(context, _OPTIONS)
-        self._slide = Slide(
-            viewport_task(context, selected_props(context), settings, self.supports)
-        )
+        self._task = viewport_task(context, selected_props(context), settings, self.supports)
+        self._slide = Slide(self._task)
         if not self.properties.is_property_set("location"):
             self.location = self._slide.centre.tolist()
 
@@ -67,7 +67,11 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
             raise
 
     def _finish(self, context: Context) -> None:
-        result = self._slide.finish()
+        try:
+            result = reshape_moved(self._task, self._slide.finish())
+        except BaseException:
+            self._slide.restore()
+            raise
         session_of(context).findings.revise(context.scene, result)
         self.announce(result.report)
 

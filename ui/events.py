@@ -15,6 +15,7 @@ from ..scene.live.follow import Follower
 from ..scene.live.watch import WATCH
 from ..scene.read.terrain.surface import forget_terrains
 from ..scene.workflows.seating.results import Result
+from ..scene.write.modifier.data import put_helpers_away
 
 _TICK_SECONDS = 0.1
 
@@ -67,6 +68,11 @@ def _forget(*_: object) -> None:
     session_of(bpy.context).forget()
 
 
+@persistent
+def _appended(*_: object) -> None:
+    put_helpers_away()
+
+
 _HANDLERS: dict[str, object] = {
     "depsgraph_update_post": _updated,
     "frame_change_post": _frame_changed,
@@ -74,6 +80,8 @@ _HANDLERS: dict[str, object] = {
     "redo_post": _undone,
     "load_post": _forget,
 }
+if hasattr(bpy.app.handlers, "blend_import_post"):  # Blender 4.2 has none
+    _HANDLERS["blend_import_post"] = _appended
 
 
 @contextmanager

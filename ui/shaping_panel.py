@@ -5,7 +5,7 @@ from bpy.types import Context, Object
 
 from ..scene.read.objects import as_terrain
 from ..scene.settings.panel import chosen_terrain
-from ..scene.write.modifier.records import is_draped, recorded_count, recorded_gradings
+from ..scene.write.modifier.records import is_draped, is_graded, linked_things
 from .main_panel import Subpanel
 from .wording import draw_sentence
 
@@ -23,11 +23,12 @@ class TERRAIN_SNAP_PT_shaping(Subpanel, bpy.types.Panel):
 
 
 def _state(context: Context, obj: Object) -> str:
-    if count := recorded_count(obj):
-        return f"{obj.name} is graded to {count:,} thing{'s' * (count > 1)}"
+    if is_graded(obj):
+        count = len(linked_things([obj]))
+        return f"{obj.name} is graded to {count:,} thing{'s' * (count != 1)}"
     if is_draped(obj):
         return f"{obj.name} is draped; Snap keeps it so"
     tiles = as_terrain(chosen_terrain(context.scene) or [])
-    if obj in recorded_gradings(tiles):
+    if obj in linked_things(tiles):
         return f"The ground is graded to {obj.name}; Snap keeps it so"
     return ""

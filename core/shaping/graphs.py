@@ -7,8 +7,6 @@ from ..numeric.islands import islands
 from ..numeric.ragged import run_starts, stable_order
 from .plane import TINY
 
-_SETTLED = 1e-9  # of the first residual
-
 
 def clusters(groups: Ints, values: Floats, tolerance: float) -> Ints:
     """A number for each run of close values within a group. They rise with group, then value."""
@@ -49,7 +47,7 @@ def components(count: int, edges: Ints) -> Ints:
 
 
 def sum_by(groups: Ints, values: Floats | Flags, count: int = 0) -> Floats:
-    return np.bincount(groups, values, count).astype(float)
+    return np.bincount(groups, values, count).astype(float, copy=False)
 
 
 def largest_by(groups: Ints, values: Floats, count: int, least: float = -np.inf) -> Floats:
@@ -63,28 +61,32 @@ def smallest_by(groups: Ints, values: Floats, count: int) -> Floats:
     return -largest_by(groups, -values, count)
 
 
-def settle(edges: Ints, stiffness: Floats, anchoring: Floats, pull: Floats) -> Floats:
+def spring_forces(edges: Ints, stiffness: Floats, values: Floats) -> Floats:
+    """What it takes to hold points at `values` (n,), against the springs along edges (m, 2)."""
+    first, second = edges.T
+    tension = stiffness * (values[first] - values[second])
+    return sum_by(first, tension, len(values)) - sum_by(second, tension, len(values))
+
+
+def settle(
+    edges: Ints, stiffness: Floats, anchoring: Floats, pull: Floats, precision: float = 1e-9
+) -> Floats:
     """The values (n,) at which springs come to rest, by conjugate gradients.
 
     Edges (m, 2) pull their ends together. Point i is also held to `pull[i] / anchoring[i]`.
+    `precision` is the share of the first residual that may be left.
     """
     count = len(anchoring)
-    first, second = edges.T
-
-    def forces(values: Floats) -> Floats:
-        tension = stiffness * (values[first] - values[second])
-        along_edges = np.bincount(first, tension, count) - np.bincount(second, tension, count)
-        return anchoring * values + along_edges
-
+    edges = np.asfortranarray(edges)  # each column is read in every round
     diagonal = anchoring + np.bincount(edges.ravel(), stiffness.repeat(2), count) + TINY
     values = np.zeros(count)
     residual = pull.astype(float)
     direction = residual / diagonal
     error = first_error = residual @ direction
     for _ in range(4 * count):
-        if error <= _SETTLED**2 * first_error:
+        if error <= precision**2 * first_error:
             break
-        response = forces(direction)
+        response = anchoring * direction + spring_forces(edges, stiffness, direction)
         step = error / (direction @ response)
         values += step * direction
         residual -= step * response

@@ -92,7 +92,7 @@ MAX_GRADIENT = Option(
 GRADE_OFFSET = Option(
     "offset",
     "Offset",
-    "Height of the floor or the road above the graded ground",
+    "Height of the floor or the road above the graded ground; 1 cm for a road with no thickness",
     "length",
     None,
     -FARTHEST,
@@ -109,6 +109,7 @@ CLEAR = Option(
 
 DRAPE_OPTIONS = (DRAPE_OFFSET,)
 GRADE_OPTIONS = (KIND, MODE, MARGIN, BANK, REACH, WIDTH, BALANCE, MAX_GRADIENT, GRADE_OFFSET, CLEAR)
+_GRADE_LENGTHS = [each for each in GRADE_OPTIONS if each.kind == "length"]
 
 
 class Grading(NamedTuple):
@@ -128,6 +129,11 @@ class Grading(NamedTuple):
     @classmethod
     def checked(cls, given: Mapping[str, object]) -> "Grading":
         return cls(**checked_values(GRADE_OPTIONS, given))
+
+    def scaled(self, factor: float) -> "Grading":
+        """With its lengths in other units."""
+        lengths = {each.name: getattr(self, each.name) for each in _GRADE_LENGTHS}
+        return self._replace(**{name: size and size * factor for name, size in lengths.items()})
 
 
 # A rule's `offset` serves seating, draping and grading alike.

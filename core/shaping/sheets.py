@@ -46,9 +46,19 @@ class Sheet:
         return mesh_of([PlacedMesh(self.vertices, self.triangles, np.eye(4))])
 
     @cached_property
+    def side_edges(self) -> Ints:
+        """(m, 3): which of `edges` lies opposite each corner."""
+        return edge_numbers(self.sides).reshape(-1, 3)
+
+    @property
+    def sides(self) -> Ints:
+        """(3 m, 2): the vertices of the side opposite each corner."""
+        return self.triangles[:, [1, 2, 2, 0, 0, 1]].reshape(-1, 2)
+
+    @cached_property
     def edges(self) -> Edges:
-        ends = self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-        numbers = edge_numbers(ends)
+        ends = self.sides
+        numbers = self.side_edges.ravel()
         first = one_of_each(numbers)
         others = np.delete(np.arange(len(ends)), first)
         second = np.full(len(first), -1)

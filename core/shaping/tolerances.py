@@ -27,3 +27,18 @@ STEEPEST_UNDERSIDE = math.tan(math.radians(40))
 
 # A thin thing that is longer than this is more likely a road or a wall than a rigid prop.
 LONG = 10.0
+
+# A road with no thickness lies this far above its bed, so that the two do not flicker.
+ROAD_LIFT = 0.01
+# For the same reason, the smaller of two roads that meet lies this much lower.
+STAGGER = 0.005
+# A road ends on whatever lies this near in front of its end.
+END_REACH = 1.0
+# Roads meet if they are this near in height.
+JUNCTION_STEP = 0.02
+# A road that keeps its height and is this far above the ground is a bridge, for others to go under.
+BRIDGE_HEIGHT = 3.0
+# Only this last stretch of a road rises or falls to suit the building that it ends at.
+APPROACH = 15.0
+# A thing whose underside is on average this near to the ground was put at that height on purpose.
+NEAR_THE_GROUND = 1.0

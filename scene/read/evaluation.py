@@ -17,6 +17,7 @@ _MESH_MAKERS = {"CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOL
 _INSTANCING_MODIFIERS = {"NODES", "PARTICLE_SYSTEM"}
 # Up to here, opening eyes is quicker than evaluating a new view layer.
 _MOST_EYES = 200
+_SAMPLED = 64  # objects, to tell whether all matrices are stale
 
 
 class ShownMesh(NamedTuple):
@@ -55,8 +56,18 @@ def evaluated(objects: Sequence[Object]) -> Iterator[None]:
             # Single objects are disabled on purpose, as collision shapes are; all of them is not.
             if all(obj.hide_viewport for obj in source.all_objects):
                 _enable(list(source.all_objects), undo)
-        update()
+        _refresh_matrices(objects)
         yield
+
+
+def _refresh_matrices(objects: Sequence[Object]) -> None:
+    """When a script switches scenes after a load, Blender leaves `matrix_world` as the identity."""
+    graph = bpy.context.evaluated_depsgraph_get()
+    some = objects[:: 1 + len(objects) // _SAMPLED]
+    if any(obj.matrix_world != obj.evaluated_get(graph).matrix_world for obj in some):
+        for obj in bpy.context.view_layer.objects:
+            obj.update_tag(refresh={"OBJECT"})
+        update()
 
 
 def _enable(blocks: Sequence[Object | Collection], undo: ExitStack) -> None:

@@ -6,6 +6,7 @@ from typing import cast
 from bpy.types import ID, Collection, Object
 
 from ...core import TerrainSnapError
+from ..write.modifier.data import is_helper
 from .props.hierarchy import Hierarchy, is_grouping_empty
 
 Objects = Object | Collection | Iterable[Object | Collection]
@@ -19,7 +20,7 @@ def as_list(given: Objects) -> list[Object | Collection]:
 
 
 def as_objects(given: Objects, role: str) -> list[Object]:
-    """Each object once, in order. `role` names the argument in an error."""
+    """Each object once, in order, and no helper. `role` names the argument in an error."""
     found: dict[int, Object] = {}
     try:
         for entry in as_list(given):
@@ -37,7 +38,7 @@ def as_objects(given: Objects, role: str) -> list[Object]:
             f"Something given as {role} was deleted, or lost in an undo or a file load; "
             "look it up again."
         ) from None
-    return list(found.values())
+    return [obj for obj in found.values() if not is_helper(obj)]
 
 
 def as_terrain(given: Objects) -> list[Object]:

@@ -1,8 +1,7 @@
 """Things that are draped or graded to: an object's own geometry, with all that it carries."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,10 +15,13 @@ from ...core.shaping.sheets import Sheet
 from ..write.modifier.nodes import TILT, Graph, Outputs, Socket
 from .attributes import LAYOUTS, evaluated_mesh, read_attribute
 from .meshes import read_array
-from .node_views import node_view
+from .metric import metric_matrix, transformed
+from .node_views import node_views
 from .props.instances import read_instance_matrices
+from .terrain.scatter import has_nodes
 
 CURVE_TYPES = {"CURVE", "CURVES"}
+_WITH_GEOMETRY = {*CURVE_TYPES, "MESH", "FONT", "SURFACE"}
 # Normals were made for the old shape, so Blender is left to work out new ones.
 _NOT_CARRIED = {"position", "custom_normal"}
 _FLATTENED = 1e-30  # a determinant
@@ -35,7 +37,7 @@ class Attribute(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Thing:
     obj: bpy.types.Object
-    matrix: Floats  # (4, 4), to the world
+    matrix: Floats  # (4, 4), to the world in metres
     own_vertices: Floats  # (n, 3), in its own space
     edges: Ints  # (m, 2)
     faces: Faces
@@ -68,11 +70,11 @@ class Thing:
 
     @property
     def upward(self) -> Floats:
-        """The step in its own space that is one unit up in the world."""
+        """The step in its own space that is one metre up in the world."""
         return np.linalg.inv(self.matrix[:3, :3])[:, 2]
 
     def to_world(self, points: Floats) -> Floats:
-        return points @ self.matrix[:3, :3].T + self.matrix[:3, 3]
+        return transformed(self.matrix, points)
 
     def fault(self) -> str:
         """Why its numbers cannot be worked with, as a report's reason."""
@@ -84,46 +86,63 @@ class Thing:
 
 
 def read_thing(obj: bpy.types.Object) -> Thing:
-    """As it is shown now; a curve with no thickness comes as edges. Call it inside `evaluated`."""
-    matrix = np.array(obj.matrix_world, float)
-    has_nodes = any(modifier.type == "NODES" for modifier in obj.modifiers)
-    instances = read_instance_matrices(obj) if has_nodes else np.empty((0, 4, 4))
-    with _own_mesh(obj) as mesh:
-        if mesh is None:
-            none = np.empty(0, np.intp)
-            no_faces = Faces(none, none, none.reshape(0, 3))
-            return Thing(obj, matrix, np.empty((0, 3)), none.reshape(0, 2), no_faces, instances)
-        faces = Faces(
-            read_array(mesh.loops, "vertex_index", np.int32).astype(np.intp),
-            read_array(mesh.polygons, "loop_start", np.uint32).astype(np.intp),
-            read_array(mesh.loop_triangles, "loops", np.uint32, 3).astype(np.intp),
-        )
-        return Thing(
-            obj,
-            matrix,
-            read_attribute(mesh.attributes["position"]).astype(float),
-            read_array(mesh.edges, "vertices", np.int32, 2).astype(np.intp),
-            faces,
-            instances,
-            _attributes(mesh) + _vertex_groups(obj, mesh),
-            [material and material.original for material in mesh.materials],
-        )
+    return read_things([obj])[obj]
 
 
-@contextmanager
-def _own_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh | None]:
+def read_things(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, Thing]:
+    """As they are shown now; a curve with no thickness comes as edges. Call it in `evaluated`."""
+    things = {}
+    unread = []
+    for obj in objects:
+        if obj.type not in _WITH_GEOMETRY:
+            things[obj] = _thing(obj, None)
+            continue
+        with evaluated_mesh(obj) if obj.type != "CURVES" else nullcontext() as mesh:
+            if obj.type == "MESH" or (mesh and mesh.polygons):
+                things[obj] = _thing(obj, mesh)
+            else:
+                unread.append(obj)
+
+    # Only Geometry Nodes see the tilt and the radius along a bare curve.
     def show(graph: Graph, parts: Outputs) -> Socket:
         has_mesh = graph.sizes(parts["Mesh"])["Point Count"]
         return graph.choose(has_mesh, parts["Mesh"], graph.wire(parts["Curve"]))
 
-    if obj.type == "MESH":
-        with evaluated_mesh(obj) as mesh:
-            yield mesh
-    elif obj.type in {*CURVE_TYPES, "FONT", "SURFACE"}:
-        with node_view(obj, show) as view, evaluated_mesh(view) as mesh:
-            yield mesh
-    else:
-        yield None
+    with node_views(unread, show) as views:
+        for obj, view in zip(unread, views, strict=True):
+            with evaluated_mesh(view) as mesh:
+                things[obj] = _thing(obj, mesh)
+    return {
+        obj: replace(things[obj], instances=read_instance_matrices(obj))
+        if has_nodes(obj)
+        else things[obj]
+        for obj in objects
+    }
+
+
+def _thing(obj: bpy.types.Object, mesh: bpy.types.Mesh | None) -> Thing:
+    """Without its instances."""
+    matrix = metric_matrix(obj.matrix_world)
+    instances = np.empty((0, 4, 4))
+    if mesh is None:
+        none = np.empty(0, np.intp)
+        no_faces = Faces(none, none, none.reshape(0, 3))
+        return Thing(obj, matrix, np.empty((0, 3)), none.reshape(0, 2), no_faces, instances)
+    faces = Faces(
+        read_array(mesh.loops, "vertex_index", np.int32).astype(np.intp),
+        read_array(mesh.polygons, "loop_start", np.uint32).astype(np.intp),
+        read_array(mesh.loop_triangles, "loops", np.uint32, 3).astype(np.intp),
+    )
+    return Thing(
+        obj,
+        matrix,
+        read_attribute(mesh.attributes["position"]).astype(float),
+        read_array(mesh.edges, "vertices", np.int32, 2).astype(np.intp),
+        faces,
+        instances,
+        _attributes(mesh) + _vertex_groups(obj, mesh),
+        [material and material.original for material in mesh.materials],
+    )
 
 
 def _attributes(mesh: bpy.types.Mesh) -> list[Attribute]:

@@ -8,11 +8,12 @@ from functools import partial
 import bpy
 from bpy.types import Object
 
-from ...core.report import Item, Report
-from ...core.steps import Steps, stage
+from ...core.report import GOOD_STATUSES, Item, Report
+from ...core.steps import Steps, run_steps, stage
 from ..read.props.prop_set import Task
 from ..read.terrain.surface import read_terrain
-from ..write.modifier.records import is_draped, recorded_gradings
+from ..write.modifier.data import put_helpers_away
+from ..write.modifier.records import is_draped
 from ..write.modifier.stack import ModifierEdits, why_no_modifier
 from .seating.check import check_props
 from .seating.results import Result
@@ -22,6 +23,7 @@ from .shaping.drape import drape_each
 from .shaping.grade import grade_each
 from .shaping.grade_warnings import scatter_warnings
 from .shaping.marks import Marks, find_marks
+from .shaping.ownership import read_holdings
 from .shaping.staleness import modifier_warnings, outdated_tiles
 
 _NO_TERRAIN = "it is draped or graded to, which needs a terrain; pick one"
@@ -33,6 +35,7 @@ def snap_level(
 ) -> Steps[Result]:
     """Grades, drapes, and then seats the rest. An error, a cancel or a dry run takes it back."""
     seat = seat or partial(snap_props, dry_run=dry_run)
+    put_helpers_away()
     marks = find_marks(task.objects, task.terrain or [])
     rest = replace(task, objects=marks.rest)
     if task.terrain is None:
@@ -41,14 +44,17 @@ def snap_level(
     graded_at = _SHARE_OF_SHAPING * bool(marks.graded)
     draped_at = graded_at + _SHARE_OF_SHAPING * bool(marks.draped)
     with ExitStack() as undo, ModifierEdits() as edits:
-        forgotten = recorded_gradings(task.terrain).keys() & {*marks.rigid, *marks.draped}
-        if marks.graded or forgotten or outdated_tiles(task.terrain):
+        holdings = read_holdings(task.terrain)
+        forgotten = holdings.own.keys() & {*marks.rigid, *marks.draped}
+        if holdings.warnings:
+            shaped.append(Report("", [], warnings=holdings.warnings))
+        if marks.graded or forgotten or outdated_tiles(holdings):
             grading = grade_each(marks.graded, task.terrain, edits, undo, forgotten)
             shaped.append((yield from stage(grading, 0, graded_at)))
             # A road that has just been laid has left its children behind, to be seated.
             rest = replace(task, objects=find_marks(task.objects, task.terrain).rest)
             if not marks.graded:
-                tiles = filter(edits.has_changed, task.terrain)
+                tiles = filter(edits.has_changed, holdings.tiles)
                 shaped.append(_all_alike(list(tiles), "graded", "it had changed"))
         for obj in marks.rigid:
             if is_draped(obj) and not why_no_modifier(obj):
@@ -73,8 +79,29 @@ def snap_level(
     return result
 
 
+def reshape_moved(task: Task, moved: Result) -> Result:
+    """After a slide: the pads and beds go along with their things, and paths are draped again."""
+    marks = find_marks(task.objects, task.terrain or [])
+    shaped = [*marks.graded, *marks.draped]
+    if not (shaped and task.terrain):
+        return moved
+    report = run_steps(snap_level(replace(task, objects=shaped))).report
+    places = {item.name: item for item in report.items}
+
+    def amended(item: Item) -> Item:
+        last = places.get(item.name, item)
+        if last.status in GOOD_STATUSES:
+            return item._replace(after=last.after)
+        return item._replace(status=last.status, reason=last.reason)
+
+    items = list(map(amended, moved.report.items))
+    warnings = moved.report.warnings + report.warnings
+    return Result(replace(moved.report, items=items, warnings=warnings), moved.owners)
+
+
 def check_level(task: Task) -> Steps[Result]:
     """Also warns of stale modifiers, and of roads that are taken for rigid props."""
+    put_helpers_away()
     terrain = task.terrain or []
     marks = find_marks(task.objects, terrain)
     result = yield from check_props(replace(task, objects=marks.rest))
@@ -88,7 +115,7 @@ def check_level(task: Task) -> Steps[Result]:
         return _after(_without_terrain(marks), result)
     ground = read_terrain(terrain, set(marks.rest)).geometry
     items = [judge(each, ground, task.settings.tolerance) for each in read_undersides(marks)]
-    if outdated_tiles(terrain):
+    if outdated_tiles(read_holdings(terrain)):
         items = [_with_cause(item) for item in items]
     return _after([Report("check", items)], result)
 

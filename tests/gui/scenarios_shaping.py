@@ -4,7 +4,8 @@ import bpy
 
 from gui.interface import bare_level, gap, select, take_a_brush
 from gui.window import addon_module
-from support.roads import facing, gaps, house, strip, winding
+from support.hamlet import hamlet, hillside
+from support.roads import curve, facing, gaps, house, strip, winding
 from support.scenes import grid_object, world_triangles
 
 DRAPE = "TERRAIN_SNAP_OT_drape"
@@ -111,3 +112,27 @@ def long_work_goes_on_in_steps_and_esc_takes_it_back(window, folder):
     assert _is_near("Path", 0.1)
     yield from window.press("Z", ctrl=True)
     assert not bpy.data.objects["Path"].modifiers
+
+
+def the_first_press_of_grade_is_right(window, folder):
+    yield from bare_level(window)
+    bpy.data.objects.remove(bpy.data.objects["Terrain"])
+    terrain, roads, houses, _ = hamlet()
+    bpy.context.scene.terrain_snap.terrain_object = terrain
+    kept = house((-50, -40, hillside(-50, -40) + 0.5), "Kept")
+    track = curve([(-60, 40, -20), (-30, 50, -20)], "Track")
+    select(*roads, *houses, kept, track)
+    yield from window.remember()
+    yield from window.hover((0, 0, 0))
+    with window.in_view():
+        bpy.ops.terrain_snap.grade("INVOKE_DEFAULT", True)
+    yield from window.until(lambda: not window.is_running("TERRAIN_SNAP_OT_grade"), "it ends")
+    with window.in_view():
+        pressed = bpy.context.active_operator
+    assert pressed.balance and pressed.use_max_gradient and pressed.use_width and pressed.clear
+    assert all(abs(each.location.z - hillside(*each.location.xy)) < 2.5 for each in houses)
+    assert abs(kept.location.z - hillside(-50, -40) - 0.5) < 1e-5
+    report = addon_module("api").check([*roads, *houses, kept, track], terrain)
+    assert report.counts == {"ok": 9}, report
+    yield from _redo(window, balance=False)
+    assert bpy.data.objects["West"].location.z == 30

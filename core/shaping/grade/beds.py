@@ -23,6 +23,38 @@ class Bed(NamedTuple):
     grading: Grading  # its margin is what is still to be added to the sheet
 
 
+class Work(NamedTuple):
+    """One building or road, as the ground sees it."""
+
+    kind: str  # "pad" or "road"
+    underside: Sheet  # welded, and anticlockwise from above; a pad's has its margin
+    depth: float  # of the bed under that
+    grading: Grading  # its margin is what is still to be added to the underside
+
+    @property
+    def bed(self) -> Bed:
+        return Bed(self.underside.raised(-self.depth), self.grading)
+
+    @property
+    def lift(self) -> float:
+        """The part of its depth that nobody asked for, and that so counts as a gap."""
+        return self.depth if self.grading.offset is None else 0.0
+
+    @property
+    def cover(self) -> Sheet:
+        """The bed with its margin, in triangles that may overlap."""
+        sheet = self.underside
+        if not self.grading.margin:
+            return sheet
+        start, end = sheet.vertices[sheet.edges.ends[sheet.edges.triangles[:, 1] < 0].T]
+        ahead, left = np.zeros((2, *start.shape))
+        ahead[:, :2] = self.grading.margin * unit(end - start)
+        left[:, :2] = to_the_left(ahead)
+        quads = np.stack([start - ahead, start - ahead - left, end + ahead - left, end + ahead], 1)
+        triangles = np.arange(4 * len(quads)).reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]]
+        return Sheet.joined([sheet, Sheet(quads.reshape(-1, 3), triangles.reshape(-1, 3))])
+
+
 class Beds(NamedTuple):
     """Several beds as one sheet. The arrays are (beds,), but for `owner`."""
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
+from ...numeric.rows import rows_of
+from ...steps import Steps
 from ..graphs import largest_by, smallest_by
 from ..layers import ground_under
-from ..plane import Blend, length
-from ..tolerances import HEADROOM, WELD
-from .banks import bank
+from ..plane import TINY, Blend, dot, length
+from ..tolerances import HEADROOM, NEAR_THE_GROUND, WELD
+from .banks import Banked, bank
 from .bedding import Holds, find_holds, kept_under
 from .beds import Bed, Beds
 from .contacts import Contacts, find_contacts
@@ -28,8 +30,10 @@ _BALANCED = 1e-3  # a smaller step of a pad's height is not made
 class Graded(NamedTuple):
     rise: Floats  # for each vertex of the ground
     is_touched: Flags  # for each vertex: whether it moves, or lies against a bed as it is
+    share: Floats  # for each vertex: 1 against a bed, and fading to 0 at the foot of a bank
     volumes: Volumes
     # For each bed:
+    boxes: Floats  # (beds, 2, 2): the least and the greatest x and y that it may have moved
     has_ground: Flags
     gap: Floats  # the widest under it
     piercing: Floats  # the most that ground comes through it
@@ -46,6 +50,8 @@ def grade(given: Sequence[Bed], ground: Ground) -> Graded:
     natural = ground.vertices[:, 2]
     heights = natural.copy()
     owner = np.full(len(heights), -1, np.int32)
+    share = np.zeros(len(heights), np.float32)
+    boxes = np.full((count, 2, 2), np.nan)
     is_steepened: Flags = np.zeros(count, bool)
     if has_ground.any():
         spacing = _spacings(contacts, bed_of_contact, ground, count)
@@ -61,9 +67,21 @@ def grade(given: Sequence[Bed], ground: Ground) -> Graded:
             each[holds.distance <= (beds.margin + beds.reach)[holds.bed] + WELD] for each in holds
         )
         is_near[holds.vertex[(beds.cuts & beds.fills)[holds.bed]]] = False
-        _add_banks(heights, owner, np.flatnonzero(is_near), rims, beds, ground, typical)
+        moved, banked = _banks(np.flatnonzero(is_near), rims, beds, ground, typical)
+        heights[moved] = banked.z
+        owner[moved] = rims.bed[banked.rim]
+        share[moved] = _bank_shares(ground.vertices.take(moved, 0), banked, rims)
         _lay_against_beds(heights, contacts, holds, beds, ground, near)
-        owner[contacts.sources] = bed_of_contact[:, None]
+        is_unowned = owner[contacts.sources] < 0
+        owner[contacts.sources[is_unowned]] = bed_of_contact[np.nonzero(is_unowned)[0]]
+        # Where beds share a cell, the ground goes with the lowest, and counts for that one.
+        falling = np.lexsort((-holds.distance, -holds.z))
+        owner[holds.vertex[falling]] = holds.bed[falling]
+        share[holds.vertex[abs(holds.z - heights[holds.vertex]) < NEAR_THE_GROUND]] = 1
+        low, high = rims.boxes()
+        for axis in range(2):
+            boxes[:, 0, axis] = smallest_by(rims.bed, low[:, axis], count)
+            boxes[:, 1, axis] = largest_by(rims.bed, high[:, axis], count)
 
     gaps = contacts.points[:, 2] - contacts.ground.of(heights)
     rise = heights - natural
@@ -71,7 +89,9 @@ def grade(given: Sequence[Bed], ground: Ground) -> Graded:
     return Graded(
         rise,
         (owner >= 0) | (rise != 0),
+        share,
         volumes(ground, rise, owner, count),
+        boxes,
         has_ground,
         largest_by(bed_of_contact, gaps, count, 0.0),
         largest_by(bed_of_contact, -gaps, count, 0.0),
@@ -98,19 +118,29 @@ def _shoulders(holds: Holds, beds: Beds) -> Floats:
     return np.clip(needed, beds.margin, beds.margin + beds.reach / 2)
 
 
-def _add_banks(
-    heights: Floats, owner: Ints, free: Ints, rims: Rims, beds: Beds, ground: Ground, spacing: float
-) -> None:
+def _banks(
+    free: Ints, rims: Rims, beds: Beds, ground: Ground, spacing: float
+) -> tuple[Ints, Banked]:
+    """Those of the `free` vertices that a bank moves, and where to."""
     if not len(free):
-        return
+        return free, Banked(np.empty(0), free)
     points = ground.vertices.take(free, 0)
     banked = bank(points, rims, beds, spacing)
     moved = np.flatnonzero(banked.rim >= 0)
     if ground.geometry.layered:
         from_rim = np.column_stack([points[moved, :2], rims.start[banked.rim[moved], 2]])
         moved = moved[abs(ground_under(ground.geometry, from_rim).z - points[moved, 2]) < HEADROOM]
-    heights[free[moved]] = banked.z[moved]
-    owner[free[moved]] = rims.bed[banked.rim[moved]]
+    return free[moved], rows_of(banked, moved)
+
+
+def _bank_shares(points: Floats, banked: Banked, rims: Rims) -> Floats:
+    """How much of its bank lies beyond each point (n, 3) of the natural ground."""
+    step = rims.step.take(banked.rim, 0)
+    offset = points - rims.start.take(banked.rim, 0)
+    along = np.clip(dot(offset, step) / (dot(step, step) + TINY), 0, 1)
+    run = np.maximum(length(offset - along[:, None] * step) - rims.shoulder[banked.rim], 0)
+    run_left = abs(banked.z - points[:, 2]) / rims.slope[banked.rim]
+    return run_left / (run + run_left + TINY)
 
 
 def _lay_against_beds(
@@ -163,7 +193,7 @@ def _close_seams(heights: Floats, contacts: Contacts, ground: Ground, near: Ints
         heights -= drop
 
 
-def balancing_rises(beds: Sequence[Bed], chosen: Sequence[int], ground: Ground) -> Floats:
+def balancing_rises(beds: Sequence[Bed], chosen: Sequence[int], ground: Ground) -> Steps[Floats]:
     """How far each chosen pad must rise for its cut to equal its fill, banks and all.
 
     It starts from the natural ground, so the answer is the same height wherever the pad is now.
@@ -174,7 +204,8 @@ def balancing_rises(beds: Sequence[Bed], chosen: Sequence[int], ground: Ground) 
         points = beds[row].sheet.vertices
         depths = ground_under(ground.geometry, points).z - points[:, 2]
         rises[row] = 0 if np.isnan(depths).all() else np.nanmean(depths)
-    for _ in range(_BALANCING_ROUNDS):
+    for number in range(_BALANCING_ROUNDS):
+        yield number / _BALANCING_ROUNDS
         for row in chosen:
             sheet, grading = beds[row]
             trial[row] = Bed(sheet.raised(rises[row]), grading._replace(mode="both"))

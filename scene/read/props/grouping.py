@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ....core.seating.settings import Settings
 from ...settings.rules import Holder, Rulebook, RuleError
+from ...write.modifier.records import seated_grouping
 from ..terrain.scatter import has_nodes, has_particles
 from .hierarchy import Hierarchy, is_grouping_empty
 
@@ -99,9 +100,18 @@ class Grouper:
             except RuleError as error:
                 self._faulty[obj] = error.reason
                 own = self._rulebook.readable_settings_for(obj)
+            if obj.modifiers and own.grouping == "hierarchy":
+                own = self._as_last_seated(obj, own)
             if not own.ignore and not (own := self._adjust(obj, own)).ignore:
                 found[obj] = own
         return found
+
+    def _as_last_seated(self, obj: Object, settings: Settings) -> Settings:
+        """What was seated by instances or islands stays so, unless a rule says otherwise."""
+        grouping = seated_grouping(obj)
+        if grouping and not self._rulebook.setter_of(obj, "grouping"):
+            return replace(settings, grouping=grouping)
+        return settings
 
     def _open_grouping_empties(self, settings: dict[Object, Settings]) -> None:
         """Such an empty gives way to its children, which take its settings if they have no rule.

@@ -16,7 +16,8 @@ from ....core.seating.settings import ORIGIN, Rules
 from ....core.seating.shape.loose_parts import loose_parts, rigid_motion
 from ....core.seating.shape.lower_parts import part_of
 from ....core.tolerances import TOUCHING
-from ...write.modifier.stack import bypassed, find_modifier
+from ...write.modifier.nodes import INSTANCES
+from ...write.modifier.stack import bypassed, helper_of, without_moved_instances
 from ..evaluation import ShownMesh
 from ..meshes import MeshReader, ObjectFields
 from .instances import read_instance_matrices, read_instances
@@ -170,7 +171,7 @@ def reread_places(roots: list[Object], rows: Ints, props: Props) -> None:
 class InstanceRows(Rows):
     """Both are (n, 4, 4), in the object's own space."""
 
-    incoming: Floats = field(kw_only=True)  # before the add-on's modifier
+    incoming: Floats = field(kw_only=True)  # before the add-on's modifier moves them
     shown: Floats = field(kw_only=True)
 
 
@@ -198,8 +199,8 @@ def read_instance_rows(obj: Object, rules: Rules, library: ShapeLibrary) -> Inst
     """Call these inside `evaluated`."""
     shown, kinds, meshes = read_instances(obj, library.reader)
     incoming = shown
-    if find_modifier(obj):
-        with bypassed([obj]):
+    if helper_of(obj, INSTANCES):
+        with without_moved_instances(obj):
             incoming = read_instance_matrices(obj)
     shapes, faults = shape_numbers([library.assembly(each, np.eye(4)) for each in meshes])
     faulty = np.flatnonzero(np.isin(kinds, list(faults)))

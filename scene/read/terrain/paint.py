@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ....core import TerrainSnapError
 from ....core.numeric.arrays import Floats, Ints
 from ....core.tables.paint import MATERIAL, NO_MATERIAL, Paint, unknown_name
+from ...write.modifier.nodes import GRADED
 from ..evaluation import evaluated, shown_meshes
 from ..meshes import MeshArrays, MeshReader, read_array
 from ..objects import Objects, as_terrain
@@ -94,7 +95,7 @@ class _PaintReader(MeshReader):
         self, twin: MeshArrays, mesh: bpy.types.Mesh, slots: Sequence[str], groups: list[str]
     ) -> None:
         public = (name for name in mesh.attributes.keys() if not name.startswith("."))  # noqa: SIM118
-        painted = self.painted[twin] = _Painted({MATERIAL, _SLOT, *groups, *public})
+        painted = self.painted[twin] = _Painted({MATERIAL, _SLOT, GRADED, *groups, *public})
         for name in self._names:
             uv_map = mesh.uv_layers.active
             own_name = uv_map.name if name == ACTIVE_UV and uv_map else name

@@ -1,4 +1,4 @@
-"""A terrain as it was before grading, as vertices that can move."""
+"""A terrain as it was before grading, as vertices that can move. It is in metres."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from ...settings.rules import Rulebook
 from ...write.modifier.stack import bypassed
 from ..evaluation import evaluated
 from ..meshes import MeshArrays, MeshReader
+from ..metric import metric_matrix, transformed
 from .surface import refuse_unreadable
 
 
@@ -24,8 +25,11 @@ class Tile(NamedTuple):
 
     @property
     def upward(self) -> Floats:
-        """The step in its own space that is one unit up in the world."""
+        """The step in its own space that is one metre up in the world."""
         return np.linalg.inv(self.mesh.matrix[:3, :3])[:, 2]
+
+    def to_own_space(self, points: Floats) -> Floats:
+        return transformed(np.linalg.inv(self.mesh.matrix), points)
 
 
 def not_ignored(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -66,7 +70,7 @@ def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
 
 
 def _placed(obj: bpy.types.Object, mesh: MeshArrays) -> PlacedMesh:
-    matrix = np.array(obj.matrix_world, float)
+    matrix = metric_matrix(obj.matrix_world)
     is_finite = np.isfinite(mesh.vertices).all() and np.isfinite(matrix).all()
     if not (is_finite and np.linalg.det(matrix)):
         raise TerrainSnapError(

@@ -10,18 +10,18 @@ from ....core.shaping.clearance import clearance
 from ....core.shaping.grade.beds import is_long_and_thin
 from ....core.shaping.sheets import Sheet
 from ....core.shaping.sole import find_sole
-from ....core.shaping.tolerances import DRAPE_ERROR, LONG, VISIBLE_GAP
+from ....core.shaping.tolerances import DRAPE_ERROR, LONG, ROAD_LIFT, VISIBLE_GAP
 from ....core.surfaces.geometry import Geometry
 from ...read.evaluation import evaluated
 from ...read.meshes import ObjectFields
+from ...read.metric import in_metres, in_units, metric_ground
 from ...read.terrain.scatter import has_nodes
-from ...read.things import Thing, read_thing
-from ...settings.panel import metres_per_unit
+from ...read.things import Thing, read_thing, read_things
 from ...write.modifier.records import drape_record
 from ...write.modifier.staleness import has_stale_points
 from ..seating.results import NO_GROUND
 from .drape import drape_groups
-from .grade_beds import Families, read_work
+from .grade_beds import Families, read_works
 from .marks import Marks, find_marks
 
 _STALE = "it was edited after it was shaped; run Snap again"
@@ -29,6 +29,8 @@ _PARTS = {"drape": "it", "road": "the road", "floor": "the floor"}
 
 
 class Underside(NamedTuple):
+    """The origin is in the scene's units, and the rest in metres."""
+
     name: str
     origin: list[float]
     what: str  # "road", "floor" or "drape"
@@ -46,11 +48,13 @@ def read_undersides(marks: Marks) -> list[Underside]:
     families = Families(list(marks.graded))
     found = []
     with evaluated([*families.everything, *offsets]):
-        for obj, shape in families.shapes().items():
+        shapes = families.shapes()
+        bare = {obj: marks.graded[obj]._replace(margin=0.0) for obj in shapes}
+        works = read_works(bare, shapes)
+        # Some are too thin to have a floor, but for their margin.
+        thin = {obj: marks.graded[obj] for obj, work in works.items() if isinstance(work, str)}
+        for obj, work in (works | read_works(thin, shapes)).items():
             grading = marks.graded[obj]
-            work = read_work(obj, shape, grading._replace(margin=0.0))
-            if isinstance(work, str):  # too thin to have a floor, but for its margin
-                work = read_work(obj, shape, grading)
             if has_stale_points(obj):
                 found.append(_unmeasured(obj, "stale", _STALE))
             elif isinstance(work, str):
@@ -58,8 +62,11 @@ def read_undersides(marks: Marks) -> list[Underside]:
             else:
                 what = "floor" if work.kind == "pad" else "road"
                 allowed = grading.mode == "cut", grading.mode == "fill"
-                found.append(Underside(obj.name, _origin(obj), what, work.bed.sheet, 0, *allowed))
-        found += [_draped_underside(obj, offset) for obj, offset in offsets.items()]
+                found.append(
+                    Underside(obj.name, _origin(obj), what, work.underside, work.depth, *allowed)
+                )
+        things = read_things(list(offsets))
+        found += [_draped_underside(things[obj], offset) for obj, offset in offsets.items()]
     return found
 
 
@@ -71,15 +78,15 @@ def _unmeasured(obj: bpy.types.Object, status: str, reason: str) -> Underside:
     return Underside(obj.name, _origin(obj), "", None, status=status, reason=reason)
 
 
-def _draped_underside(obj: bpy.types.Object, offset: float) -> Underside:
+def _draped_underside(thing: Thing, offset: float) -> Underside:
+    obj = thing.obj
     if has_stale_points(obj):
         return _unmeasured(obj, "stale", _STALE)
-    thing = read_thing(obj)
     if thing.fault():
         return _unmeasured(obj, "skipped", thing.fault())
     sheet = _sole_of(thing)
     return Underside(
-        obj.name, _origin(obj), "drape", sheet if len(sheet.triangles) else None, offset
+        obj.name, _origin(obj), "drape", sheet if len(sheet.triangles) else None, in_metres(offset)
     )
 
 
@@ -114,25 +121,26 @@ def judge(underside: Underside, ground: Geometry, tolerance: float) -> Item:
         return item(
             underside.status, underside.reason, 0.0 if underside.status == "stale" else None
         )
-    least, most = clearance(underside.sheet, ground)
+    least, most = clearance(underside.sheet, metric_ground(ground))
     if np.isnan(least):
         return item("missed", NO_GROUND)
     too_low = 0.0 if underside.may_be_pierced else max(underside.offset - least, 0.0)
     too_high = 0.0 if underside.may_float else max(most - underside.offset, 0.0)
-    metre = 1 / metres_per_unit(bpy.context.scene)
-    rounding = DRAPE_ERROR * metre
+    allowed = max(in_metres(tolerance), DRAPE_ERROR)
     # Ground that comes through a road shows however little it is, but a floor hides it.
-    hidden = max(tolerance, rounding) if underside.what == "floor" else rounding
+    hidden = allowed if underside.what == "floor" else DRAPE_ERROR
     if min(too_low, -least) > hidden and underside.offset >= 0:
-        return item(
-            "buried", f"the ground comes through {_PARTS[underside.what]} by {-least:.3g}", too_low
-        )
-    if too_low > max(tolerance, rounding):
-        return item("buried", f"it lies up to {too_low:.3g} too low", too_low)
+        part = _PARTS[underside.what]
+        reason = f"the ground comes through {part} by {in_units(-least):.3g}"
+        return item("buried", reason, in_units(too_low))
+    # A sheet's lift off its bed is only against flicker, and the first release gave it none.
+    lift = ROAD_LIFT if underside.what == "road" else 0.0
+    if too_low > allowed + lift:
+        return item("buried", f"it lies up to {in_units(too_low):.3g} too low", in_units(too_low))
     # A mesh of cells cannot follow a curved road exactly.
-    if too_high > max(tolerance, VISIBLE_GAP * metre if underside.what == "road" else rounding):
-        return item("floating", f"it floats by up to {too_high:.3g}", too_high)
-    return item("ok", distance=max(too_low, too_high))
+    if too_high > max(allowed, VISIBLE_GAP if underside.what == "road" else 0.0):
+        return item("floating", f"it floats by up to {in_units(too_high):.3g}", in_units(too_high))
+    return item("ok", distance=in_units(max(too_low, too_high)))
 
 
 class EngineFindings(NamedTuple):
@@ -174,18 +182,15 @@ def try_on_engine_ground(
 
 def long_thin_warnings(props: list[bpy.types.Object]) -> list[str]:
     """A road or a wall that is seated as one rigid piece touches the ground at one point."""
-    metres = metres_per_unit(bpy.context.scene)
     sizes = ObjectFields(props).vectors("dimensions")
-    large = [props[row] for row in np.flatnonzero(np.linalg.norm(sizes, axis=1) * metres > LONG)]
+    large = [props[row] for row in np.flatnonzero(np.linalg.norm(sizes, axis=1) > in_units(LONG))]
     verdicts: dict[object, bool] = {}
     names = []
     for obj in (obj for obj in large if obj.type in ("MESH", "CURVE")):
         # Copies of one mesh are alike, unless a modifier makes them differ.
         key = obj if obj.modifiers else obj.data
         if key not in verdicts:
-            verdicts[key] = not has_nodes(obj) and is_long_and_thin(
-                read_thing(obj).sheet, LONG / metres
-            )
+            verdicts[key] = not has_nodes(obj) and is_long_and_thin(read_thing(obj).sheet, LONG)
         if verdicts[key]:
             names.append(obj.name)
     if not names:

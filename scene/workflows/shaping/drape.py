@@ -17,12 +17,13 @@ from ....core.shaping.tolerances import FLAT, HEADROOM
 from ....core.steps import Steps
 from ....core.surfaces.geometry import Geometry
 from ...read.evaluation import evaluated, update
+from ...read.metric import in_metres, in_units, metric_ground
 from ...read.props.hierarchy import Hierarchy, is_grouping_empty
 from ...read.terrain.surface import read_terrain
 from ...read.terrain.ungraded import not_ignored
-from ...read.things import Thing, followers_of, guiding_curve, read_thing
-from ...settings.panel import metres_per_unit
+from ...read.things import Thing, followers_of, guiding_curve, read_things
 from ...settings.rules import readable_rule
+from ...write.modifier.data import put_helpers_away
 from ...write.modifier.records import drape_notes, is_draped
 from ...write.modifier.shapes import raise_instances, raise_points, replace_shape
 from ...write.modifier.stack import ModifierEdits, bypassed, why_no_modifier
@@ -47,6 +48,7 @@ def drape_objects(
     objects: list[bpy.types.Object], terrain: list[bpy.types.Object], offset: float
 ) -> Steps[Report]:
     offsets = dict.fromkeys(not_ignored(objects), DRAPE_OFFSET.checked(offset))
+    put_helpers_away()
     with ModifierEdits() as edits:
         report = yield from drape_each(offsets, terrain, edits)
         yield 1.0
@@ -98,7 +100,7 @@ def drape_each(
 ) -> Steps[Report]:
     """Each object is draped, unchanged, missed or skipped."""
     snapshot = read_terrain(terrain, scatter_as_props)
-    ground = snapshot.geometry
+    ground = metric_ground(snapshot.geometry)
     groups = drape_groups(list(offsets))
     members = list(dict.fromkeys(obj for group in groups.values() for obj in group))
     tiles = set(terrain)
@@ -109,7 +111,7 @@ def drape_each(
     outcomes = {}
     with evaluated(usable):
         with bypassed(usable):
-            things = {obj: read_thing(obj) for obj in usable}
+            things = read_things(usable)
         reasons |= {obj: _why_not(thing) for obj, thing in things.items()}
         for given, group in groups.items():
             together = [things[obj] for obj in group if not reasons[obj]]
@@ -126,7 +128,7 @@ def drape_each(
     items = []
     for obj in members:
         status, reason, distance, _ = outcomes[obj]
-        origin = None if status == "skipped" else things[obj].matrix[:3, 3].tolist()
+        origin = None if status == "skipped" else (things[obj].matrix[:3, 3] * in_units(1)).tolist()
         items.append(Item(obj.name, status, reason, origin, origin, distance))
     warnings = [outcomes[obj].warning for obj in members if outcomes[obj].warning]
     return Report("drape", items, warnings=snapshot.warnings + warnings)
@@ -163,8 +165,10 @@ def _drape(
         return _Outcome("skipped", _TOO_LARGE)
     vertices = thing.sheet.vertices
     soles = vertices if thing.is_bare_curve else _on_sole(vertices, sole)
-    draped = _new_shape(thing, soles, ground, offset)
-    lifts, is_adrift = drape_points(_on_sole(thing.instance_origins, sole), ground, offset)
+    draped = _new_shape(thing, soles, ground, in_metres(offset))
+    lifts, is_adrift = drape_points(
+        _on_sole(thing.instance_origins, sole), ground, in_metres(offset)
+    )
     rises = np.concatenate([draped.rise, lifts])
     if np.isnan(rises).all():
         return _Outcome("missed", NO_GROUND)
@@ -181,7 +185,7 @@ def _drape(
     reason = _remark(np.concatenate([draped.is_bridged, is_adrift]), draped.step)
     warning = f'"{thing.obj.name}" is draped, but {reason}.' if reason else ""
     return _Outcome(
-        "draped" if changed else "unchanged", reason, float(np.nanmax(abs(rises))), warning
+        "draped" if changed else "unchanged", reason, in_units(np.nanmax(abs(rises))), warning
     )
 
 
@@ -194,6 +198,6 @@ def _new_shape(thing: Thing, soles: Floats, ground: Geometry, offset: float) -> 
 def _remark(is_bridged: Flags, step: float) -> str:
     if is_bridged.any():
         return "a part has no ground under it, and is bridged from its neighbours"
-    if step > HEADROOM / metres_per_unit(bpy.context.scene):
-        return f"it crosses a step of {step:.3g} in the ground"
+    if step > HEADROOM:
+        return f"it crosses a step of {in_units(step):.3g} in the ground"
     return ""

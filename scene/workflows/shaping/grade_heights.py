@@ -1,62 +1,81 @@
 """Setting the heights of roads and buildings from the ungraded ground, before it is graded."""
 
 from contextlib import ExitStack
+from typing import NamedTuple
 
-import bpy
 import numpy as np
+from bpy.types import Object
 
-from ....core.numeric.arrays import Floats
+from ....core.numeric.arrays import Flags, Floats
 from ....core.numeric.matrices import identities
-from ....core.shaping.grade.profile import laying_rises
-from ....core.shaping.options import Grading
+from ....core.shaping.grade.beds import Work
 from ....core.shaping.sole import Sole
-from ....core.surfaces.geometry import Geometry
 from ...read.evaluation import update
 from ...read.meshes import ObjectFields
+from ...read.metric import in_units
 from ...read.props.rows import parent_frames
-from ...read.things import Thing, read_thing
+from ...read.things import Thing, followers_of, read_things
+from ...settings.rules import Rulebook
+from ...write.modifier.records import LAID_NOTES, Gradings
 from ...write.modifier.shapes import raise_instances, raise_points
 from ...write.modifier.stack import ModifierEdits, bypassed, why_no_modifier
 from ...write.transforms import Mover, why_held
-from .grade_beds import road_sheet
+from .grade_beds import road_work
 
 _LEAST_MOVE = 2e-3  # less is the solver's own noise, so a second run moves nothing
 _ARRIVED = 1e-3
 _NO_SHAPE = "it has no faces of its own to lay on the ground; join its parts"
 
 
-def lay_road(
-    group: list[bpy.types.Object], grading: Grading, ground: Geometry, edits: ModifierEdits
-) -> bool | str:
-    """Lays the first object, and those arrayed along it. Whether that changed them, or why not."""
-    reason = why_no_modifier(group[0])
-    if reason or grading.max_gradient is None:
-        return reason or False
-    group = [obj for obj in group if not why_no_modifier(obj)]
-    with bypassed(group):
-        road, *followers = (read_thing(obj) for obj in group)
-    if not (road.has_faces or road.is_bare_curve):
-        return _NO_SHAPE
-    sheet = road.fault() or road_sheet(road, None, grading.width)
-    if isinstance(sheet, str):
-        return sheet
-    rises = np.nan_to_num(laying_rises(sheet, ground, grading.max_gradient))
-    bed = Sole(sheet, np.ones(len(rises), bool), sheet.triangles)
+class UnlaidRoad(NamedTuple):
+    """As it was modelled."""
 
-    def lay(thing: Thing) -> bool:
-        own = bed.under(thing.sheet.vertices).of(rises)
-        changed = raise_points(edits, thing, own, {})
-        return raise_instances(edits, thing, bed.under(thing.instance_origins).of(rises)) or changed
+    work: Work
+    things: list[Thing]  # the road, and what is arrayed along it
 
-    changes = [lay(thing) for thing in (road, *followers) if not thing.fault()]
-    return any(changes)
+
+def read_unlaid(roads: Gradings) -> dict[Object, UnlaidRoad | str]:
+    """Each road, or why it cannot be laid. Call it inside `evaluated`."""
+    groups = {
+        road: [obj for obj in (road, *followers) if not why_no_modifier(obj)]
+        for road, followers in followers_of(list(roads)).items()
+    }
+    members = [obj for group in groups.values() for obj in group]
+    with bypassed(members):
+        things = read_things(members)
+
+    rulebook = Rulebook()
+
+    def read(road: Object) -> UnlaidRoad | str:
+        if reason := why_no_modifier(road):
+            return reason
+        if not (things[road].has_faces or things[road].is_bare_curve):
+            return _NO_SHAPE
+        work = road_work(things[road], None, roads[road], rulebook)
+        if isinstance(work, str):
+            return work
+        return UnlaidRoad(work, [things[obj] for obj in groups[road] if not things[obj].fault()])
+
+    return {road: read(road) for road in roads}
+
+
+def lay_road(road: UnlaidRoad, rises: Floats, edits: ModifierEdits) -> bool:
+    """`rises` are for the vertices of its underside. Says whether that changed anything."""
+    sheet = road.work.underside
+    sole = Sole(sheet, np.ones(len(rises), bool), sheet.triangles)
+    is_changed = False
+    for thing in road.things:
+        own = sole.under(thing.sheet.vertices).of(rises)
+        is_changed |= raise_points(edits, thing, own, LAID_NOTES)
+        is_changed |= raise_instances(edits, thing, sole.under(thing.instance_origins).of(rises))
+    return is_changed
 
 
 def lift_buildings(
-    objects: list[bpy.types.Object], rises: Floats, undo: ExitStack
-) -> tuple[Floats, dict[bpy.types.Object, str]]:
-    """How far each was moved, and why some could not be. `undo` learns how to put them back."""
-    rises = np.where(abs(rises) > _LEAST_MOVE, rises, 0)
+    objects: list[Object], rises: Floats, undo: ExitStack
+) -> tuple[Flags, dict[Object, str]]:
+    """Which were moved, and why some could not be. `undo` learns how to put them back."""
+    rises = np.where(abs(rises) > _LEAST_MOVE, rises, 0) * in_units(1)
     fields = ObjectFields(objects)
     wanted = fields.world_matrices()[:, 2, 3] + rises
     mover = Mover(objects, parent_frames(objects), False)
@@ -76,9 +95,9 @@ def lift_buildings(
     rows = rows[~np.isin(rows, list(held))]
     mover.move(*moves(rows))
     update()
-    astray = rows[~(abs(fields.world_matrices()[:, 2, 3] - wanted)[rows] <= _ARRIVED)]
+    astray = rows[~(abs(fields.world_matrices()[:, 2, 3] - wanted)[rows] <= in_units(_ARRIVED))]
     mover.restore(astray)
     update()
     held |= {row: why_held(objects[row]) for row in astray.tolist()}
     rises[list(held)] = 0
-    return rises, {objects[row]: reason for row, reason in held.items()}
+    return rises != 0, {objects[row]: reason for row, reason in held.items()}

@@ -12,9 +12,10 @@ from ...read.props.hierarchy import Hierarchy, is_grouping_empty
 from ...read.things import followers_of
 from ...settings.rules import PROPERTY, Rulebook, read_rule, ruling_collections
 from ...write.modifier.nodes import POINTS
-from ...write.modifier.records import Gradings, drape_record, is_draped, recorded_gradings
+from ...write.modifier.records import Gradings, drape_record, is_draped
 from ...write.modifier.stack import helper_of
 from .drape import drape_groups, drapeable_children
+from .ownership import read_holdings
 
 
 class Marks(NamedTuple):
@@ -26,7 +27,7 @@ class Marks(NamedTuple):
 
 def find_marks(objects: list[bpy.types.Object], terrain: list[bpy.types.Object]) -> Marks:
     """A rule wins over what was done before. The terrain itself is never marked."""
-    recorded = recorded_gradings(terrain)
+    recorded = read_holdings(terrain).gradings
     rules = _shaping_rules(objects)
     tiles = set(terrain)
     handles = _handles_of_draped_things(objects)

@@ -8,13 +8,16 @@ from ....core.report import Item, Report
 from ....core.steps import run_steps
 from ...read.props.hierarchy import Hierarchy
 from ...read.things import followers_of
-from ...write.modifier.records import graded_tiles, is_draped, recorded_gradings
+from ...write.modifier.data import put_helpers_away
+from ...write.modifier.records import is_draped, is_graded
 from ...write.modifier.stack import ModifierEdits, find_modifier, why_no_modifier
 from .grade import grade_each
+from .ownership import Holdings, read_holdings
 
 
 def restore_objects(objects: list[bpy.types.Object]) -> Report:
     """Each object is restored, unchanged or skipped. It takes along what was draped with it."""
+    put_helpers_away()
     followers = [each for some in followers_of(objects).values() for each in some]
     hierarchy = Hierarchy()
     children = [each for obj in objects for each in hierarchy.descendants(obj) if is_draped(each)]
@@ -22,11 +25,10 @@ def restore_objects(objects: list[bpy.types.Object]) -> Report:
     reasons = {obj: why_no_modifier(obj) for obj in objects if find_modifier(obj)}
     with ExitStack() as undo, ModifierEdits() as edits:
         restored = {obj for obj, reason in reasons.items() if not reason and edits.remove(obj)}
-        for tiles in _graded_terrains():
-            leaving = recorded_gradings(tiles).keys() & set(objects)
-            if leaving:
-                run_steps(grade_each({}, tiles, edits, undo, forgotten=leaving))
-                restored |= leaving
+        for holdings in _terrains_graded_to(set(objects)):
+            leaving = holdings.things & set(objects)
+            run_steps(grade_each({}, holdings.tiles, edits, undo, forgotten=leaving))
+            restored |= leaving
     items = []
     for obj in objects:
         reason = reasons.get(obj, "")
@@ -35,10 +37,12 @@ def restore_objects(objects: list[bpy.types.Object]) -> Report:
     return Report("restore", items)
 
 
-def _graded_terrains() -> list[list[bpy.types.Object]]:
-    """The scene's graded tiles. Those that were graded together remember the same things."""
-    scene = bpy.context.scene
-    terrains: dict[frozenset[bpy.types.Object], list[bpy.types.Object]] = {}
-    for tile in graded_tiles(obj for obj in scene.objects if obj.modifiers):
-        terrains.setdefault(frozenset(recorded_gradings([tile])), []).append(tile)
-    return list(terrains.values())
+def _terrains_graded_to(objects: set[bpy.types.Object]) -> list[Holdings]:
+    """In this scene. A hidden one is taken for a backup, and left alone beside one that is seen."""
+    terrains: list[Holdings] = []
+    for tile in filter(is_graded, bpy.context.scene.objects):
+        if not any(tile in each.tiles for each in terrains):
+            terrains.append(read_holdings([tile]))
+    seen = [each for each in terrains if any(tile.visible_get() for tile in each.tiles)]
+    unseen = objects.difference(*(each.things for each in seen))
+    return [each for each in terrains if each.things & (objects if each in seen else unseen)]

@@ -1,39 +1,39 @@
 """Which of the add-on's modifiers no longer fit what they were made for."""
 
-import bpy
 from bpy.types import Object
 
 from ...read.evaluation import evaluated
-from ...write.modifier.records import recorded_count, recorded_gradings
+from ...write.modifier.records import is_graded
 from ...write.modifier.stack import find_modifier, is_from_newer_release
 from ...write.modifier.staleness import has_stale_points, is_stale
+from .ownership import Holdings, read_holdings
+
+_EDITED = "what it was made for has changed"
 
 
 def modifier_warnings(props: list[Object], terrain: list[Object]) -> list[str]:
     carriers = [obj for obj in {*props, *terrain} if obj.modifiers and find_modifier(obj)]
     if not carriers:
         return []
+    holdings = read_holdings(terrain)
     with evaluated(carriers):
-        stale = {obj for obj in carriers if is_stale(obj)}.union(outdated_tiles(terrain))
-    return [
-        f'The modifier of "{name}" is stale, as what it was made for has changed; run Snap again.'
-        for name in sorted(obj.name for obj in stale)
-    ] + [
-        f'The modifier of "{name}" is from a newer Terrain Snap; update the add-on.'
-        for name in sorted(obj.name for obj in carriers if is_from_newer_release(obj))
+        causes = dict.fromkeys(filter(is_stale, carriers), _EDITED) | outdated_tiles(holdings)
+    stale = [
+        f'The modifier of "{obj.name}" is stale, as {cause}; run Snap again.'
+        for obj, cause in causes.items()
     ]
+    newer = [
+        f'The modifier of "{obj.name}" is from a newer Terrain Snap; update the add-on.'
+        for obj in filter(is_from_newer_release, carriers)
+    ]
+    return sorted(stale) + sorted(newer) + holdings.warnings
 
 
-def outdated_tiles(terrain: list[Object]) -> list[Object]:
-    """Graded tiles that have been edited since, or that hold the pad of something deleted."""
-    graded = [obj for obj in terrain if recorded_count(obj) and obj.is_editable]
+def outdated_tiles(holdings: Holdings) -> dict[Object, str]:
+    """The graded tiles that a new grading would change, each with the cause."""
+    graded = [obj for obj in holdings.tiles if is_graded(obj) and obj.is_editable]
     if not graded:
-        return []
-    present = set(bpy.context.scene.objects)
+        return {}
     with evaluated(graded):
-        return [
-            obj
-            for obj in graded
-            if len(recorded_gradings([obj]).keys() & present) < recorded_count(obj)
-            or has_stale_points(obj)
-        ]
+        edited = dict.fromkeys(filter(has_stale_points, graded), _EDITED)
+    return edited | {obj: cause for obj, cause in holdings.changes.items() if obj.is_editable}

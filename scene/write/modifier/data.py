@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ....core.numeric.arrays import Floats
+from ....core.numeric.arrays import Floats, Ints
 from ...read.attributes import read_attribute, read_matrices, write_attribute
-from .nodes import AFTER, BEFORE, NAME, OFFSET
+from ...read.meshes import new_mesh
+from .nodes import AFTER, BEFORE, GRADED, NAME, OFFSET, UP
 
 HELPER_NAME = f".{NAME}"  # the dot keeps it out of Blender's lists
+_MARK_KEY = "terrain_snap_helper"
 _NOTES_KEY = "terrain_snap_notes"
 
 
@@ -22,7 +24,28 @@ class Change(NamedTuple):
 
 
 def new_helper(mesh: bpy.types.Mesh) -> bpy.types.Object:
-    return bpy.data.objects.new(HELPER_NAME, mesh)
+    """Append links it into the scene and shows it, so it has no size and never renders."""
+    helper = bpy.data.objects.new(HELPER_NAME, mesh)
+    helper[_MARK_KEY] = True
+    helper.scale = (0, 0, 0)
+    helper.hide_render = True
+    helper.display_type = "BOUNDS"
+    return helper
+
+
+def is_helper(obj: bpy.types.Object) -> bool:
+    """Those of the first release have no mark, and are known by their names."""
+    return obj.name.startswith(HELPER_NAME) or obj.get(_MARK_KEY) is not None
+
+
+def put_helpers_away() -> None:
+    """Takes those that an Append has brought out of the scenes and collections."""
+    if not any(mesh.name.startswith(HELPER_NAME) for mesh in bpy.data.meshes):
+        return
+    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+        if collection.is_editable and not collection.override_library:
+            for obj in list(filter(is_helper, collection.objects)):
+                collection.objects.unlink(obj)
 
 
 def _bare_vertices(positions: Floats) -> bpy.types.Mesh:
@@ -33,11 +56,16 @@ def _bare_vertices(positions: Floats) -> bpy.types.Mesh:
 
 
 def points_helper(
-    before: Floats, offsets: Floats | None, notes: Mapping[str, object]
+    before: Floats,
+    offsets: Floats | None,
+    notes: Mapping[str, object],
+    shares: Floats | None = None,
 ) -> bpy.types.Object:
     mesh = _bare_vertices(before)
     if offsets is not None:
         write_attribute(mesh, OFFSET, "FLOAT_VECTOR", "POINT", offsets)
+    if shares is not None:
+        write_attribute(mesh, GRADED, "FLOAT", "POINT", shares)
     helper = new_helper(mesh)
     helper[_NOTES_KEY] = dict(notes)
     return helper
@@ -47,6 +75,12 @@ def instances_helper(before: Floats, after: Floats) -> bpy.types.Object:
     mesh = _bare_vertices(before[:, :3, 3])
     for name, matrices in ((BEFORE, before), (AFTER, after)):
         write_attribute(mesh, name, "FLOAT4X4", "POINT", matrices.transpose(0, 2, 1))
+    return new_helper(mesh)
+
+
+def cleared_helper(vertices: Floats, triangles: Ints, up: Floats) -> bpy.types.Object:
+    mesh = new_mesh(HELPER_NAME, vertices, triangles)
+    write_attribute(mesh, UP, "FLOAT_VECTOR", "POINT", np.broadcast_to(up, vertices.shape))
     return new_helper(mesh)
 
 

@@ -4,21 +4,25 @@ Its data lies in helper objects that are in no scene. Each also holds what the g
 the data was worked out, and the tree passes on untouched whatever has changed since.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import bpy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had neither CLEARED nor GRADED, and is replaced at its next write
 VERSION_KEY = "terrain_snap_version"
 NAME = "Terrain Snap"
 
-# The tree's inputs. The first three are helper objects.
-POINTS = "Points"  # a vertex for each of the mesh's, where it was, with OFFSET
+# The tree's inputs. All but CORNERS are helper objects.
+POINTS = "Points"  # a vertex for each of the mesh's, where it was, with OFFSET and maybe GRADED
 INSTANCES = "Instances"  # a vertex for each instance, with BEFORE and AFTER
 SURFACE = "Surface"  # what takes the place of the mesh, with SOURCE_FACE; or of a bare curve
 CORNERS = "Corners"  # how many face corners the replaced mesh had
+CLEARED = "Cleared"  # faces with UP; no instance stays over or under them
+HELPERS = (POINTS, INSTANCES, SURFACE, CLEARED)
 
+GRADED = "graded"
+UP = "up"
 OFFSET = "offset"
 BEFORE = "before"
 AFTER = "after"
@@ -31,6 +35,8 @@ _CURVE_FIELDS = {RADIUS: "GeometryNodeInputRadius", TILT: "GeometryNodeInputCurv
 SAME_PLACE = 1e-4
 SAME_PLACE_PER_UNIT = 1e-6
 _NODES_IN_A_COLUMN = 6
+_ENDLESS = 1e30
+_RISE = "terrain_snap_rise"
 
 Socket = bpy.types.NodeSocket
 Outputs = dict[str | int, Socket]
@@ -111,6 +117,16 @@ class Graph:
         inputs = {"Geometry": mesh, "Value": field, "Index": self.index()}
         return self.node("GeometryNodeSampleIndex", inputs, data_type=kind, domain="POINT")[0]
 
+    def first(self, mesh: Socket, field: Socket, kind: str) -> Socket:
+        """The field's value on the first vertex of `mesh`."""
+        inputs = {"Geometry": mesh, "Value": field}
+        return self.node("GeometryNodeSampleIndex", inputs, data_type=kind)[0]
+
+    def has(self, mesh: Socket, name: str) -> Socket:
+        """Whether the mesh has an attribute."""
+        exists = self.node("GeometryNodeInputNamedAttribute", {"Name": name})["Exists"]
+        return self.first(mesh, exists, "BOOLEAN")
+
     def geometry_of(self, obj: Socket | bpy.types.Object) -> Socket:
         return self.node("GeometryNodeObjectInfo", {"Object": obj})["Geometry"]
 
@@ -132,6 +148,29 @@ def version_of(tree: bpy.types.NodeTree | None) -> int | None:
     return tree.get(VERSION_KEY) if tree else None
 
 
+def inputs_of(modifier: bpy.types.NodesModifier, names: Container[str]) -> dict[str, Any]:
+    """Those of the named inputs that its tree has."""
+    keys = _identifiers(modifier, names)
+    if hasattr(modifier, "properties"):  # where newer releases of Blender keep them
+        return {name: getattr(modifier.properties.inputs, key).value for name, key in keys.items()}
+    return {name: modifier.get(key) for name, key in keys.items()}
+
+
+def set_inputs(modifier: bpy.types.NodesModifier, values: Mapping[str, Any]) -> None:
+    for name, key in _identifiers(modifier, values).items():
+        if hasattr(modifier, "properties"):
+            getattr(modifier.properties.inputs, key).value = values[name]
+        else:
+            modifier[key] = values[name]
+    # Blender does not notice new inputs, until it is made to look at the relations again.
+    modifier.node_group = modifier.node_group
+
+
+def _identifiers(modifier: bpy.types.NodesModifier, names: Container[str]) -> dict[str, str]:
+    sockets = modifier.node_group.interface.items_tree
+    return {socket.name: socket.identifier for socket in sockets if socket.name in names}
+
+
 def shared_tree() -> bpy.types.NodeTree:
     """The file's one tree, made on first use."""
     for tree in bpy.data.node_groups:
@@ -144,28 +183,37 @@ def shared_tree() -> bpy.types.NodeTree:
 
 def _build() -> bpy.types.NodeTree:
     helpers = dict.fromkeys((POINTS, INSTANCES, SURFACE), "NodeSocketObject")
-    graph = Graph(f".{NAME}", helpers | {CORNERS: "NodeSocketInt"})
+    graph = Graph(f".{NAME}", helpers | {CORNERS: "NodeSocketInt", CLEARED: "NodeSocketObject"})
     parts = graph.node("GeometryNodeSeparateComponents", {0: graph.inputs["Geometry"]})
-    mesh, curves = _reshaped(graph, parts["Mesh"], parts["Curve"])
-    instances = _moved_instances(graph, parts["Instances"])
+    points = graph.geometry_of(graph.inputs[POINTS])
+    offset = graph.by_index(points, graph.attribute(OFFSET, "FLOAT_VECTOR"), "FLOAT_VECTOR")
+    # Only the vertices that are moved need be as they were, so a terrain can be sculpted elsewhere.
+    is_moved = graph.math("GREATER_THAN", graph.measure("LENGTH", offset), 0)
+    fits = _is_unchanged(graph, parts["Mesh"], points, is_moved)
+    moved = graph.choose(fits, _moved_points(graph, parts["Mesh"], points, offset), parts["Mesh"])
+    mesh, curves = _reshaped(graph, parts["Mesh"], parts["Curve"], points, moved)
+    cleared = _cleared(graph, parts["Instances"], parts["Mesh"], offset, fits)
+    instances = _moved_instances(graph, cleared)
     others = [parts[name] for name in ("Grease Pencil", "Point Cloud", "Volume")]
     rest = [socket for socket in others if socket.enabled]
     return graph.finish(graph.join(mesh, curves, instances, *rest))
 
 
-def _reshaped(graph: Graph, mesh: Socket, curves: Socket) -> tuple[Socket, Socket]:
-    """The mesh and the curves, with their points moved or the surface in their place."""
-    points = graph.geometry_of(graph.inputs[POINTS])
+def _moved_points(graph: Graph, mesh: Socket, points: Socket, offset: Socket) -> Socket:
+    """They also get GRADED, unless the user has an attribute of that name."""
+    shifted = graph.node("GeometryNodeSetPosition", {"Geometry": mesh, "Offset": offset})[0]
+    share = graph.by_index(points, graph.attribute(GRADED, "FLOAT"), "FLOAT")
+    is_wanted = graph.logic("NIMPLY", graph.has(points, GRADED), graph.has(mesh, GRADED))
+    return graph.choose(is_wanted, graph.store(shifted, GRADED, share, "FLOAT", "POINT"), shifted)
+
+
+def _reshaped(
+    graph: Graph, mesh: Socket, curves: Socket, points: Socket, moved: Socket
+) -> tuple[Socket, Socket]:
+    """The mesh and the curves: the `moved` mesh, or the surface in the place of either."""
     surface = graph.geometry_of(graph.inputs[SURFACE])
     has_mesh = graph.sizes(mesh)["Point Count"]
     has_surface = graph.sizes(surface)["Point Count"]
-    offset = graph.by_index(points, graph.attribute(OFFSET, "FLOAT_VECTOR"), "FLOAT_VECTOR")
-
-    # Only the vertices that are moved need be as they were, so a terrain can be sculpted elsewhere.
-    is_moved = graph.math("GREATER_THAN", graph.measure("LENGTH", offset), 0)
-    shifted = graph.node("GeometryNodeSetPosition", {"Geometry": mesh, "Offset": offset})[0]
-    moved = graph.choose(_is_unchanged(graph, mesh, points, is_moved), shifted, mesh)
-
     source = graph.choose(has_mesh, mesh, graph.wire(curves))
     corners = graph.sizes(source)["Face Corner Count"]
     same_faces = graph.math("COMPARE", corners, graph.inputs[CORNERS], 0.5)
@@ -202,10 +250,7 @@ def _with_materials_of(graph: Graph, mesh: Socket, surface: Socket) -> Socket:
     is_old = graph.math("LESS_THAN", graph.index(), graph.sizes(mesh)["Point Count"])
     new = graph.node("GeometryNodeDeleteGeometry", {0: both, "Selection": is_old})[0]
     new = graph.node("GeometryNodeRemoveAttribute", {0: new, "Name": SOURCE_FACE})[0]
-    source = graph.node("GeometryNodeInputNamedAttribute", {"Name": SOURCE_FACE}, data_type="INT")
-    first = {"Geometry": surface, "Value": source["Exists"]}
-    is_joined = graph.node("GeometryNodeSampleIndex", first, data_type="BOOLEAN")[0]
-    return graph.choose(is_joined, new, surface)
+    return graph.choose(graph.has(surface, SOURCE_FACE), new, surface)
 
 
 def _as_curves(graph: Graph, wire: Socket) -> Socket:
@@ -217,6 +262,32 @@ def _as_curves(graph: Graph, wire: Socket) -> Socket:
     for name in _CURVE_FIELDS:
         curves = graph.node("GeometryNodeRemoveAttribute", {0: curves, "Name": name})[0]
     return curves
+
+
+def _cleared(graph: Graph, instances: Socket, mesh: Socket, offset: Socket, fits: Socket) -> Socket:
+    """Without the instances on the beds. The others rise and fall with the mesh under them."""
+    beds = graph.geometry_of(graph.inputs[CLEARED])
+    up = graph.first(beds, graph.attribute(UP, "FLOAT_VECTOR"), "FLOAT_VECTOR")
+    down = graph.node("ShaderNodeVectorMath", {0: (0, 0, 0), 1: up}, operation="SUBTRACT")[0]
+    ray = {"Target Geometry": beds, "Ray Length": _ENDLESS}
+    hits = [
+        graph.node("GeometryNodeRaycast", ray | {"Ray Direction": way})[0] for way in (up, down)
+    ]
+    removal = {0: instances, "Selection": graph.logic("OR", *hits)}
+    kept = graph.node("GeometryNodeDeleteGeometry", removal, domain="INSTANCE")[0]
+
+    # The faces that move have a rim that stays, and that is nearest to all the rest.
+    rise = graph.attribute(_RISE, "FLOAT_VECTOR")
+    marked = graph.store(mesh, _RISE, offset, "FLOAT_VECTOR", "POINT")
+    moving = {0: marked, "Selection": graph.math("GREATER_THAN", graph.measure("LENGTH", rise), 0)}
+    banks = graph.node("GeometryNodeSeparateGeometry", moving, domain="FACE")[0]
+    nearest = {"Mesh": banks, "Value": rise}
+    shift = graph.node("GeometryNodeSampleNearestSurface", nearest, data_type="FLOAT_VECTOR")[0]
+    shifted = graph.node("GeometryNodeSetPosition", {0: kept, "Offset": shift})[0]
+
+    sizes = graph.node("GeometryNodeAttributeDomainSize", {0: instances}, component="INSTANCES")
+    is_wanted = graph.logic("AND", graph.sizes(beds)["Point Count"], sizes["Instance Count"])
+    return graph.choose(is_wanted, graph.choose(fits, shifted, kept), instances)
 
 
 def _moved_instances(graph: Graph, instances: Socket) -> Socket:

@@ -1,8 +1,12 @@
 """The add-on's one reversible modifier, which carries every change that is not a transform.
 
-It has two independent layers: the object's own geometry (moved points, or a surface in its place)
-and its top-level instances. Helper objects are never edited, only replaced. So duplicates may
-share them, and a write is taken back by pointing at the old ones again.
+It has independent layers: the object's own geometry (moved points, or a surface in its place), the
+places that are cleared of its top-level instances, and the moves of the other instances. Helper
+objects are never edited, only replaced. So duplicates may share them, and a write is taken back by
+pointing at the old ones again.
+
+Pointers to the user's objects are not on a helper, but in the object's own links. Blender turns
+those to the copies of whatever is duplicated with it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,15 +17,17 @@ from typing import Any, NamedTuple, cast
 import bpy
 import numpy as np
 
-from ....core.numeric.arrays import Floats
+from ....core.numeric.arrays import Floats, Ints
 from ...read.evaluation import update
 from . import nodes
-from .data import instances_helper, new_helper, points_helper, same_data
-from .nodes import CORNERS, INSTANCES, POINTS, SURFACE
+from .data import cleared_helper, instances_helper, new_helper, points_helper, same_data
+from .nodes import CLEARED, CORNERS, HELPERS, INSTANCES, POINTS, SURFACE
 
 _TYPES_WITH_NODES = {"MESH", "CURVE", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
-_HELPERS = (POINTS, INSTANCES, SURFACE)
-_EMPTY: dict[str, Any] = dict.fromkeys(_HELPERS) | {CORNERS: 0}
+_LINKS_KEY = "terrain_snap_links"
+_EMPTY: dict[str, Any] = dict.fromkeys(HELPERS) | {CORNERS: 0}
+
+Links = dict[str, bpy.types.Object | int | None]
 
 
 def find_modifier(obj: bpy.types.Object) -> bpy.types.NodesModifier | None:
@@ -46,13 +52,19 @@ def why_no_modifier(obj: bpy.types.Object) -> str:
 
 def is_from_newer_release(obj: bpy.types.Object) -> bool:
     modifier = find_modifier(obj)
-    return bool(modifier and (nodes.version_of(modifier.node_group) or 0) > nodes.FORMAT_VERSION)
+    return bool(modifier and _is_newer(modifier))
+
+
+def _is_newer(modifier: bpy.types.NodesModifier) -> bool:
+    return (nodes.version_of(modifier.node_group) or 0) > nodes.FORMAT_VERSION
 
 
 def helper_of(obj: bpy.types.Object, layer: str) -> bpy.types.Object | None:
-    """The object that holds the data of POINTS, INSTANCES or SURFACE."""
+    """The object that holds the data of one of the layers."""
     modifier = find_modifier(obj)
-    return _inputs(modifier)[layer] if modifier and not is_from_newer_release(obj) else None
+    if not modifier or _is_newer(modifier):
+        return None
+    return nodes.inputs_of(modifier, [layer]).get(layer)
 
 
 @contextmanager
@@ -69,31 +81,38 @@ def bypassed(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
         yield
 
 
-def _identifiers(modifier: bpy.types.NodesModifier) -> dict[str, str]:
-    sockets = modifier.node_group.interface.items_tree
-    return {socket.name: socket.identifier for socket in sockets if socket.name in _EMPTY}
+@contextmanager
+def without_moved_instances(obj: bpy.types.Object) -> Iterator[None]:
+    """For the length of the block, it shows the instances that `move_instances` starts from."""
+    modifier = find_modifier(obj)
+    helper = helper_of(obj, INSTANCES)
+    with ExitStack() as undo:
+        if modifier and helper:
+            undo.callback(update)
+            undo.callback(nodes.set_inputs, modifier, {INSTANCES: helper})
+            nodes.set_inputs(modifier, {INSTANCES: None})
+        update()
+        yield
 
 
-def _inputs(modifier: bpy.types.NodesModifier) -> dict[str, Any]:
-    keys = _identifiers(modifier)
-    if hasattr(modifier, "properties"):  # where newer releases of Blender keep them
-        given = {name: getattr(modifier.properties.inputs, key).value for name, key in keys.items()}
-        return _EMPTY | given
-    return _EMPTY | {name: modifier.get(key) for name, key in keys.items()}
+def links_of(obj: bpy.types.Object) -> Links:
+    stored = obj.get(_LINKS_KEY)
+    return dict(stored.items()) if hasattr(stored, "items") else {}
 
 
-def _set_inputs(modifier: bpy.types.NodesModifier, values: Mapping[str, Any]) -> None:
-    for name, key in _identifiers(modifier).items():
-        if hasattr(modifier, "properties"):
-            getattr(modifier.properties.inputs, key).value = values[name]
-        else:
-            modifier[key] = values[name]
+def _put_links(obj: bpy.types.Object, links: Links) -> None:
+    if links:
+        obj[_LINKS_KEY] = {key: value for key, value in links.items() if value is not None}
+    elif links_of(obj):
+        del obj[_LINKS_KEY]
 
 
 class _State(NamedTuple):
     """All that there is to know of one object's modifier."""
 
     inputs: dict[str, Any]
+    links: Links
+    tree: bpy.types.NodeTree | None = None  # None for this release's
     name: str = nodes.NAME
     place: int = -1  # in the stack; -1 for last
     pinned: bool = True
@@ -102,7 +121,7 @@ class _State(NamedTuple):
 
     @property
     def helpers(self) -> list[bpy.types.Object]:
-        return [self.inputs[layer] for layer in _HELPERS if self.inputs[layer]]
+        return [self.inputs[layer] for layer in HELPERS if self.inputs[layer]]
 
 
 def _state_of(obj: bpy.types.Object) -> _State | None:
@@ -111,28 +130,29 @@ def _state_of(obj: bpy.types.Object) -> _State | None:
         return None
     place = -1 if modifier == obj.modifiers[-1] else obj.modifiers.find(modifier.name)
     shown = modifier.show_viewport, modifier.show_render
-    return _State(_inputs(modifier), modifier.name, place, modifier.use_pin_to_last, *shown)
+    inputs = _EMPTY | nodes.inputs_of(modifier, _EMPTY)
+    placing = modifier.name, place, modifier.use_pin_to_last
+    return _State(inputs, links_of(obj), modifier.node_group, *placing, *shown)
 
 
 def _put(obj: bpy.types.Object, state: _State | None) -> None:
     modifier = find_modifier(obj)
+    _put_links(obj, state.links if state else {})
     if state is None:
         if modifier:
-            _set_inputs(modifier, _EMPTY)
+            nodes.set_inputs(modifier, _EMPTY)
             obj.modifiers.remove(modifier)
         return
     if not modifier:
         active = obj.modifiers.active
         modifier = cast(bpy.types.NodesModifier, obj.modifiers.new(state.name, "NODES"))
-        modifier.node_group = nodes.shared_tree()
         modifier.show_expanded = False
         obj.modifiers.active = active or modifier  # the node editor shows the active one's tree
+    modifier.node_group = state.tree or nodes.shared_tree()
     _move(obj, modifier, state)
     modifier.show_viewport = state.in_viewport
     modifier.show_render = state.in_render
-    _set_inputs(modifier, state.inputs)
-    # Blender does not notice new inputs, until it is made to look at the relations again.
-    modifier.node_group = modifier.node_group
+    nodes.set_inputs(modifier, state.inputs)
 
 
 def _move(obj: bpy.types.Object, modifier: bpy.types.Modifier, state: _State) -> None:
@@ -182,7 +202,27 @@ class ModifierEdits:
         if not (notes or np.any(offsets)):
             return self.clear_points(obj)
         helper = points_helper(before, offsets, notes or {})
-        return self._write(obj, {POINTS: helper, SURFACE: None, CORNERS: 0})
+        return self._write(obj, {POINTS: helper, SURFACE: None, CORNERS: 0}, links={})
+
+    def grade_points(
+        self,
+        obj: bpy.types.Object,
+        before: Floats,
+        offsets: Floats,
+        shares: Floats,
+        notes: Mapping[str, object],
+        links: Links,
+    ) -> bool:
+        """As `move_points`, with the attribute `graded` (n,) and the object's links."""
+        helper = points_helper(before, offsets, notes, shares)
+        return self._write(obj, {POINTS: helper, SURFACE: None, CORNERS: 0}, links)
+
+    def keep_clear(
+        self, obj: bpy.types.Object, vertices: Floats, triangles: Ints, up: Floats
+    ) -> bool:
+        """Take away the instances over and under the triangles, if any, along `up` (3,)."""
+        helper = cleared_helper(vertices, triangles, up) if len(triangles) else None
+        return self._write(obj, {CLEARED: helper})
 
     def replace_surface(
         self,
@@ -195,7 +235,7 @@ class ModifierEdits:
         """Show `surface`, which is taken over, in place of the object's mesh or bare curves."""
         points = points_helper(before, None, notes or {})
         return self._write(
-            obj, {POINTS: points, SURFACE: new_helper(surface), CORNERS: corner_count}
+            obj, {POINTS: points, SURFACE: new_helper(surface), CORNERS: corner_count}, links={}
         )
 
     def move_instances(self, obj: bpy.types.Object, before: Floats, after: Floats) -> bool:
@@ -205,14 +245,14 @@ class ModifierEdits:
         return self._write(obj, {INSTANCES: instances_helper(before, after)})
 
     def clear_points(self, obj: bpy.types.Object) -> bool:
-        return self._write(obj, {POINTS: None, SURFACE: None, CORNERS: 0})
+        return self._write(obj, {POINTS: None, SURFACE: None, CORNERS: 0}, links={})
 
     def clear_instances(self, obj: bpy.types.Object) -> bool:
         return self._write(obj, {INSTANCES: None})
 
     def remove(self, obj: bpy.types.Object) -> bool:
         """Take the modifier off, with its data."""
-        return self._write(obj, _EMPTY)
+        return self._write(obj, _EMPTY, links={})
 
     def has_changed(self, obj: bpy.types.Object) -> bool:
         return obj in self._first_states
@@ -223,17 +263,20 @@ class ModifierEdits:
             if obj in self._first_states:
                 _put(obj, self._first_states.pop(obj))
 
-    def _write(self, obj: bpy.types.Object, changes: Mapping[str, Any]) -> bool:
+    def _write(
+        self, obj: bpy.types.Object, changes: Mapping[str, Any], links: Links | None = None
+    ) -> bool:
+        """With no `links`, they stay as they are."""
         old = _state_of(obj)
         inputs = dict(old.inputs if old else _EMPTY)
         for name, value in changes.items():
-            if name in _HELPERS:
+            if name in HELPERS:
                 self._helpers.update(filter(None, (inputs[name], value)))
-            if name not in _HELPERS or not same_data(inputs[name], value):
+            if name not in HELPERS or not same_data(inputs[name], value):
                 inputs[name] = value
-        wanted = _State(inputs, old.name if old else nodes.NAME)
-        new = wanted if wanted.helpers else None
-        if new == old:
+        wanted = _State(inputs, links_of(obj) if links is None else links)
+        new = wanted._replace(name=old.name if old else nodes.NAME) if wanted.helpers else None
+        if new == (old and old._replace(tree=None)):
             return False
         self._first_states.setdefault(obj, old)
         _put(obj, new)

@@ -174,5 +174,5 @@ def test_what_cannot_take_it_says_why(tmp_path):
         loaded.objects = ["Box"]
     assert "library" in why_no_modifier(loaded.objects[0])
     lift(obj, 1)
-    obj.modifiers[0].node_group["terrain_snap_version"] = 2
+    obj.modifiers[0].node_group["terrain_snap_version"] = 99
     assert "newer" in restore_objects([obj]).problems[0].reason

@@ -175,7 +175,7 @@ def test_cut_only_and_fill_only(mode, sign):
     assert rise.min() == 0 and rise.max() > 4
     assert (report.fill if mode == "cut" else report.cut) == approx(0, abs=1e-6)
     least, most = gaps(world_triangles(road), world_triangles(terrain))
-    assert (least if mode == "cut" else most) == approx(0, abs=MILLIMETRE)
+    assert (least if mode == "cut" else most) == approx(0.01, abs=MILLIMETRE)
     assert (most if mode == "cut" else -least) > 4
 
 

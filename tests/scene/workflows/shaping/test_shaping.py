@@ -175,3 +175,16 @@ def test_the_commands(tmp_path):
     assert run("restore", level, "--objects", "Terrain", "--in-place").returncode == 0
     bpy.ops.wm.open_mainfile(filepath=level)
     assert np.array_equal(shown_vertices(bpy.data.objects["Terrain"]), natural)
+
+
+def test_a_slid_house_takes_its_pad_along(addon):
+    terrain, home = grid_object(), house((-10, 0, 4))
+    bpy.context.scene.terrain_snap.terrain_object = terrain
+    natural = shown_vertices(terrain)
+    api.grade(home, terrain, balance=True)
+    home.select_set(True)
+    bpy.ops.terrain_snap.slide(location=(12, 5, 0))
+    assert home.location.xy[:] == approx((12, 5))
+    assert gaps(facing(home, -1), world_triangles(terrain)) == approx((0, 0), abs=1e-3)
+    west = natural[:, 0] < 0
+    assert np.array_equal(shown_vertices(terrain)[west], natural[west])
