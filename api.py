@@ -105,6 +105,7 @@ def snap(
 ) -> Report:
     """Seat the props on the terrain. Each is moved, unchanged, missed or skipped.
 
+    `contact="auto"` leaves what is held, and plants or settles the rest on whatever is under it.
     With no terrain, the ground is every other visible mesh. `supports` are more things to stand on.
     A prop's rule wins over the options. `progress` is told the fraction done, and cancels by
     raising. After an error or a cancel, every object is as it was.
@@ -134,7 +135,8 @@ def check(
 ) -> Report:
     """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped.
 
-    With `max_slope` or `max_gap`, one that stands may also be steep or have a gap.
+    With `max_slope` or `max_gap`, one that stands may also be steep or have a gap. Under Auto,
+    one that stands on an edge has a gap; under Settle, one may be unstable or intersecting.
     """
     settings = _Settings.checked(locals())
     task = _Task.checked(objects, terrain, settings, supports)
@@ -143,12 +145,15 @@ def check(
 
 def pin(
     objects: Objects,
-    terrain: Objects,
+    terrain: Objects | None,
     *,
     contact: str = _DEFAULTS.contact,
     layer: str = _DEFAULTS.layer,
 ) -> Report:
-    """Write each prop's present height above the ground into its rule, for `snap` to keep."""
+    """Write each prop's present height above the ground into its rule, for `snap` to keep.
+
+    With `contact="auto"` it is what holds the prop that is kept, so a sign stays on its house.
+    """
     settings = _Settings.checked(locals())
     return _pins.pin_props(_Task.checked(objects, terrain, settings)).report
 

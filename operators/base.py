@@ -14,7 +14,7 @@ from ..scene.read.objects import as_terrain
 from ..scene.read.props.hierarchy import terrain_and_its_parents
 from ..scene.read.props.prop_set import Task
 from ..scene.read.props.surroundings import without_sky
-from ..scene.settings.panel import NO_TERRAIN, chosen_terrain, metres_per_unit
+from ..scene.settings.panel import NO_TERRAIN, chosen_terrain, metres_per_unit, under_auto
 from ..scene.settings.properties import option_values, switch_name
 
 NO_PROPS = "No props are selected; select the objects that stand on the terrain"
@@ -103,11 +103,27 @@ class TerrainOperator(_MixIn):
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 
+    def obeys_auto(self, context: Context) -> bool:
+        """A key, a button or a menu does. A script does not, so that it keeps its results."""
+        panel = context.scene.terrain_snap
+        is_set = self.properties.is_property_set
+        if not hasattr(self, "auto"):
+            return bool(self.options.is_invoke and panel.auto)
+        if not is_set("auto"):
+            self.auto = self.options.is_invoke and panel.auto and not is_set("contact")
+        elif self.options.is_repeat and panel.auto != self.auto:
+            panel.auto = self.auto
+        return bool(self.auto)
+
     def settled_options(self, context: Context, options: Iterable[Option]) -> Settings:
         """Options that the caller left out come from the panel, which follows the redo panel."""
         panel = context.scene.terrain_snap
+        is_auto = self.obeys_auto(context)
         is_set = self.properties.is_property_set
         for option in options:
+            # Under Auto the panel shows no direction, so it must not keep one.
+            if not hasattr(panel, option.name) or (is_auto and option.name == "direction"):
+                continue
             names = [option.name]
             if option.example:
                 names.append(switch_name(option))
@@ -118,7 +134,8 @@ class TerrainOperator(_MixIn):
                     setattr(self, name, getattr(panel, name))
                 elif self.options.is_repeat and getattr(panel, name) != getattr(self, name):
                     setattr(panel, name, getattr(self, name))
-        return Settings.checked(option_values(self, options))
+        settings = Settings.checked(option_values(self, options))
+        return under_auto(settings) if is_auto else settings
 
     def announce(self, report: Report) -> None:
         """The status bar shows only the last message, so that one has the gist of all."""

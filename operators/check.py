@@ -13,10 +13,11 @@ from ..scene.read.objects import as_terrain
 from ..scene.read.props.prop_set import Task
 from ..scene.read.props.surroundings import without_sky
 from ..scene.read.terrain.scatter import has_nodes, has_particles, scatter_choice
-from ..scene.settings.panel import chosen_terrain, metres_per_unit, panel_settings
+from ..scene.settings.panel import AUTO, chosen_terrain, metres_per_unit, panel_settings, under_auto
 from ..scene.settings.properties import copy_options, option_values, with_options
 from ..scene.settings.rules import Rulebook
 from ..scene.workflows.level import check_level, snap_level
+from ..scene.workflows.seating.pin import accept_props
 from ..scene.workflows.seating.results import Result
 from .base import (
     NO_PROPS,
@@ -35,14 +36,14 @@ from .viewport import frame_point, frame_selected
 _INSTANCE_VIEW = 12  # metres from an instance that is shown
 
 
-def _all_props(context: Context) -> list[Object]:
+def _all_props(context: Context, settings: Settings) -> list[Object]:
     """With the terrain's own scatter, where that is no ground."""
-    if not chosen_terrain(context.scene):
+    if not chosen_terrain(context.scene) and settings.contact != "auto":
         raise TerrainSnapError(
-            "Check All cannot tell props from ground; pick a terrain, or check the selected."
+            "Check All cannot tell props from ground; pick a terrain, or turn Auto on."
         )
     rulebook = Rulebook()
-    tiles = as_terrain(chosen_terrain(context.scene))
+    tiles = as_terrain(chosen_terrain(context.scene) or [])
     scatters = [
         obj
         for obj in tiles
@@ -59,11 +60,17 @@ def _task(context: Context, props: list[Object], settings: Settings) -> Task:
     )
 
 
+def _as_checked(context: Context) -> Settings:
+    findings = session_of(context).findings
+    settings = Settings.checked(option_values(findings, CHECK_OPTIONS))
+    return under_auto(settings) if findings.auto else settings
+
+
 def _objects_with(ids: set[int], context: Context) -> list[Object]:
     return [obj for obj in context.scene.objects if obj.session_uid in ids]
 
 
-@with_options((*CHECK_OPTIONS, SUPPORTS), options={"SKIP_SAVE"})
+@with_options((*CHECK_OPTIONS, SUPPORTS, AUTO), options={"SKIP_SAVE"})
 class TERRAIN_SNAP_OT_check(LongOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.check"
     bl_label = "Check Props"
@@ -85,7 +92,7 @@ class TERRAIN_SNAP_OT_check(LongOperator, bpy.types.Operator):
         settings = self.settled_options(context, CHECK_OPTIONS)
         everything = self.scope == "ALL"
         if everything:
-            props = _all_props(context)
+            props = _all_props(context, settings)
         else:
             props = selected_props(context) + selected_scatters(context, settings)
         if not props:
@@ -95,7 +102,7 @@ class TERRAIN_SNAP_OT_check(LongOperator, bpy.types.Operator):
         task = viewport_task(context, props, settings, self.supports)
         result = yield from check_level(replace(task, finds_scatters=everything))
         findings = session_of(context).findings
-        copy_options(self, findings, (*CHECK_OPTIONS, SUPPORTS))
+        copy_options(self, findings, (*CHECK_OPTIONS, SUPPORTS, AUTO))
         findings.everything = everything
         findings.replace(context.scene, result, props)
         self.announce(result.report)
@@ -119,9 +126,11 @@ class TERRAIN_SNAP_OT_fix_findings(LongOperator, bpy.types.Operator):
         if not checked:
             raise TerrainSnapError("The props that were checked are gone; run Check again.")
         panel = panel_settings(context.scene, SNAP_OPTIONS)
-        as_checked = Settings.checked(option_values(findings, CHECK_OPTIONS))
+        as_checked = _as_checked(context)
         options = {each.name: getattr(as_checked, each.name) for each in CHECK_OPTIONS}
-        settings = replace(panel, random_heading=False, **options)
+        settings = replace(
+            under_auto(panel) if findings.auto else panel, random_heading=False, **options
+        )
         ids = findings.fixable_ids()
         rulebook = Rulebook(settings)
         # What is stacked on a wrong prop goes with it.
@@ -143,6 +152,52 @@ class TERRAIN_SNAP_OT_fix_findings(LongOperator, bpy.types.Operator):
         if refused:
             findings.revise(context.scene, Result(replace(report, items=report.problems), refused))
         self.announce(report)
+
+
+class TERRAIN_SNAP_OT_accept_findings(TerrainOperator, bpy.types.Operator):
+    bl_idname = "terrain_snap.accept_findings"
+    bl_label = "Accept Findings"
+    bl_description = "Pin props where they are, such as pickups that hover on purpose"
+
+    scope: bpy.props.EnumProperty(
+        name="Scope",
+        description="Which findings to accept",
+        items=[
+            ("ALL", "All", "All that Check has listed"),
+            ("ACTIVE", "Highlighted", "The one that is highlighted in the list"),
+        ],
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+    @staticmethod
+    def why_disabled(context: Context) -> str:
+        findings = session_of(context).findings
+        if findings.entries and findings.are_of(context.scene):
+            return why_not_object_mode(context)
+        return "No findings are listed; run Check first"
+
+    def run(self, context: Context) -> None:
+        findings = session_of(context).findings
+        chosen = list(findings.entries)
+        ids = findings.fixable_ids()
+        if self.scope == "ACTIVE":
+            if not 0 <= findings.active < len(chosen):
+                raise TerrainSnapError("No finding is highlighted; click one in the list.")
+            chosen = [chosen[findings.active]]
+            ids = set()
+        inner = {each.object_id for each in chosen if each.is_inner}
+        props = _objects_with((ids | {each.object_id for each in chosen}) - inner, context)
+        if not props:
+            raise TerrainSnapError(
+                "Only whole objects that are still there can be pinned; "
+                "to leave a scatter as it is, give it the Fixed rule."
+            )
+        task = replace(_task(context, props, _as_checked(context)), finds_scatters=False)
+        result = accept_props(task)
+        findings.revise(context.scene, result)
+        if not findings.entries:
+            findings.summary = "All findings are accepted"
+        self.announce(result.report)
 
 
 class TERRAIN_SNAP_OT_show_finding(TerrainOperator, bpy.types.Operator):

@@ -8,10 +8,11 @@ from bpy.types import Context, Object, Scene
 
 from ..core.report import GOOD_STATUSES, describe_counts
 from ..core.seating.settings import CHECK_OPTIONS
+from ..scene.settings.panel import AUTO
 from ..scene.settings.properties import with_options
 from ..scene.workflows.seating.results import Result
 
-FIXABLE = ("floating", "buried", "stale")
+MEASURED = ("floating", "buried", "stale")  # their distance says how wrong they are
 _MOST_LISTED = 2000  # Blender filters the whole list on every redraw
 
 
@@ -39,7 +40,7 @@ class TerrainSnapFinding(bpy.types.PropertyGroup):
     place: bpy.props.FloatVectorProperty()
 
 
-@with_options(CHECK_OPTIONS)
+@with_options((*CHECK_OPTIONS, AUTO))
 class TerrainSnapFindings(bpy.types.PropertyGroup):
     """With the options that they were checked with."""
 
@@ -83,7 +84,7 @@ class TerrainSnapFindings(bpy.types.PropertyGroup):
         ]
         for item, obj in zip(result.report.items, result.owners, strict=True):
             if item.status not in GOOD_STATUSES:
-                distance = item.distance if item.status in FIXABLE else 0.0
+                distance = item.distance if item.status in MEASURED else 0.0
                 place = tuple(item.after or (0, 0, 0))
                 is_inner = item.name != obj.name
                 rows.append(
@@ -106,20 +107,27 @@ class TerrainSnapFindings(bpy.types.PropertyGroup):
             for name, value in row._asdict().items():
                 setattr(entry, name, value)
         self["unlisted"] = list(
-            {row.object_id for row in rows[_MOST_LISTED:] if row.status in FIXABLE}
+            {row.object_id for row in rows[_MOST_LISTED:] if row.status in self._fixable_statuses()}
         )
         counts = Counter(row.status for row in rows)
         self.active = -1
-        self.fixable = sum(counts[status] for status in FIXABLE)
+        self.fixable = sum(counts[status] for status in self._fixable_statuses())
         self.summary = describe_counts(counts) if rows else ""
         if len(rows) > _MOST_LISTED:
             self.summary += f"; the worst {_MOST_LISTED:,} are listed"
+
+    def _fixable_statuses(self) -> tuple[str, ...]:
+        """Only Auto does anything about a gap."""
+        is_auto = self.auto or self.contact == "AUTO"
+        return (*MEASURED, "unstable", "intersecting", *(["gap"] if is_auto else []))
 
     def checked_ids(self) -> set[int]:
         return set(self.get("checked", ()))
 
     def fixable_ids(self) -> set[int]:
-        listed = {each.object_id for each in self.entries if each.status in FIXABLE}
+        listed = {
+            each.object_id for each in self.entries if each.status in self._fixable_statuses()
+        }
         return listed.union(self.get("unlisted", ()))
 
     def note_undo(self) -> None:

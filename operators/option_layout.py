@@ -1,12 +1,15 @@
 """The seating options, laid out the same way in the sidebar and in the redo panels."""
 
+import bpy
 from bpy.types import UILayout
 
 from ..core.options import Option
 from ..core.seating.settings import OPTIONS
+from ..scene.settings.panel import DECIDED_BY_AUTO
 from ..scene.settings.properties import OptionHolder, switch_name
 
 MAIN_OPTIONS = ("contact", "align", "max_tilt", "offset", "layer", "stack")
+_MAIN_UNDER_AUTO = ("keep_held", "direction")  # in a redo panel
 # Each of these is greyed out while the other is off.
 _NEEDS = {"max_tilt": "align", "align_axis": "align", "seed": "random_heading"}
 _DRAWN_ELSEWHERE = ("tolerance",)
@@ -27,29 +30,43 @@ def folded(layout: UILayout, name: str, title: str) -> UILayout | None:
     return body
 
 
+def _shown(holder: OptionHolder) -> tuple[list[str], list[str]]:
+    """The main options and the others, of those that the holder has and that count now."""
+    names = [name for name in OPTIONS if hasattr(holder, name) and name not in _DRAWN_ELSEWHERE]
+    main: tuple[str, ...] = MAIN_OPTIONS
+    if getattr(holder, "auto", False):
+        is_operator = isinstance(holder, bpy.types.Operator)
+        main = _MAIN_UNDER_AUTO if is_operator else ()
+        names = [
+            name for name in names if name not in (*DECIDED_BY_AUTO, "direction") or name in main
+        ]
+    elif holder.contact != "AUTO" and "keep_held" in names:
+        names.remove("keep_held")
+    return [name for name in main if name in names], [name for name in names if name not in main]
+
+
 def draw_main_options(layout: UILayout, holder: OptionHolder) -> None:
     column = split_column(layout)
-    for name in MAIN_OPTIONS:
+    for name in _shown(holder)[0]:
         _draw_option(column, holder, OPTIONS[name])
 
 
 def draw_more_options(layout: UILayout | None, holder: OptionHolder) -> None:
-    """All the others that the holder has."""
     if layout is None:
         return
     column = split_column(layout)
-    for name, option in OPTIONS.items():
-        if name not in MAIN_OPTIONS + _DRAWN_ELSEWHERE and hasattr(holder, name):
-            _draw_option(column, holder, option)
+    for name in _shown(holder)[1]:
+        _draw_option(column, holder, OPTIONS[name])
 
 
 def _draw_option(layout: UILayout, holder: OptionHolder, option: Option) -> None:
     if option.example:
         row = layout.row(heading=option.label, align=True)
         row.prop(holder, switch_name(option), text="")
-        value = row.row(align=True)
-        value.active = getattr(holder, switch_name(option))
-        value.prop(holder, option.name, text="")
+        if getattr(holder, switch_name(option)):
+            row.prop(holder, option.name, text="")
+        else:
+            row.label(text="No limit")
         return
     row = layout.row()
     row.active = option.name not in _NEEDS or bool(getattr(holder, _NEEDS[option.name]))

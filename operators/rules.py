@@ -5,11 +5,34 @@ from bpy.types import Context
 
 from ..core import TerrainSnapError
 from ..core.seating.settings import Use, options_for
-from ..scene.settings.panel import panel_settings
-from ..scene.settings.rules import PIN_FIELDS, PROPERTY, Holder, holds_rule, read_rule, write_rule
+from ..scene.settings.panel import panel_settings, under_auto
+from ..scene.settings.rules import (
+    PIN_FIELDS,
+    PROPERTY,
+    Holder,
+    Rulebook,
+    holds_rule,
+    read_rule,
+    write_rule,
+)
 from ..scene.workflows.seating.pin import pin_props, unpin_objects
-from .base import TerrainOperator, selected_props, viewport_task, why_not_object_mode
+from .base import (
+    TerrainOperator,
+    selected_props,
+    viewport_task,
+    why_no_props,
+    why_none_selected,
+    why_not_object_mode,
+)
 from .session import HOLDER_KINDS
+
+QUICK_RULES = [
+    ("AUTO", "Auto", "Let Snap tell from their shapes what the selected props are"),
+    ("SINK", "Plant", "Have the selected props stay upright, and sink until no daylight shows"),
+    ("SETTLE", "Settle", "Have the selected props tip and topple into poses that would stay"),
+    ("FIXED", "Fixed", "Have the selected props never move. Others may stand on them"),
+    ("IGNORE", "Ignore", "Keep the selected objects out of snapping, checking and every report"),
+]
 
 
 def rule_holder(context: Context, kind: str) -> Holder | None:
@@ -18,28 +41,62 @@ def rule_holder(context: Context, kind: str) -> Holder | None:
 
 class TERRAIN_SNAP_OT_pin(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.pin"
-    bl_label = "Pin Height"
-    bl_description = "Have Snap keep the selected props at their present height above the ground"
+    bl_label = "Pin"
+    bl_description = "Have Snap keep the selected props as they now stand to the ground"
+
+    @staticmethod
+    def why_disabled(context: Context) -> str:
+        return (why_none_selected if context.scene.terrain_snap.auto else why_no_props)(context)
 
     def run(self, context: Context) -> None:
         settings = panel_settings(context.scene, options_for(Use.PIN))
+        if self.obeys_auto(context):
+            settings = under_auto(settings)
         self.announce(pin_props(viewport_task(context, selected_props(context), settings)).report)
 
 
 class TERRAIN_SNAP_OT_unpin(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.unpin"
-    bl_label = "Unpin Height"
+    bl_label = "Unpin"
     bl_description = "Remove the selected props' pins, and keep the rest of their rules"
 
     @staticmethod
     def why_disabled(context: Context) -> str:
         rules = (obj.get(PROPERTY) for obj in context.selected_objects)
-        if any(hasattr(rule, "keys") and PIN_FIELDS[0] in rule for rule in rules):
+        if any(hasattr(rule, "keys") and "pin_height" in rule for rule in rules):
             return why_not_object_mode(context)
         return "None of the selected objects is pinned"
 
     def run(self, context: Context) -> None:
         self.announce(unpin_objects(list(context.selected_objects)))
+
+
+class TERRAIN_SNAP_OT_quick_rule(TerrainOperator, bpy.types.Operator):
+    bl_idname = "terrain_snap.quick_rule"
+    bl_label = "Give Rule"
+    bl_description = "Say what the selected props are, in place of their pins"
+    why_disabled = staticmethod(why_none_selected)
+
+    kind: bpy.props.EnumProperty(name="Rule", items=QUICK_RULES, options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, _context: Context, properties: bpy.types.OperatorProperties) -> str:
+        return next(text for kind, _, text in QUICK_RULES if kind == properties.kind)
+
+    def run(self, context: Context) -> None:
+        props = selected_props(context)
+        # Read first, so that a damaged rule stops it before anything is written.
+        rules = {obj: read_rule(obj) for obj in props if obj.is_editable}
+        rulebook = Rulebook()
+        for obj, rule in rules.items():
+            if self.kind == "IGNORE":
+                write_rule(obj, rule | {"ignore": True})
+                continue
+            rule = {name: rule[name] for name in rule if name not in (*PIN_FIELDS, "ignore")}
+            write_rule(obj, rule | {"contact": self.kind.lower()})
+            if rulebook.ignores(obj):  # by its collection
+                write_rule(obj, read_rule(obj) | {"ignore": False})
+        self.report({"INFO"}, f"Gave the rule to {len(rules):,} of {len(props):,} props")
 
 
 class TERRAIN_SNAP_OT_copy_rule(TerrainOperator, bpy.types.Operator):

@@ -7,6 +7,7 @@ from bpy.types import Area, Context, Event, Header
 
 from ..core import TerrainSnapError
 from ..core.seating.settings import Use, options_for
+from ..scene.settings.panel import AUTO
 from ..scene.settings.properties import with_options
 from ..scene.workflows.level import reshape_moved
 from ..scene.workflows.seating.slide import Slide
@@ -31,7 +32,7 @@ def _draw_keys(header: Header, _context: Context) -> None:
     header.layout.label(text="Wheel: Turn 1°", icon="EVENT_SHIFT")
 
 
-@with_options((*_OPTIONS, SUPPORTS), options={"SKIP_SAVE"})
+@with_options((*_OPTIONS, SUPPORTS, AUTO), options={"SKIP_SAVE"})
 class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
     bl_idname = "terrain_snap.slide"
     bl_label = "Slide on Terrain"
@@ -52,6 +53,13 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
 
+    normal: bpy.props.FloatVectorProperty(
+        name="Normal",
+        description="Of the surface there; under Auto, props hang on a wall or a ceiling",
+        default=(0, 0, 1),
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
     def _begin(self, context: Context) -> None:
         settings = self.settled_options(context, _OPTIONS)
         self._task = viewport_task(context, selected_props(context), settings, self.supports)
@@ -61,7 +69,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
 
     def _move(self) -> None:
         try:
-            self._slide.move_to(self.location, self.angle)
+            self._slide.move_to(self.location, self.angle, self.normal)
         except BaseException:
             self._slide.restore()
             raise
@@ -125,9 +133,10 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
     def _follow(self, area: Area, x: int, y: int) -> None:
         """Off the terrain, the props wait where they were."""
         region = region_at(area, x, y)
-        point = self._slide.point_along(*ray_through(region, x, y)) if region else None
-        if point is not None:
-            self.location = point.tolist()
+        aim = self._slide.aim_along(*ray_through(region, x, y)) if region else None
+        if aim is not None:
+            self.location = aim.point.tolist()
+            self.normal = aim.normal.tolist()
             self._move()
 
     def cancel(self, context: Context) -> None:
@@ -139,6 +148,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
         column = split_column(self.layout)
         column.prop(self, "location")
         column.prop(self, "angle")
+        column.prop(self, "auto")
         draw_main_options(self.layout, self)
         draw_more_options(folded(self.layout, "slide", "More Options"), self)
 

@@ -9,9 +9,11 @@ from ..core import TerrainSnapError
 from ..core.seating.settings import SNAP_OPTIONS, Settings
 from ..core.steps import Steps
 from ..scene.read.objects import as_terrain
+from ..scene.read.props.hierarchy import Hierarchy
 from ..scene.read.props.prop_set import Task
 from ..scene.read.terrain.scatter import has_nodes
 from ..scene.settings.panel import (
+    AUTO,
     can_be_terrain,
     chosen_terrain,
     ignore_scatter_if_unset,
@@ -61,21 +63,25 @@ class _Snaps(LongOperator):
         self.announce(result.report)
 
 
-@with_options((*SNAP_OPTIONS, SUPPORTS), options={"SKIP_SAVE"})
+@with_options((*SNAP_OPTIONS, SUPPORTS, AUTO), options={"SKIP_SAVE"})
 class TERRAIN_SNAP_OT_snap(_Snaps, bpy.types.Operator):
     bl_idname = "terrain_snap.snap"
     bl_label = "Snap to Terrain"
     bl_description = (
-        "Seat the selected props, each by its rule if it has one. "
-        "With no terrain picked, they land on whatever is visible under them"
+        "Put the selected props on what is under them, each by its rule if it has one. "
+        "Under Auto, what is held already stays"
     )
 
     def steps(self, context: Context) -> Steps[None]:
+        if self.obeys_auto(context) and not self.properties.is_property_set("keep_held"):
+            # With one prop selected, the key means "drop this".
+            self.keep_held = len(Hierarchy().topmost(selected_props(context), set())) != 1
         settings = self.settled_options(context, SNAP_OPTIONS)
         props = selected_props(context) + selected_scatters(context, settings)
         yield from self.snap(context, viewport_task(context, props, settings, self.supports))
 
     def draw(self, _context: Context) -> None:
+        self.layout.prop(self, "auto")
         draw_main_options(self.layout, self)
         draw_more_options(folded(self.layout, "snap", "More Options"), self)
 
@@ -91,9 +97,14 @@ class TERRAIN_SNAP_OT_stand_upright(_Snaps, bpy.types.Operator):
         settings = replace(panel_settings(context.scene, SNAP_OPTIONS), random_heading=False)
         props = selected_props(context) + selected_scatters(context, settings)
         task = viewport_task(context, props, settings)
-        yield from self.snap(
-            context, replace(task, adjust=lambda _obj, own: replace(own, align=1, max_tilt=0))
-        )
+        is_auto = self.obeys_auto(context)
+
+        def upright(_obj: Object, own: Settings) -> Settings:
+            contact = "rest" if own.contact in ("auto", "settle") else own.contact
+            stack = own.stack or is_auto
+            return replace(own, contact=contact, pin_hold=None, stack=stack, align=1, max_tilt=0)
+
+        yield from self.snap(context, replace(task, adjust=upright))
 
 
 class TERRAIN_SNAP_OT_select_far(TerrainOperator, bpy.types.Operator):

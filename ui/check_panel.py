@@ -5,7 +5,7 @@ from typing import Literal
 import bpy
 from bpy.types import Context, UILayout
 
-from ..operators.findings import FIXABLE, TerrainSnapFinding, TerrainSnapFindings
+from ..operators.findings import MEASURED, TerrainSnapFinding, TerrainSnapFindings
 from ..operators.option_layout import split_column
 from ..operators.session import session_of
 from .main_panel import Subpanel
@@ -33,7 +33,7 @@ class TERRAIN_SNAP_UL_findings(bpy.types.UIList):
         layout.label(text=finding.name, icon=_ICONS.get(finding.status, "ERROR"), translate=False)
         verdict = layout.row()
         verdict.alignment = "RIGHT"
-        if finding.status in FIXABLE:
+        if finding.status in MEASURED and finding.distance:
             verdict.label(text=length_text(context.scene, finding.distance))
         else:
             verdict.label(text="off the map" if finding.status == "missed" else finding.status)
@@ -63,10 +63,16 @@ class TERRAIN_SNAP_PT_check(Subpanel, bpy.types.Panel):
             draw_sentence(layout, context, _explanation(context, findings.entries[findings.active]))
         if findings.outdated:
             draw_sentence(layout, context, "This list is from before an undo", "INFO")
-        layout.operator("terrain_snap.fix_findings", text="Fix All", icon="SNAP_ON")
+        buttons = layout.column(align=True)
+        buttons.operator("terrain_snap.fix_findings", text="Fix All", icon="SNAP_ON")
+        accepts = buttons.row(align=True)
+        one = accepts.row(align=True)
+        one.enabled = findings.active >= 0
+        one.operator("terrain_snap.accept_findings", text="Accept").scope = "ACTIVE"
+        accepts.operator("terrain_snap.accept_findings", text="Accept All").scope = "ALL"
 
 
 def _explanation(context: Context, finding: TerrainSnapFinding) -> str:
-    if finding.status in FIXABLE:
+    if finding.status in MEASURED and finding.distance:
         return f"{finding.status.capitalize()} by {length_text(context.scene, finding.distance)}"
     return finding.reason[:1].upper() + finding.reason[1:]

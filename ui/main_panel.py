@@ -7,13 +7,16 @@ from bpy.types import Context, UILayout
 
 from ..operators.base import has_selected_props
 from ..operators.option_layout import draw_main_options, draw_more_options
+from ..operators.rules import QUICK_RULES
 from ..operators.session import session_of
 from ..scene.live.watch import WATCH
 from ..scene.read.terrain.surface import Terrain
 from ..scene.settings.panel import chosen_terrain, metres_per_unit
-from ..scene.settings.rules import Holder
+from ..scene.settings.rules import Holder, readable_rule
 from .rule_fields import SCATTER_TOGGLE
 from .wording import draw_sentence
+
+_TO_FOLLOW = "Pick the terrain to follow"
 
 # Blender would register a real subclass of Panel as one, so only the type checker sees that.
 if TYPE_CHECKING:
@@ -62,10 +65,18 @@ class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
                 text=f"Select {far:,} That Moved Far",
                 icon="RESTRICT_SELECT_OFF",
             )
-        if context.mode == "OBJECT" and not has_selected_props(context):
-            draw_sentence(layout, context, "Select the props to seat", "INFO")
-
+        switches = layout.column(align=True)
+        switches.prop(settings, "auto")
+        follow = switches.row()
+        follow.active = terrain is not None
+        follow.prop(settings, "follow")
+        if settings.follow and (note := session_of(context).follow_note if terrain else _TO_FOLLOW):
+            draw_sentence(layout, context, note, "ERROR")
         draw_main_options(layout, settings)
+        if has_selected_props(context):
+            _draw_quick_rules(layout, context)
+        elif context.mode == "OBJECT":
+            draw_sentence(layout, context, "Select props, or all with A", "INFO")
 
 
 class TERRAIN_SNAP_PT_options(Subpanel, bpy.types.Panel):
@@ -75,8 +86,26 @@ class TERRAIN_SNAP_PT_options(Subpanel, bpy.types.Panel):
         draw_more_options(self.layout, context.scene.terrain_snap)
 
 
+def _draw_quick_rules(layout: UILayout, context: Context) -> None:
+    """What the active object's own rule says is shown pressed."""
+    rule = readable_rule(context.active_object) if context.active_object else {}
+    is_pinned = "pin_height" in rule
+    pressed = (
+        "IGNORE" if rule.get("ignore") else "" if is_pinned else rule.get("contact", "").upper()
+    )
+    buttons = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
+    for kind, label, _ in QUICK_RULES:
+        buttons.operator("terrain_snap.quick_rule", text=label, depress=kind == pressed).kind = kind
+    buttons.operator(
+        f"terrain_snap.{'unpin' if is_pinned else 'pin'}", text="Pin", depress=is_pinned
+    )
+
+
 def _draw_first_step(layout: UILayout, context: Context) -> None:
     settings = context.scene.terrain_snap
+    if settings.auto and not settings.terrain_object:
+        layout.operator("terrain_snap.set_terrain", text="Use Active (Optional)")
+        return
     box = layout.box()
     if settings.terrain_kind == "COLLECTION":
         draw_sentence(box, context, "Pick the collection that holds the ground", "INFO")

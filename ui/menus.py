@@ -13,6 +13,8 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.operator("terrain_snap.snap", icon="SNAP_ON")
+        layout.operator("terrain_snap.snap", text="Snap to Wall").direction = "WALL"
+        layout.operator("terrain_snap.snap", text="Snap to Ceiling").direction = "UP"
         layout.operator("terrain_snap.slide", icon="VIEW_PAN")
         layout.operator("terrain_snap.stand_upright")
         layout.operator("terrain_snap.select_far")
@@ -22,6 +24,7 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout.operator("terrain_snap.grade", icon="MOD_DISPLACE")
         layout.operator("terrain_snap.restore", icon="LOOP_BACK")
         layout.separator()
+        layout.operator_menu_enum("terrain_snap.quick_rule", "kind")
         layout.operator("terrain_snap.pin", icon="PINNED")
         layout.operator("terrain_snap.unpin", icon="UNPINNED")
         layout.operator("terrain_snap.copy_rule")
@@ -33,6 +36,7 @@ class TERRAIN_SNAP_MT_object(bpy.types.Menu):
         layout.operator("terrain_snap.check", text="Check Selected Props").scope = "SELECTED"
         layout.operator("terrain_snap.show_finding")
         layout.operator("terrain_snap.fix_findings")
+        layout.operator("terrain_snap.accept_findings", text="Accept All Findings")
         layout.separator()
         tool = layout.operator("wm.tool_set_by_id", text=ProbeTool.bl_label)
         tool.name = ProbeTool.bl_idname

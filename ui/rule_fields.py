@@ -14,6 +14,7 @@ from ..core import TerrainSnapError
 from ..core.options import Option, Value
 from ..core.seating.settings import OPTIONS
 from ..scene.live.watch import WATCH
+from ..scene.settings.panel import DECIDED_BY_AUTO
 from ..scene.settings.properties import (
     Definition,
     from_property_value,
@@ -70,6 +71,16 @@ def _value_in_force(holder: Holder, option: Option) -> Value:
     if hasattr(panel, option.name):
         return from_property_value(option, getattr(panel, option.name))
     return option.example[0] if option.example else option.default
+
+
+def is_in_force(holder: Holder, option: Option) -> bool:
+    """Whether a value that the holder does not set itself applies: no limit that is off does."""
+    if any(option.name in readable_rule(each) for each in rulers_of(holder)):
+        return True
+    panel = bpy.context.scene.terrain_snap
+    if panel.auto and option.name in DECIDED_BY_AUTO:
+        return False
+    return not option.example or bool(getattr(panel, f"use_{option.name}", False))
 
 
 def _store(holder: Holder, option: Option, value: Value) -> None:

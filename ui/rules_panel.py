@@ -1,4 +1,4 @@
-"""The Rules subpanel: the active object's or collection's rule, pins, and Follow Terrain."""
+"""The Rules subpanel: the active object's or collection's rule."""
 
 import bpy
 from bpy.types import Context, UILayout
@@ -10,9 +10,10 @@ from ..core.shaping.options import SHAPING, SHAPING_RULE_OPTIONS
 from ..operators.option_layout import MAIN_OPTIONS, folded, split_column
 from ..operators.rules import rule_holder
 from ..operators.session import session_of
+from ..scene.settings.panel import DECIDED_BY_AUTO
 from ..scene.settings.rules import ALL_RULE_OPTIONS, Holder, holds_rule, read_rule
 from .main_panel import Subpanel
-from .rule_fields import rulers_of, switch_name, value_name
+from .rule_fields import is_in_force, rulers_of, switch_name, value_name
 from .wording import draw_sentence, length_text
 
 
@@ -31,12 +32,6 @@ class TERRAIN_SNAP_PT_rules(Subpanel, bpy.types.Panel):
             box.enabled = context.mode == "OBJECT" and holder.is_editable
             _draw_title(box, holder, session.holder_kind)
             _draw_rule(box, context, holder)
-        pins = layout.row(align=True)
-        pins.operator("terrain_snap.pin", text="Pin", icon="PINNED")
-        pins.operator("terrain_snap.unpin", text="Unpin", icon="UNPINNED")
-        layout.prop(context.scene.terrain_snap, "follow")
-        if context.scene.terrain_snap.follow and session.follow_note:
-            draw_sentence(layout, context, session.follow_note, "ERROR")
 
 
 def _draw_title(layout: UILayout, holder: Holder, kind: str) -> None:
@@ -63,7 +58,9 @@ def _draw_rule(layout: UILayout, context: Context, holder: Holder) -> None:
         _draw_fields(body, holder, [each for each in (*RULE_OPTIONS, SHAPING) if each not in shown])
     if "pin_height" in fields:
         height = length_text(context.scene, fields["pin_height"])
-        layout.label(text=f"Pinned at {height}", icon="PINNED")
+        layout.label(
+            text="Pinned" if "pin_hold" in fields else f"Pinned at {height}", icon="PINNED"
+        )
     if rulers := rulers_of(holder):
         names = ", ".join(each.name for each in rulers)
         draw_sentence(layout, context, f"Inherits from {names}", "OUTLINER_COLLECTION")
@@ -76,7 +73,9 @@ def _draw_fields(layout: UILayout, holder: Holder, options: list[Option]) -> Non
         row.prop(holder, switch_name(option), text="")
         value = row.row(align=True)
         value.active = getattr(holder, switch_name(option))
-        if option.kind == "flag":
+        if not (value.active or is_in_force(holder, option)):
+            value.label(text="Auto" if option.name in DECIDED_BY_AUTO else "Off")
+        elif option.kind == "flag":
             state = "On" if getattr(holder, value_name(option)) else "Off"
             value.prop(holder, value_name(option), text=state, toggle=True)
         else:

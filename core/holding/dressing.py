@@ -193,7 +193,7 @@ def _placed(findings: Findings, tolerance: float, refuse: Refuse) -> Steps[tuple
     """For all the rows of the level; and which of them are to be looked at again."""
     level, landscape, found, is_pinned, lift = findings
     metre = level.site.metre
-    rides = _riders(findings)
+    rides = riders_of(findings)
     way = _ways(findings, rides)
     closing = _closing_of_gaps(findings, refuse)
     rise = np.where(is_pinned, lift, (-found.gap).clip(0) * metre)
@@ -222,7 +222,7 @@ def _placed(findings: Findings, tolerance: float, refuse: Refuse) -> Steps[tuple
     return Dressed(seats, pile.refused, hold, dresser.remark), is_doubtful
 
 
-def _riders(findings: Findings) -> Flags:
+def riders_of(findings: Findings) -> Flags:
     """What is held goes along with its holder. In the air, only what looks meant to be there."""
     level, found = findings.level, findings.survey
     forms = level.forms
@@ -253,7 +253,8 @@ def _closing_of_gaps(findings: Findings, refuse: Refuse) -> Seats:
     level, found = findings.level, findings.survey
     seats = unseated(level.props)
     seats.shift[:] = 0
-    rows = np.flatnonzero(found.is_held & (found.gap > 0) & level.free)
+    is_unpinned = level.props.rule["pin_hold"] == NOT_PINNED
+    rows = np.flatnonzero(found.is_held & (found.gap > 0) & level.free & is_unpinned)
     seats.shift[rows, 2] = -found.gap[rows] * level.site.metre
     anchored, too_far = refuse(rows, rows_of(seats, rows))
     seats.shift[[*anchored, *too_far]] = 0

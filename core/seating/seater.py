@@ -35,6 +35,7 @@ def seat_by_rule(
     free: Flags,
     tolerance: float | None,
     refuse: Refuse = no_objections,
+    ties: Ties | None = None,
 ) -> Steps[Pile]:
     """For the `free` props. With no `tolerance` the seats are quick, and nothing confirms them."""
     is_sky: Flags = np.zeros(len(free), bool)
@@ -43,7 +44,9 @@ def seat_by_rule(
         is_sky = are_skies(shapes, props, site.metre)
         props = ranked(shapes, props, site.metre)
         holder = _carriers(shapes, props._replace(shape=np.where(is_sky, -1, props.shape)), site)
-    pile = Pile(shapes, props, free & ~is_sky, Ties(holder, np.zeros(len(free), bool)))
+    rides = np.zeros(len(free), bool) if ties is None else ties.rides
+    holder = holder if ties is None else np.where(rides, ties.holder, holder)
+    pile = Pile(shapes, props, free & ~is_sky & ~rides, Ties(holder, rides))
     yield from pile.run(Seater(site, tolerance, is_sky), refuse)
     return pile
 

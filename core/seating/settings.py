@@ -43,7 +43,7 @@ class Settings:
         "rest",
         choices=(
             Choice("rest", "Rest", "The shape touches the ground, and nothing goes through it"),
-            Choice("sink", "Sink", "Lowered until no gap shows under the base"),
+            Choice("sink", "Plant", "Lowered until no gap shows under the base"),
             Choice("origin", "Origin", "The origin is on the ground"),
             Choice("auto", "Auto", "What is held stays; the rest is planted, or settles"),
             Choice("settle", "Settle", "It tips, slides or topples into a pose that would stay"),
@@ -103,12 +103,14 @@ class Settings:
     )
     layer: str = _option(
         Use.SEATING | Use.PIN,
-        "Layer",
+        "Storey",
         "Which ground to use where there are several, as at a bridge",
         "choice",
         "auto",
         choices=(
-            Choice("auto", "Auto", "The ground that the prop is on or above; a buried prop rises"),
+            Choice(
+                "auto", "Nearest", "The ground that the prop is on or above; a buried prop rises"
+            ),
             Choice("top", "Top", "The highest ground"),
             Choice("bottom", "Bottom", "The lowest ground"),
         ),

@@ -1,11 +1,12 @@
-"""Follow Terrain: the props that have a rule are seated again when a terrain edit ends.
+"""Follow Terrain: when a terrain edit ends, the props over it are held as they were before.
 
 It adds no undo step, since one pushed from a timer would split a stroke from its result and wipe
 the redo history. The props' places follow from the terrain, so they are worked out again instead.
 """
 
-from collections import deque
+from collections import ChainMap, deque
 from collections.abc import Callable
+from functools import partial
 
 import bpy
 from bpy.types import Object, Scene
@@ -16,20 +17,24 @@ from ...core.steps import run_steps
 from ..read.objects import as_terrain
 from ..read.props.hierarchy import terrain_and_its_parents
 from ..read.props.prop_set import Task
+from ..read.props.surroundings import Neighbourhood
+from ..read.terrain.scatter import has_nodes, has_particles, scatter_count
 from ..read.terrain.surface import Terrain
-from ..settings.panel import chosen_terrain, panel_settings
+from ..settings.panel import chosen_terrain, metres_per_unit, viewport_settings
 from ..settings.rules import Holder, Rulebook
 from ..workflows.level import snap_level
-from ..workflows.seating.dressing import has_seated_instances, snap_with_dressing
+from ..workflows.seating.following import (
+    Pins,
+    changed_ground,
+    follow_ground,
+    has_seated_instances,
+    place_of,
+)
 from ..workflows.seating.results import Result
 from ..workflows.shaping.marks import shaped_objects
 from .watch import Watch, user_is_busy
 
 _QUIET_TICKS = 2  # a slider being dragged is no modal operator, so only a pause tells its end
-
-
-def _place(obj: Object) -> int:
-    return hash((obj.session_uid, obj.location[:]))
 
 
 def followers(scene: Scene, tiles: list[Object]) -> list[Object]:
@@ -58,8 +63,8 @@ class Follower:
         self._followed: Terrain | None = None
         self._edits_seen = self._edits_followed = self._quiet_ticks = 0
         self._undone = False
-        # For each recent move, the places that it took props from.
-        self._left_places: deque[set[int]] = deque()
+        # For each recent move, the pins of the places that it took props from and to.
+        self._moves: deque[Pins] = deque()
 
     def note_undo(self) -> None:
         self._undone = True
@@ -100,26 +105,56 @@ class Follower:
         has_changed = not self._followed or watched.snapshot.geometry is not self._followed.geometry
         if not (has_changed or undone):
             return
+        before = self._followed or watched.snapshot
         self._followed = watched.snapshot
-        tiles = as_terrain(terrain)
-        props = followers(scene, tiles)
-        if not has_changed:
-            # The moves were recorded with whichever step came next, and are undone with it.
-            left = set().union(*self._left_places)
-            props = [obj for obj in props if _place(obj) in left or has_seated_instances(obj)]
-        if props:
-            self._seat(Task(props, tiles, panel_settings(scene, RULE_OPTIONS)))
+        # The moves were recorded with whichever step came next, and are undone with it.
+        known = dict(ChainMap(*reversed(self._moves))) if undone else {}
+        task, bystanders = _task(scene, as_terrain(terrain), before, watched.snapshot, known)
+        if task.objects:
+            self._seat(task, before, bystanders, known)
             # A run may have changed the terrain itself, which is no edit to follow.
             self._followed = self._watch.refresh(terrain).snapshot
 
-    def _seat(self, task: Task) -> None:
-        before = set(map(_place, task.objects))
+    def _seat(self, task: Task, before: Terrain, bystanders: set[Object], known: Pins) -> None:
+        learnt: Pins = {}
+        seat = partial(
+            follow_ground, before=before, bystanders=bystanders, known=known, learnt=learnt
+        )
         try:
             with self._watch.own_changes():
-                self._show(run_steps(snap_level(task, seat=snap_with_dressing)))
+                self._show(run_steps(snap_level(task, seat=seat)))
         except TerrainSnapError as error:
             self._show(error)
-        if left := before.difference(map(_place, task.objects)):
-            self._left_places.append(left)
-        while len(self._left_places) > bpy.context.preferences.edit.undo_steps:
-            self._left_places.popleft()
+        if learnt:
+            self._moves.append(learnt)
+        while len(self._moves) > bpy.context.preferences.edit.undo_steps:
+            self._moves.popleft()
+
+
+def _task(
+    scene: Scene, tiles: list[Object], before: Terrain, after: Terrain, known: Pins
+) -> tuple[Task, set[Object]]:
+    """Also the bystanders: without Auto, the things near by that have no rule."""
+    things = Neighbourhood(tiles, 1 / metres_per_unit(scene))
+    boxes = changed_ground(before, after)
+    undone = {obj for obj in scene.objects if place_of(obj) in known} if known else set()
+    ruled = followers(scene, tiles)
+    if scene.terrain_snap.auto:
+        # A road, a scatter or a marker has no box that tells whether the edit is under it.
+        props = [obj for obj in ruled if obj.modifiers or obj.type != "MESH" or obj in undone]
+        props += shaped_objects(tiles) if ruled else []
+    elif len(boxes):
+        props = ruled
+    else:
+        props = [obj for obj in ruled if obj in undone or has_seated_instances(obj)]
+    near = things.with_neighbours(things.over(boxes) | things.beside(things.boxes_of(undone)))
+    others = [
+        obj
+        for obj in things.roots(near)
+        if not (has_particles(obj) or (has_nodes(obj) and scatter_count(obj)))
+    ]
+    bystanders = set() if scene.terrain_snap.auto else set(others).difference(ruled)
+    objects = list(dict.fromkeys([*props, *others])) if props or not bystanders else []
+    settings = viewport_settings(scene, RULE_OPTIONS)
+    scenery = things.things(near) if scene.terrain_snap.auto else None
+    return Task(objects, tiles, settings, scenery=scenery), bystanders

@@ -135,6 +135,14 @@ class ObjectFields:
             return np.array([getattr(obj, name) for obj in self._objects], float).reshape(-1, 3)
         return read_array(bpy.data.objects, name, np.float32, 3)[self._rows].astype(float)
 
+    def bound_boxes(self) -> Floats:
+        """(n, 2, 3): the least and the greatest corner, in each one's own space."""
+        if self._rows is None:
+            corners = np.array([obj.bound_box for obj in self._objects], float)
+        else:
+            corners = read_array(bpy.data.objects, "bound_box", np.float32, 24)[self._rows]
+        return corners.reshape(-1, 8, 3)[:, [0, 6]].astype(float)
+
     def world_matrices(self) -> Floats:
         if self._rows is None:
             return np.array([obj.matrix_world for obj in self._objects], float).reshape(-1, 4, 4)

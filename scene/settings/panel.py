@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import cast
 
 import bpy
@@ -10,19 +11,48 @@ from bpy.types import Context, Object, PropertyGroup, Scene
 
 from ...core import TerrainSnapError
 from ...core.options import Option
-from ...core.seating.settings import OPTIONS, Settings, Use, options_for
+from ...core.seating.settings import DEFAULTS, OPTIONS, Settings, Use, options_for
 from ...core.tolerances import DEFAULT_TOLERANCE
 from .properties import make_property, option_values, props, with_options
 from .registration import attached, registered
 from .rules import Holder, RuleError, read_rule, readable_rule, write_rule
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it adds `auto`
 NO_TERRAIN = "No terrain is set; pick one in the sidebar's Terrain tab"
+AUTO = Option(
+    "auto",
+    "Auto",
+    "Leave what is held, plant what stands upright, and let the rest settle. It needs no terrain",
+    "flag",
+    False,
+)
+DECIDED_BY_AUTO = (
+    "contact",
+    "align",
+    "align_axis",
+    "max_tilt",
+    "offset",
+    "layer",
+    "stack",
+    "joined",
+)
+# Keep Held depends on what is selected, so the panel does not remember it.
+_PANEL_OPTIONS = [each for each in options_for(Use.SNAP | Use.CHECK) if each.name != "keep_held"]
 
 
 def _stamp(settings: PropertyGroup, _context: Context) -> None:
     """Blender saves only properties that were set, so the version is set along with any other."""
+    settings["auto"] = _auto(settings)
     settings.version = max(settings.version, FORMAT_VERSION)
+
+
+def _auto(settings: PropertyGroup) -> bool:
+    """It is on in a new scene, and off where an earlier release has stored the panel."""
+    return bool(settings.get("auto", settings.version == 0))
+
+
+def _set_auto(settings: PropertyGroup, value: bool) -> None:
+    settings["auto"] = value
 
 
 def ignore_scatter_if_unset(terrain: Holder) -> None:
@@ -64,9 +94,10 @@ def can_be_terrain(obj: Object) -> bool:
     return obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "META", "EMPTY"} or obj.is_instancer
 
 
-@with_options(options_for(Use.SNAP | Use.CHECK), update=_stamp, options=set())
+@with_options(_PANEL_OPTIONS, update=_stamp, options=set())
 class TerrainSnapSettings(bpy.types.PropertyGroup):
     version: bpy.props.IntProperty(options={"HIDDEN"})
+    auto: make_property(AUTO, get=_auto, set=_set_auto, update=_stamp, options=set())
     tolerance: make_property(
         OPTIONS["tolerance"], get=_tolerance, set=_set_tolerance, update=_stamp, options=set()
     )
@@ -95,7 +126,7 @@ class TerrainSnapSettings(bpy.types.PropertyGroup):
     )
     follow: bpy.props.BoolProperty(
         name="Follow Terrain",
-        description="Seat the props that have a rule again whenever a terrain edit ends",
+        description="Take props along when a terrain edit ends; without Auto, those with a rule",
         update=_stamp,
         options=set(),
     )
@@ -117,6 +148,19 @@ def panel_settings(scene: Scene, options: Iterable[Option]) -> Settings:
     return Settings.checked(
         option_values(panel, [each for each in options if hasattr(panel, each.name)])
     )
+
+
+def under_auto(settings: Settings) -> Settings:
+    """With the options that Auto decides. What goes on a wall is turned flat against it."""
+    decided = {name: getattr(DEFAULTS, name) for name in DECIDED_BY_AUTO}
+    is_on_wall = settings.direction == "wall"
+    return replace(replace(settings, **decided), contact="auto", align=float(is_on_wall))
+
+
+def viewport_settings(scene: Scene, options: Iterable[Option]) -> Settings:
+    """As `panel_settings`, for what a user does by hand, which obeys the Auto switch."""
+    settings = panel_settings(scene, options)
+    return under_auto(replace(settings, direction="down")) if scene.terrain_snap.auto else settings
 
 
 def metres_per_unit(scene: Scene) -> float:

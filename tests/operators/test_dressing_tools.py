@@ -31,6 +31,7 @@ def stones():
 
 
 def follow(edit):
+    bpy.context.scene.terrain_snap.auto = False
     bpy.context.scene.terrain_snap.follow = True
     for step in (lambda: None, edit):
         step()

@@ -42,7 +42,7 @@ def test_snap_takes_every_option_and_the_panel_fills_in_the_rest():
     assert np.degrees(prop.rotation_euler.y) == pytest.approx(-10, abs=1e-3)
     ops.snap(offset=0)
     assert gap("Box") == pytest.approx(0, abs=1e-4), "a script's options are not remembered"
-    assert (settings.offset, settings.contact, settings.version) == (2, "REST", 1)
+    assert (settings.offset, settings.contact, settings.version) == (2, "REST", 2)
 
 
 def test_snap_is_one_undo_step():
@@ -76,6 +76,7 @@ def test_each_disabled_operator_says_why():
             operator()
 
     select(box())
+    bpy.context.scene.terrain_snap.auto = False
     assert_disabled(ops.pin, "No terrain is set")
     assert_disabled(lambda: ops.check(scope="ALL"), "cannot tell props from ground")
     assert_disabled(ops.unpin, "is pinned")

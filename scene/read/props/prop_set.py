@@ -56,6 +56,7 @@ class Task:
     settings: Settings
     supports: list[Object] = field(default_factory=list)
     on_scenery: bool = False  # whether props that stack may land on any visible mesh
+    scenery: list[Object] | None = None  # the visible things that matter, if they are known
     roaming: bool = False  # whether they will be moved about, so that far things matter too
     every_shape: bool = False  # also those that their contact has no use for
     finds_scatters: bool = False  # whether to take them by instance where no rule says how
@@ -144,9 +145,8 @@ def read_props(task: Task) -> Iterator[PropSet]:
         _refuse_too_many(len(props.shape))
         # Auto needs each thing apart, to tell the ground, the water and the sky among them.
         is_auto = (props.rule["contact"] == AUTO_CONTACT).any()
-        on_scenery = is_auto or (
-            task.on_scenery and terrain is not None and props.rule["stack"].any()
-        )
+        may_land = props.rule["stack"].any() or task.scenery is not None
+        on_scenery = is_auto or (task.on_scenery and terrain is not None and may_land)
         moving = reader.moving(groups) if terrain is None or on_scenery or task.supports else set()
         if terrain is None:
             others = moving | set(task.supports)
@@ -159,7 +159,9 @@ def read_props(task: Task) -> Iterator[PropSet]:
             landing = rows_of(props, props.rule["stack"] | (task.terrain is None))
             others = {*moving, *supports, *(task.terrain or ())}
             rank = SUPPORT_RANK if task.terrain is None else SCENERY_RANK
-            scenery = reader.around(landing, others, task.roaming)
+            scenery = [obj for obj in task.scenery or () if obj not in others]
+            if task.scenery is None:
+                scenery = reader.around(landing, others, task.roaming)
             carriers.append(reader.read_carriers(scenery, rank, hide_again))
         props = joined_rows(props, *carriers)
         objects = sources[0]

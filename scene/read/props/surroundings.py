@@ -4,16 +4,21 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object
 
-from ....core.numeric.arrays import Floats
+from ....core.numeric.arrays import Flags, Floats
 from ....core.numeric.matrices import apply
+from ....core.proximity.queries import overlapping_boxes
 from ....core.surfaces.index.box_tree import BoxTree
+from ....core.tolerances import FASTENING, VAST_WIDTH
 from ...settings.rules import Rulebook
 from ..evaluation import update
 from ..meshes import ObjectFields
+from .hierarchy import terrain_and_its_parents
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _BOUNDLESS = 1e12  # the reach of a thing whose bounds Blender does not know
 _FLUSH = 1e-4  # of a prop's size
+_NEIGHBOURS_DEEP = 3  # a mug, on a table, in a house
+_VAST_WIDTHS = 2
 _MEANT_FOR_THE_AIR = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 _WIRE_DISPLAYS = {"WIRE", "BOUNDS"}
 
@@ -67,10 +72,73 @@ def things_near(
     return [things[row] for row in np.flatnonzero(is_near)]
 
 
+class Neighbourhood:
+    """The visible things of the scene, for work that is to read only those that matter."""
+
+    def __init__(self, terrain: list[Object], metre: float) -> None:
+        update()
+        self._ground = terrain_and_its_parents(terrain)
+        self._things = visible_things(set(self._ground), Rulebook())
+        self._low, self._high = _world_bounds(self._things, {})
+        self._metre = metre
+
+    def boxes_of(self, objects: set[Object]) -> Floats:
+        """(n, 2, 3), of those of the objects that are visible things."""
+        is_one = np.array([obj in objects for obj in self._things], bool)
+        return np.stack([self._low[is_one], self._high[is_one]], 1)
+
+    def over(self, boxes: Floats) -> Flags:
+        """Which things are over or under any of the boxes (n, 2, 3)."""
+        low, high = np.clip(boxes, -_BOUNDLESS, _BOUNDLESS).transpose(1, 0, 2)
+        endless = np.array([0, 0, 4 * _BOUNDLESS])
+        return self._meeting(low - endless, high + endless)
+
+    def beside(self, boxes: Floats) -> Flags:
+        """Which things are near enough to any of the boxes to hold them, or be held by them."""
+        reach = FASTENING * self._metre
+        return self._meeting(boxes[:, 0] - reach, boxes[:, 1] + reach)
+
+    def with_neighbours(self, chosen: Flags) -> Flags:
+        """And the things beside those, a few deep. A lake or a scatter is beside everything."""
+        is_compact = (self._high - self._low).max(1) < _VAST_WIDTHS * VAST_WIDTH * self._metre
+        fresh = chosen
+        for _ in range(_NEIGHBOURS_DEEP):
+            rows = np.flatnonzero(fresh & is_compact)
+            fresh = self.beside(np.stack([self._low[rows], self._high[rows]], 1)) & ~chosen
+            chosen = chosen | fresh
+        return chosen
+
+    def things(self, chosen: Flags) -> list[Object]:
+        return [self._things[row] for row in np.flatnonzero(chosen)]
+
+    def roots(self, chosen: Flags) -> list[Object]:
+        """The props that the things are part of."""
+        found = []
+        for obj in self.things(chosen):
+            while obj.parent and obj.parent not in self._ground:
+                obj = obj.parent
+            found.append(obj)
+        return list(dict.fromkeys(found))
+
+    def _meeting(self, low: Floats, high: Floats) -> Flags:
+        is_finite = np.isfinite(self._high - self._low).all(1)
+        rows = np.flatnonzero(is_finite)
+        meets = np.zeros(len(self._things), bool)
+        if len(low):
+            is_near = (self._low[rows] <= high.max(0)) & (self._high[rows] >= low.min(0))
+            rows = rows[is_near.all(1)]
+            meets[rows[overlapping_boxes(self._low[rows], self._high[rows], low, high)[0]]] = True
+        return meets
+
+
 def _world_bounds(objects: list[Object], known: dict[Collection, Floats]) -> tuple[Floats, Floats]:
     """The least and the greatest corner (n, 3) of each."""
-    bounds = np.array([_own_bounds(obj, known) for obj in objects], float)
-    matrices = ObjectFields(objects).world_matrices()
+    fields = ObjectFields(objects)
+    bounds = fields.bound_boxes()
+    for row, obj in enumerate(objects):
+        if obj.type != "MESH" or obj.is_instancer or obj.modifiers:
+            bounds[row] = _own_bounds(obj, known)
+    matrices = fields.world_matrices()
     centre = apply(matrices[:, :3, :3], bounds.mean(1)) + matrices[:, :3, 3]
     half = apply(abs(matrices[:, :3, :3]), (bounds[:, 1] - bounds[:, 0]) / 2)
     return centre - half, centre + half

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
+from ....core.holding.placers import Remark
 from ....core.holding.survey import Hold
 from ....core.numeric.arrays import Flags, Floats, Ints
-from ....core.report import HOLDS, Item, Report
+from ....core.report import HOLDS, Item, Report, some_names
 from ....core.seating.measure import Measures
 from ....core.seating.props import Props
 from ....core.seating.settings import DEFAULTS, TO_WALL, UPWARD, Settings
@@ -24,6 +25,12 @@ _NOTHING_TO_MOUNT_ON = {
     TO_WALL: "there is no wall near it; move it nearer to one, or set its direction to down",
 }
 
+_REMARKS = {
+    Remark.TOPPLED: "toppled",
+    Remark.WOULD_RUN_AWAY: "would roll or slide away, and stayed where put",
+    Remark.UNSTABLE: "found no pose that would stay, and stayed where put",
+    Remark.CANNOT_TURN: "cannot tip under a stretched parent, and only dropped",
+}
 _HOLD_REASONS = np.array([HOLDS.get(each.name.lower(), ("",))[0] for each in Hold], object)
 NO_SHAPE = HOLDS["shapeless"][0]
 
@@ -124,4 +131,19 @@ def unused_options(settings: Settings) -> list[str]:
     return [
         f'With contact "{settings.contact}", {" and ".join(unused)} counts only for props whose '
         "rule has another contact; put it in a rule, or choose rest."
+    ]
+
+
+def named(found: PropSet, rows: Ints, what: str) -> list[str]:
+    if not len(rows):
+        return []
+    count = "1 prop" if len(rows) == 1 else f"{len(rows):,} props"
+    return [f"{count} {what}: {some_names([found.names[row] for row in rows])}."]
+
+
+def remark_warnings(found: PropSet, remark: Ints) -> list[str]:
+    return [
+        warning
+        for kind, what in _REMARKS.items()
+        for warning in named(found, np.flatnonzero(remark == kind), what)
     ]

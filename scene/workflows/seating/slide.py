@@ -1,60 +1,94 @@
 """Sliding: props that are read once, and then seated at one place after another."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
+import bpy
 import numpy as np
+from bpy.types import Object
 from numpy.typing import ArrayLike
 
 from ....core import TerrainSnapError
-from ....core.numeric.arrays import Floats
+from ....core.holding.dressing import dress, needs_survey
+from ....core.holding.placers import Remark
+from ....core.holding.sliding import carried_by, mounted_seats, quick_seating, quick_seats
+from ....core.numeric.arrays import Floats, Ints
 from ....core.numeric.matrices import identities, inverses, turn_sizes
 from ....core.numeric.rows import rows_of
 from ....core.seating.overlaps import bottoms_of, placed_meshes, world_boxes
 from ....core.seating.props import Seats, seated, unseated
-from ....core.seating.seater import failing_the_measure, seat_all
-from ....core.seating.settings import ORIGIN
+from ....core.seating.seater import failing_the_measure
+from ....core.seating.settings import FIXED, ORIGIN, Settings
 from ....core.seating.supports import measure_all
-from ....core.surfaces.assembly import mesh_of
+from ....core.steps import run_steps
+from ....core.surfaces.assembly import mesh_of, public_face
 from ....core.surfaces.piercing import reciprocal, slab_interval
 from ....core.surfaces.surface import Surface
+from ....core.tolerances import DEFAULT_TOLERANCE, WALL_UPWARD
 from ...read.evaluation import update
 from ...read.meshes import ObjectFields
 from ...read.props.grouping import as_whole_objects
+from ...read.props.hierarchy import Hierarchy
 from ...read.props.prop_set import Task, read_props
+from ...read.props.surroundings import Neighbourhood
+from ...settings.panel import metres_per_unit
 from ...write.transforms import why_held
 from ...write.writers import Moves, ObjectWriter
-from .results import Result, Statuses
+from .results import Result, Statuses, remark_warnings
 from .rounding import are_astray
 
+_FIXED = "its rule says that it is fixed; move it with G"
 _LEAST_TURN = 1e-6
 _ANY_SHIFT = (1.0, 2.0, 3.0)
+
+
+class Aim(NamedTuple):
+    point: Floats  # (3,)
+    normal: Floats  # (3,), toward the eye
 
 
 class Slide:
     """The props keep their spacing about `centre`, as seen from above."""
 
     def __init__(self, task: Task) -> None:
-        with read_props(replace(task, roaming=True, adjust=as_whole_objects)) as found:
+        self._task = task
+        self._is_auto = task.settings.contact == "auto"
+        if self._is_auto:
+            task = replace(task, objects=[*task.objects, *_passengers(task)])
+        task = replace(task, roaming=True, adjust=_for_sliding)
+        with read_props(replace(task, settings=replace(task.settings, keep_held=False))) as found:
             self._found = found
             self._writer = ObjectWriter(found.objects, found.props, task.settings.shift_keyframes)
             self._statuses = Statuses(found, "moved")
         rows = found.usable
         anywhere = Moves(rows, np.tile(_ANY_SHIFT, (len(rows), 1)), identities(len(rows)), rows < 0)
         self._skipped = self._writer.obstacles(anywhere) | found.skipped
+        self._skipped |= dict.fromkeys(
+            rows[found.props.rule["contact"][rows] == FIXED].tolist(), _FIXED
+        )
         self._rows = np.setdiff1d(rows, list(self._skipped))
         if not found.count:
             raise TerrainSnapError("All the selected props are ignored; untick Ignore in a rule.")
         if not len(self._rows):
             row, reason = next(iter(self._skipped.items()))
             raise TerrainSnapError(f'"{found.names[row]}" cannot slide: {reason}.')
-        self._start = rows_of(found.props, self._rows)
+        self._is_free = np.zeros(len(found.props.shape), bool)
+        self._is_free[self._rows] = True
+        self._quick = run_steps(
+            quick_seating(found.site(), found.shapes, found.props, self._is_free)
+        )
+        self._start = rows_of(self._quick.props, self._rows)
+        self._leads = ~self._quick.ties.rides[self._rows]
         # The rotation in each parent's frame, without its scale.
         left, _, right = np.linalg.svd(self._start.frame)
         self._axes = left @ right
         self._feet = self._foot_heights()
-        self.centre = np.append(self._start.origin[:, :2].mean(0), self._feet.mean())
+        places = self._start.origin[self._leads, :2]
+        self.centre = np.append(places.mean(0), self._feet[self._leads].mean())
         self._now = found.props
+        self._turn = identities(len(self._rows))
         self._seats: Seats = unseated(found.props)
+        self._is_mounted = False
         self._held: dict[int, str] = {}
 
     def _foot_heights(self) -> Floats:
@@ -65,21 +99,27 @@ class Slide:
         # A pile keeps its order.
         return np.full_like(feet, feet.min()) if props.rule["stack"].any() else feet
 
-    def point_along(self, origin: Floats, direction: Floats) -> Floats | None:
-        """Where a ray first meets anything that the props may stand on."""
+    def aim_along(self, origin: Floats, direction: Floats) -> Aim | None:
+        """Where a ray first meets anything that the props may stand or hang on."""
         found = self._found
         carriers = np.arange(found.count, len(found.props.shape))
         low, high = world_boxes(found.shapes, rows_of(found.props, carriers))
         enter, leave = slab_interval(low.T, high.T, origin[:, None], reciprocal(direction)[:, None])
-        crossed = carriers[(enter <= leave) & (found.props.shape[carriers] >= 0)]
-        surfaces = [found.terrain.surface]
+        crossed = carriers[(enter <= leave) & (self._quick.props.shape[carriers] >= 0)]
+        surfaces = [public_face(self._quick.site.geometry)]
         if len(crossed):
             surfaces.append(Surface(mesh_of(placed_meshes(found.shapes, found.props, crossed))))
         hits = [each for surface in surfaces if (each := surface.raycast(origin, direction)).hit]
-        return min(hits, key=lambda each: float(each.dist)).position if hits else None
+        if not hits:
+            return None
+        nearest = min(hits, key=lambda each: float(each.dist))
+        return Aim(nearest.position, nearest.normal)
 
-    def move_to(self, centre: ArrayLike, angle: float) -> None:
-        """Turned by `angle` about world Z. The centre's height chooses among layers of ground."""
+    def move_to(self, centre: ArrayLike, angle: float, normal: ArrayLike = (0, 0, 1)) -> None:
+        """Turned by `angle` about world Z. The centre's height chooses among layers of ground.
+
+        Under Auto, the `normal` of the surface there may say that it is a wall or a ceiling.
+        """
         target = np.asarray(centre, float)
         if not (np.isfinite(target).all() and np.isfinite(angle)):
             raise TerrainSnapError("Expected a finite location and angle to slide to.")
@@ -90,21 +130,29 @@ class Slide:
         sine = np.sin(angle)
         spin = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
         turn = self._axes.transpose(0, 2, 1) @ spin @ self._axes
-        props = found.props._replace(
-            origin=found.props.origin.copy(), linear=found.props.linear.copy()
-        )
+        props = self._quick.props
+        props = props._replace(origin=props.origin.copy(), linear=props.linear.copy())
         props.origin[rows] = (start.origin - self.centre) @ spin.T + target
         props.origin[rows, 2] = start.origin[:, 2] - self._feet + target[2]
         props.linear[rows] = start.frame @ turn @ inverses(start.frame) @ start.linear
 
-        fixed = np.ones(len(props.shape), bool)
-        fixed[rows] = False
-        self._seats = seat_all(found.site(), found.shapes, props, fixed)
-        self._now = seated(props, self._seats)
-        turn = self._seats.turn[rows] @ turn
-        self._write(
-            Moves(rows, self._now.origin[rows] - start.origin, turn, turn_sizes(turn) > _LEAST_TURN)
-        )
+        outward = np.asarray(normal, float)
+        self._is_mounted = self._is_auto and self._quick.can_hang and outward[2] < WALL_UPWARD
+        quick = self._quick._replace(props=props)
+        if self._is_mounted:
+            self._seats = mounted_seats(quick, found.shapes, self._is_free, target, outward)
+        else:
+            self._seats = quick_seats(quick, found.shapes, self._is_free)
+        self._now = props
+        self._turn = turn
+        self._go_on(self._seats)
+
+    def _go_on(self, seats: Seats) -> None:
+        rows = self._rows
+        self._now = seated(self._now, seats)
+        self._turn = seats.turn[rows] @ self._turn
+        shifts = self._now.origin[rows] - self._start.origin
+        self._write(Moves(rows, shifts, self._turn, turn_sizes(self._turn) > _LEAST_TURN))
 
     def _write(self, moves: Moves) -> None:
         self._held = self._writer.obstacles(moves)
@@ -117,14 +165,26 @@ class Slide:
         update()
 
     def finish(self) -> Result:
-        """Puts back the props that did not arrive or do not stand, and reports on each."""
+        """Settles the props, puts back those that did not arrive or do not stand, and reports."""
         found = self._found
         rows = self._rows
+        is_surveyed = needs_survey(found.props.rule) & self._is_free
+        remark: Ints = np.full(len(is_surveyed), Remark.NONE)
+        if is_surveyed.any() and not self._is_mounted:
+            props = found.props._replace(origin=self._now.origin, linear=self._now.linear)
+            tolerance = DEFAULT_TOLERANCE * found.metre
+            done = run_steps(
+                dress(found.site(), found.shapes, props, is_surveyed, tolerance, False)
+            )
+            remark = done.remark
+            self._go_on(done.seats)
         update()
         actual = ObjectFields(found.objects.owners).world_matrices()[rows]
         astray = rows[are_astray(self._start.origin, rows_of(self._now, rows), actual, found.metre)]
         doubtful = rows[~self._seats.plain[rows] & ~np.isnan(self._seats.shift[rows, 2])]
-        gaps = measure_all(found.site(), found.shapes, self._now, doubtful).gap
+        doubtful = doubtful[~is_surveyed[doubtful] & ~self._quick.ties.rides[doubtful]]
+        doubtful = doubtful[:0] if self._is_mounted else doubtful
+        gaps = measure_all(self._quick.site, found.shapes, self._now, doubtful).gap
         back = failing_the_measure(doubtful, gaps, found.metre)
         back |= {row: why_held(found.objects.owners[row]) for row in astray.tolist()}
         back |= self._held
@@ -138,4 +198,39 @@ class Slide:
         statuses.distance[:] = np.linalg.norm(np.nan_to_num(shifts), axis=1)
         statuses.miss(rows[np.isnan(self._seats.shift[rows, 2])])
         statuses.skip(back | self._skipped)
-        return statuses.result("slide", after, [])
+        return statuses.result("slide", after, remark_warnings(found, remark))
+
+
+def _for_sliding(obj: Object, settings: Settings) -> Settings:
+    """A pin under Auto is about the place that the prop now leaves, unless it is a height."""
+    if settings.pin_hold not in (None, "height"):
+        settings = replace(settings, pin_hold=None)
+    return as_whole_objects(obj, settings)
+
+
+def _passengers(task: Task) -> list[Object]:
+    """The other props that the task's props hold, also by way of each other."""
+    things = Neighbourhood(task.terrain or [], 1 / metres_per_unit(bpy.context.scene))
+    hierarchy = Hierarchy()
+    own = {*task.objects, *(each for obj in task.objects for each in hierarchy.descendants(obj))}
+    near = things.with_neighbours(things.beside(things.boxes_of(own)))
+    others = [
+        obj for obj in things.roots(near) if own.isdisjoint([obj, *hierarchy.descendants(obj)])
+    ]
+    if not others:
+        return []
+    wider = replace(task, objects=[*task.objects, *others], adjust=_by_looks)
+    with read_props(wider) as found:
+        is_free = np.zeros(len(found.props.shape), bool)
+        is_free[found.usable] = True
+        owners = found.objects.owners
+        is_own = np.zeros(len(is_free), bool)
+        is_own[: len(owners)] = [obj in own for obj in owners]
+        goes_along = run_steps(carried_by(found.site(), found.shapes, found.props, is_free, is_own))
+    return [owners[row] for row in np.flatnonzero(goes_along & ~is_own)]
+
+
+def _by_looks(obj: Object, settings: Settings) -> Settings:
+    contact = "fixed" if settings.contact == "fixed" else "auto"
+    settings = replace(settings, contact=contact, stack=True, direction="down", pin_hold=None)
+    return as_whole_objects(obj, settings)

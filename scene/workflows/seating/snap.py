@@ -6,7 +6,6 @@ from ....core.holding.dressing import needs_survey
 from ....core.holding.placers import Remark
 from ....core.numeric.arrays import Flags, Ints
 from ....core.numeric.rows import rows_of
-from ....core.report import some_names
 from ....core.seating.floor.storeys import changed_floor
 from ....core.seating.props import Props
 from ....core.seating.settings import DOWNWARD, Settings
@@ -23,16 +22,10 @@ from ...write.transforms import why_held
 from ...write.writers import PropWriter
 from .planning import make_plan
 from .reshaping import unseated_by_own_change
-from .results import Result, Statuses, past_limits, unused_options
+from .results import Result, Statuses, named, past_limits, remark_warnings, unused_options
 from .rounding import are_astray
 
 _CHANGES_SHAPE = "its shape changes as it moves; apply what deforms it, or use origin contact"
-_REMARKS = {
-    Remark.TOPPLED: "toppled",
-    Remark.WOULD_RUN_AWAY: "would roll or slide away, and stayed where put",
-    Remark.UNSTABLE: "found no pose that would stay, and stayed where put",
-    Remark.CANNOT_TURN: "cannot tip under a stretched parent, and only dropped",
-}
 
 
 def snap_props(task: Task, dry_run: bool = False) -> Steps[Result]:
@@ -154,18 +147,10 @@ def _result(
     went_far &= found.props.rule["direction"][proper] == DOWNWARD
     went_far &= ~needs_survey(found.props.rule[proper])
     warnings = unused_options(settings)
-    for remark, what in _REMARKS.items():
-        warnings += _named(found, np.flatnonzero(stands & (attempt.remark == remark)), what)
+    warnings += remark_warnings(found, np.where(stands, attempt.remark, Remark.NONE))
     warnings += _floor_warnings(found, attempt.props, np.flatnonzero(went_far & ~attempt.plain))
     warnings += _limit_warnings(found, attempt.props, stands)
     return statuses.result("snap", attempt.props, warnings, dry_run)
-
-
-def _named(found: PropSet, rows: Ints, what: str) -> list[str]:
-    if not len(rows):
-        return []
-    count = "1 prop" if len(rows) == 1 else f"{len(rows):,} props"
-    return [f"{count} {what}: {some_names([found.names[row] for row in rows])}."]
 
 
 def _floor_warnings(found: PropSet, after: Props, rows: Ints) -> list[str]:
@@ -174,7 +159,7 @@ def _floor_warnings(found: PropSet, after: Props, rows: Ints) -> list[str]:
     changed = changed_floor(
         found.site(), found.shapes, rows_of(found.props, rows), rows_of(after, rows)
     )
-    return _named(found, rows[changed], "changed floor")
+    return named(found, rows[changed], "changed floor")
 
 
 def _limit_warnings(found: PropSet, after: Props, stands: Flags) -> list[str]:
@@ -187,6 +172,6 @@ def _limit_warnings(found: PropSet, after: Props, stands: Flags) -> list[str]:
     measures = measure_all(found.site(), found.shapes, after, rows)
     steep, gaping = past_limits(rows_of(after, rows), measures)
     return [
-        *_named(found, rows[steep], "on ground steeper than max_slope"),
-        *_named(found, rows[gaping], "with a gap under the base wider than max_gap"),
+        *named(found, rows[steep], "on ground steeper than max_slope"),
+        *named(found, rows[gaping], "with a gap under the base wider than max_gap"),
     ]

@@ -32,6 +32,7 @@ def terrain(addon):
     api.set_rule(trees, contact="rest")
     box("Tree", (0, 0, 0), trees), box("Loose", (3, 0, 0))
     assert not bpy.context.scene.terrain_snap.follow
+    bpy.context.scene.terrain_snap.auto = False
     step()
     bpy.context.scene.terrain_snap.follow = True
     step()
