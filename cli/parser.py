@@ -28,11 +28,13 @@ exit status:
 _EXAMPLES = {
     "demo": ["demo", "demo ~/terrain-demo"],
     "snap": [
+        "snap level.blend --contact auto -o seated.blend",
         "snap level.blend --terrain Ground --objects Props -o seated.blend",
         "snap levels/ --objects 'Tree*' --contact sink --in-place --report run.json",
     ],
     **{name: form.examples for name, form in shaping.COMMANDS.items()},
     "check": [
+        "check level.blend --contact auto",
         "check level.blend --terrain Ground --objects Props",
         "check 'levels/**/*.blend' --objects Props --jobs 8 --report junit.xml",
     ],
@@ -100,7 +102,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     snap = command("snap", "seat props on the terrain", batch.run_snap)
     _add_destination(snap)
-    _add_batch_arguments(snap, "the props to seat", required=True)
+    _add_batch_arguments(snap, "the props to seat", required=False)
     _add_supports(snap)
     add_options(snap.add_argument_group("seating, where no rule says otherwise"), SNAP_OPTIONS)
 
@@ -111,7 +113,7 @@ def build_parser() -> argparse.ArgumentParser:
         add_options(shaper, form.options)
 
     check = command("check", "list the props that float, are buried or are lost", batch.run_check)
-    _add_batch_arguments(check, "the props to check", required=True)
+    _add_batch_arguments(check, "the props to check", required=False)
     _add_supports(check)
     add_options(check.add_argument_group("the seat, where no rule says otherwise"), CHECK_OPTIONS)
 

@@ -3,16 +3,18 @@
 import argparse
 import os
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...core import TerrainSnapError
+from ...core.options import Option
 from ...core.report import describe_counts
 from ...core.seating.settings import CHECK_OPTIONS, SNAP_OPTIONS
 from ..arguments import level_flags, option_values
 from ..console import EXIT_FAILED, EXIT_OK, EXIT_PROBLEMS, ProgressBar, say, say_problem
 from ..paths import Input, find_inputs, names_a_folder, outputs_in, refuse_overwrites
 from ..reports import Entry, Run, refuse_unwritable, write_report
-from ..workers.jobs import Job, Outcome, Record
+from ..workers.jobs import FINDS_GROUND, Job, Outcome, Record
 from ..workers.pool import Pool
 from . import export
 
@@ -20,8 +22,15 @@ _FILE_STATES = {"ok": "ok", "problems": "with problems", "failed": "failed", "st
 
 
 def run_snap(arguments: argparse.Namespace) -> int:
-    options = option_values(arguments, SNAP_OPTIONS) | {"supports": arguments.supports}
-    return change_levels("snap", arguments, options)
+    return change_levels("snap", arguments, _seating_options(arguments, SNAP_OPTIONS))
+
+
+def _seating_options(arguments: argparse.Namespace, options: Iterable[Option]) -> Record:
+    if not arguments.objects and arguments.contact not in FINDS_GROUND:
+        raise TerrainSnapError(
+            "Name the props with --objects, or give --contact auto to take all that is visible."
+        )
+    return option_values(arguments, options) | {"supports": arguments.supports}
 
 
 def change_levels(task: str, arguments: argparse.Namespace, options: Record) -> int:
@@ -36,7 +45,7 @@ def change_levels(task: str, arguments: argparse.Namespace, options: Record) -> 
 
 
 def run_check(arguments: argparse.Namespace) -> int:
-    options = option_values(arguments, CHECK_OPTIONS) | {"supports": arguments.supports}
+    options = _seating_options(arguments, CHECK_OPTIONS)
     return _run("check", arguments, find_inputs(arguments.files, None), None, options)
 
 

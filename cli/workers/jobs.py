@@ -10,6 +10,7 @@ JOB_FILE = "job"
 OUTCOME_FILE = "outcome"
 ITEMS_FILE = "items"
 SURFACE_FILE = "surface"
+FINDS_GROUND = ("auto", "settle")  # the contacts that need neither a terrain nor names of props
 EXIT_NO_ROOM = 74  # of a worker that could not write its answer
 NO_ROOM = "The temporary folder cannot be written; free some space, or set TMPDIR."
 

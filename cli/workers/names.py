@@ -12,6 +12,7 @@ from ...core import TerrainSnapError
 from ...core.seating.settings import Settings
 from ...scene.read.objects import as_objects
 from ...scene.read.props.hierarchy import terrain_and_its_parents
+from ...scene.read.props.surroundings import visible_things
 from ...scene.read.terrain.scatter import has_nodes, has_particles
 from ...scene.settings import panel as settings
 from ...scene.settings.rules import Holder, Rulebook
@@ -63,7 +64,7 @@ def find_named(names: Sequence[str]) -> list[Holder]:
     return found
 
 
-def find_terrain(names: Sequence[str]) -> list[Holder]:
+def find_terrain(names: Sequence[str], is_needed: bool) -> list[Holder]:
     """The named objects and collections; with no names, the one picked in the file's panel."""
     if names:
         return find_named(names)
@@ -71,9 +72,9 @@ def find_terrain(names: Sequence[str]) -> list[Holder]:
     with settings.available():
         # Merely reading the settings would add them to a file that has none.
         chosen = scene.is_property_set("terrain_snap") and settings.chosen_terrain(scene)
-    if not chosen:
+    if not chosen and is_needed:
         raise TerrainSnapError("No terrain is set in the file's panel; name one with --terrain.")
-    return [chosen]
+    return [chosen] if chosen else []
 
 
 def find_props(names: Sequence[str], terrain: Sequence[Object], grouping: str) -> list[Object]:
@@ -90,4 +91,11 @@ def find_props(names: Sequence[str], terrain: Sequence[Object], grouping: str) -
         raise TerrainSnapError(
             "--objects selects nothing but the terrain or a missing library; name the props."
         )
+    return props
+
+
+def find_visible_props(terrain: Sequence[Object]) -> list[Object]:
+    props = visible_things(set(terrain_and_its_parents(list(terrain))), Rulebook())
+    if not props:
+        raise TerrainSnapError("The scene shows no props; name them with --objects.")
     return props

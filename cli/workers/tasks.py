@@ -19,14 +19,16 @@ from ...core.shaping.options import GRADE_OPTIONS
 from ...core.steps import run_steps
 from ...scene.read.objects import as_terrain
 from ...scene.read.props.prop_set import Task
+from ...scene.read.props.surroundings import visible_things
 from ...scene.read.terrain.paint import require_paint
 from ...scene.read.terrain.scatter import scatter_taken_as
 from ...scene.read.terrain.surface import read_terrain
 from ...scene.settings.panel import metres_per_unit
+from ...scene.settings.rules import Rulebook
 from ...scene.workflows.level import check_level, snap_level
 from . import blend_files, names
 from .blend_files import refuse_blocked_drivers, refuse_missing_files, shaping_blocks
-from .jobs import ITEMS_FILE, SURFACE_FILE, Job, Outcome
+from .jobs import FINDS_GROUND, ITEMS_FILE, SURFACE_FILE, Job, Outcome
 
 _MOST_DETAILS = 50
 _CHANGES = {"moved", "draped", "graded", "restored"}
@@ -34,20 +36,28 @@ _CHANGES = {"moved", "draped", "graded", "restored"}
 
 @contextmanager
 def _opened(job: Job) -> Iterator[tuple[list[Object], list[Object]]]:
-    """The terrain and the props, in the scene and at the frame that were asked for."""
+    """The terrain and the props, in the scene and at the frame that were asked for.
+
+    A snap or a check that finds its own ground may have no terrain, and takes all that is visible
+    if no props are named.
+    """
     flags = job.level
     blend_files.open_level(Path(job.file), flags["run_scripts"], flags["allow_newer"])
     with blend_files.looking_at(names.find_scene(flags["scene"]), flags["frame"]):
-        sources = names.find_terrain(flags["terrain"])
-        needed = shaping_blocks(sources)
+        finds_ground = job.task in ("snap", "check") and job.options["contact"] in FINDS_GROUND
+        sources = names.find_terrain(flags["terrain"], is_needed=not finds_ground)
+        needed = shaping_blocks(sources or visible_things(set(), Rulebook()))
         if not flags["allow_missing"]:
             refuse_missing_files(needed)
         if not (flags["run_scripts"] or flags["allow_blocked_drivers"]):
             refuse_blocked_drivers(needed)
-        terrain = as_terrain(sources)
+        terrain = as_terrain(sources) if sources else []
         grouping = job.options.get("grouping", DEFAULTS.grouping)
         with scatter_taken_as(flags["scatter"]):
-            yield terrain, names.find_props(job.objects, terrain, grouping)
+            if finds_ground and not job.objects:
+                yield terrain, names.find_visible_props(terrain)
+            else:
+                yield terrain, names.find_props(job.objects, terrain, grouping)
 
 
 def _outcome(report: Report, folder: Path) -> Outcome:
@@ -64,7 +74,7 @@ def _outcome(report: Report, folder: Path) -> Outcome:
 
 def _task(job: Job, terrain: list[Object], props: list[Object]) -> Task:
     supports = names.find_named(job.options["supports"])
-    return Task.checked(props, terrain, Settings.checked(job.options), supports)
+    return Task.checked(props, terrain or None, Settings.checked(job.options), supports)
 
 
 def _snap(job: Job, folder: Path) -> Outcome:

@@ -2,25 +2,35 @@
 
 import numpy as np
 
-from ....core.numeric.arrays import Ints
-from ....core.numeric.rows import rows_of
+from ....core.numeric.arrays import Floats, Ints
+from ....core.numeric.rows import put_rows, rows_of
 from ....core.report import Report, some_names
 from ....core.seating.measure import Measures
+from ....core.seating.props import Props
+from ....core.seating.settings import FIXED
 from ....core.seating.supports import measure_all
+from ....core.steps import Steps
 from ....core.surfaces.geometry import Geometry
 from ....core.tables.export.pipeline import TriedProps
 from ...read.props.prop_set import PropSet, Task, read_props
 from ..seating.results import Statuses, past_limits
+from .engine_relations import keeps_relations, related_lifts
 
 NO_ENGINE_GROUND = "the table has no ground under it"
 
 
-def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> TriedProps:
+def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> Steps[TriedProps]:
     """A prop that is as far off in Blender is no fault of the export, and gets only a warning."""
     with read_props(task) as found:
         rows = found.usable
-        in_blender = measure_all(found.site(), found.shapes, found.props, rows).gap
-        measures = measure_all(found.site(engine_ground), found.shapes, found.props, rows)
+        rules = found.props.rule
+        lifts = np.zeros(len(rules))
+        if keeps_relations(rules[rows]).any():
+            lifts = yield from related_lifts(
+                found, engine_ground, rows[keeps_relations(rules[rows])]
+            )
+        in_blender = measures_on(found, None, found.props, rows, np.zeros(len(rules))).gap
+        measures = measures_on(found, engine_ground, found.props, rows, lifts)
         verdicts = Statuses(found, "ok")
     gap = measures.gap
     is_as_far = (abs(gap - in_blender) <= tolerance) & (abs(gap) > tolerance)
@@ -32,6 +42,21 @@ def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> TriedPro
     names = some_names([found.names[row] for row in rows[off_in_both]])
     warning = f"Off the ground in Blender already, and so in the engine too: {names}."
     return TriedProps(Report("export", measured), [warning] if names else [], None)
+
+
+def measures_on(
+    found: PropSet, ground: Geometry | None, props: Props, rows: Ints, lifts_due: Floats
+) -> Measures:
+    """Of some rows. One that is fixed or keeps its relations has no seat but by `lifts_due`."""
+    rules = props.rule[rows]
+    is_fixed = rules["contact"] == FIXED
+    has_seat = ~is_fixed & ~keeps_relations(rules)
+    has_limits = np.isfinite(rules["max_slope"]) | np.isfinite(rules["max_gap"])
+    measures = Measures(*np.full((3, len(rows)), np.nan))
+    some = np.flatnonzero(has_seat | (has_limits & ~is_fixed))
+    put_rows(measures, some, measure_all(found.site(ground), found.shapes, props, rows[some]))
+    measures.gap[~has_seat] = -lifts_due[rows[~has_seat]]
+    return measures
 
 
 def judge(

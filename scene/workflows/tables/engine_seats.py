@@ -14,12 +14,13 @@ from ....core.numeric.rows import rows_of
 from ....core.seating.measure import measure
 from ....core.seating.props import Props
 from ....core.seating.seater import seat_all
-from ....core.seating.settings import OPTIONS
+from ....core.seating.settings import FIXED, OPTIONS
 from ....core.seating.supports import measure_all
-from ....core.steps import Steps
+from ....core.steps import Steps, stage
 from ....core.surfaces.geometry import BOTTOM, TOP, Geometry
 from ...read.props.prop_set import PropSet, Task, read_props
 from ...read.props.rows import PartRows
+from .engine_relations import keeps_relations, off_the_table, related_lifts
 
 _MOST_BURIED_TRIED = 64  # they are only named in a warning
 
@@ -39,21 +40,29 @@ def seat_on_engine(
     yield 0.0
     with read_props(task) as found:
         shaped = np.intersect1d(found.usable, np.flatnonzero(_are_shaped(found, staying)))
-    free = np.setdiff1d(found.usable, shaped)
+    rules = found.props.rule
+    free = np.setdiff1d(found.usable, np.union1d(shaped, np.flatnonzero(rules["contact"] == FIXED)))
+    related = free[keeps_relations(rules[free])]
+    ruled = np.setdiff1d(free, related)
     yield 0.2
-    lifts = _lifts(found, ground, found.props, free)
-    yield 0.7
-    layered = _over_layers(found, free, tolerance)
-    doubtful = np.union1d(layered, _maybe_unseated(found, ground, lifts, free, tolerance))
+    lifts = _lifts(found, ground, found.props, ruled)
+    yield 0.3
+    layered = _over_layers(found, ruled, tolerance)
+    doubtful = np.union1d(layered, _maybe_unseated(found, ground, lifts, ruled, tolerance))
     in_blender = _lifts(found, found.terrain.geometry, found.props, doubtful)
-    yield 0.8
+    yield 0.4
     floating = doubtful[~(in_blender[doubtful] >= -tolerance)]
     found, carried = _stacking_the_carried(task, found, floating, tolerance)
     in_blender[carried] = 0
     in_blender = np.pad(in_blender[: found.count], (0, len(found.props.shape) - found.count))
     start = raised(found.props, in_blender)
     aloft = _on_other_layers(found, start, layered, layer, tolerance)
-    if len(carried) or len(aloft):
+    if len(related):
+        aloft = np.union1d(
+            aloft, off_the_table(found, _over_layers(found, related, tolerance), layer)
+        )
+        lifts = yield from stage(related_lifts(found, ground, np.setdiff1d(free, aloft)), 0.4, 1)
+    elif len(carried) or len(aloft):
         lifts = np.nan_to_num(in_blender) + _lifts(found, ground, start, np.setdiff1d(free, aloft))
     return EngineSeats(found, lifts, aloft, shaped, np.flatnonzero(abs(in_blender) > tolerance))
 

@@ -83,7 +83,8 @@ class SceneExport:
             placing = place_props(self._task, staying, grid, request)
             tried = yield from stage(placing, 0.2, 1)
         elif objects:
-            tried = try_props(replace(self._task, objects=shaped.rest), grid, request.tolerance)
+            trying = try_props(replace(self._task, objects=shaped.rest), grid, request.tolerance)
+            tried = yield from stage(trying, 0.2, 1)
         else:
             return TriedProps(None, shaped.warnings, None)
         # A road or a floor is measured along its whole underside, and not as one rigid piece.

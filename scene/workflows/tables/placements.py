@@ -9,7 +9,6 @@ from bpy.types import Object
 
 from ....core.numeric.rows import rows_of
 from ....core.report import some_names
-from ....core.seating.supports import measure_all
 from ....core.steps import Steps, stage
 from ....core.surfaces.geometry import Geometry
 from ....core.tables.engines.placements import Placements
@@ -22,7 +21,7 @@ from ...read.props.surroundings import has_a_surface, without_sky
 from ...read.terrain.scatter import has_particles, scatter_choice, scatter_count
 from ...settings.rules import Rulebook
 from ..seating.results import Statuses
-from .engine_props import NO_ENGINE_GROUND, judge
+from .engine_props import NO_ENGINE_GROUND, judge, measures_on
 from .engine_seats import raised, seat_on_engine
 from .placement_list import Placed, list_placements
 
@@ -80,7 +79,10 @@ def place_props(
     doubtful = np.concatenate([seats.aloft, seats.shaped, too_far, np.flatnonzero(has_limits)])
     doubtful = np.intersect1d(doubtful, found.usable)
     if len(doubtful):
-        measures = measure_all(found.site(engine_ground), found.shapes, after, doubtful)
+        lifts_due = np.nan_to_num(seats.lifts) - lifts
+        x, y, z = after.origin[seats.aloft].T
+        lifts_due[seats.aloft] = engine_ground.heights(x, y) - z
+        measures = measures_on(found, engine_ground, after, doubtful, lifts_due)
         # On a bridge, a prop may be any way above the table, or over no part of it.
         counts = ~np.isin(doubtful, seats.aloft) | (measures.gap < 0)
         judge(verdicts, found, doubtful[counts], rows_of(measures, counts), tolerance)
@@ -142,7 +144,7 @@ def _warnings(unseated: list[str], own_shapes: list[str], placements: Placements
         yield (
             f"Some props are off their seats in Blender, such as {examples}, "
             "and are seated in the placements; to keep a prop's height, pin it "
-            "or give the contact that it was snapped with."
+            "or give the contact auto."
         )
     if sheared := [placements.names[row] for row in np.flatnonzero(placements.sheared)]:
         yield (
