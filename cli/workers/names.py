@@ -12,7 +12,7 @@ from ...core import TerrainSnapError
 from ...core.seating.settings import Settings
 from ...scene.read.objects import as_objects
 from ...scene.read.props.hierarchy import terrain_and_its_parents
-from ...scene.read.props.surroundings import visible_things
+from ...scene.read.props.surroundings import shown_props
 from ...scene.read.terrain.scatter import has_nodes, has_particles
 from ...scene.settings import panel as settings
 from ...scene.settings.rules import Holder, Rulebook
@@ -95,7 +95,8 @@ def find_props(names: Sequence[str], terrain: Sequence[Object], grouping: str) -
 
 
 def find_visible_props(terrain: Sequence[Object]) -> list[Object]:
-    props = visible_things(set(terrain_and_its_parents(list(terrain))), Rulebook())
+    ground = terrain_and_its_parents(list(terrain))
+    props = [obj for obj in shown_props() if obj not in ground]
     if not props:
         raise TerrainSnapError("The scene shows no props; name them with --objects.")
     return props

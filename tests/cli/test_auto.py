@@ -4,9 +4,11 @@ import json
 
 import bpy
 import pytest
+from mathutils import Vector
 
 from support.command import NAMES, build_level, crate_height, level, run_here, save
-from support.scenes import box
+from support.scatter import instance_corners, mixed_assets, scatter_on
+from support.scenes import box, grid_object
 from terrain_snap import api
 
 
@@ -87,3 +89,32 @@ def test_export_under_auto_writes_a_glb(tmp_path):
     flags = ("--terrain", "Ground", "--contact", "auto", "--placements", "props.glb")
     assert "2 placed" in run_here("export", path, *flags, "-o", "a.r32", cwd=tmp_path).stdout
     assert (tmp_path / "props.glb").read_bytes().startswith(b"glTF")
+
+
+def test_joined_pieces_meet_at_one_height(tmp_path):
+    grid_object("Ground", lambda x, y: 0.02 * x * x)
+    for k in range(3):
+        box(f"Fence {k}", (4 * k, 0, 9), low=(-2, -0.1, 0), high=(2, 0.1, 1))
+    path = save(tmp_path / "level.blend")
+    flags = ("--terrain", "Ground", "--objects", "Fence*", "--align", "1", "--joined", "--in-place")
+    assert run_here("snap", path, *flags).returncode == 0
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    first, second = (bpy.data.objects[f"Fence {k}"].matrix_world for k in (0, 1))
+    assert (first @ Vector((2, 0, 0))).z == pytest.approx(
+        (second @ Vector((-2, 0, 0))).z, abs=0.005
+    )
+
+
+def test_grade_takes_an_offset_and_clears_the_scatter(tmp_path):
+    ground = scatter_on(grid_object("Ground", lambda x, y: 0), mixed_assets(), density=0.3)
+    before = len(instance_corners(ground))
+    box("House", (0, 0, 1), low=(-4, -4, 0), high=(4, 4, 3))
+    path = save(tmp_path / "level.blend")
+    flags = ("--terrain", "Ground", "--scatter", "ignore", "--objects", "House", "--in-place")
+    assert run_here("grade", path, *flags, "--offset", "0.25", "--clear").returncode == 0
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    ground = bpy.data.objects["Ground"]
+    api.set_rule(ground, scatter="ignore")
+    floor = bpy.data.objects["House"].location.z
+    assert floor - api.surface(ground).height(0, 0) == pytest.approx(0.25, abs=0.02)
+    assert len(instance_corners(ground)) < before

@@ -37,6 +37,17 @@ def without_sky(objects: list[Object]) -> list[Object]:
     ]
 
 
+def shown_props() -> list[Object]:
+    """All that is visible and renders, except lights and the like that have no rule."""
+    update()  # or the view layer lacks what a script has just linked
+    objects = bpy.context.view_layer.objects
+    return without_sky(list(filter(is_shown, objects)))
+
+
+def is_shown(obj: Object) -> bool:
+    return obj.visible_get() and not obj.hide_render
+
+
 def visible_things(leave_out: set[Object], rulebook: Rulebook) -> list[Object]:
     """Without what is shown only as a wire, as cutters and trigger volumes are."""
     return [

@@ -24,7 +24,7 @@ def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> Steps[Tr
     with read_props(task) as found:
         rows = found.usable
         rules = found.props.rule
-        lifts = np.zeros(len(rules))
+        lifts: Floats = np.zeros(len(rules))
         if keeps_relations(rules[rows]).any():
             lifts = yield from related_lifts(
                 found, engine_ground, rows[keeps_relations(rules[rows])]

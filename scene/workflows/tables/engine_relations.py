@@ -12,18 +12,20 @@ from ....core.numeric.arrays import Flags, Floats, Ints
 from ....core.numeric.rows import rows_of
 from ....core.seating.props import Props
 from ....core.seating.settings import (
+    AUTO,
     AUTO_CONTACT,
     DOWNWARD,
     FIXED,
     LOOSE,
     NOT_PINNED,
+    OPTIONS,
     REST,
     SETTLE,
     Rules,
 )
 from ....core.seating.solver import solve
 from ....core.steps import Steps, stage
-from ....core.surfaces.geometry import BOTTOM, TOP, Geometry
+from ....core.surfaces.geometry import Geometry
 from ....core.tolerances import DEFAULT_TOLERANCE
 from ...read.props.prop_set import PropSet
 
@@ -65,8 +67,15 @@ def _rest_as_deep(found: PropSet, props: Props, rows: Ints) -> None:
         props.rule["offset"][rows] = -np.nan_to_num(seats.shift[:, 2])
 
 
-def off_the_table(found: PropSet, rows: Ints, layer: str) -> Ints:
-    """Those of the rows that are nearer to a layer of the terrain which the table leaves out."""
-    x, y, z = found.props.origin[rows].T
-    top, bottom = (abs(found.terrain.geometry.heights(x, y, each) - z) for each in (TOP, BOTTOM))
-    return rows[bottom < top if layer == "top" else top < bottom]
+def off_the_table(found: PropSet, rows: Ints, layer: str, tolerance: float) -> Ints:
+    """Those of the rows whose own floor is not the table's `layer` of the terrain."""
+    if not found.terrain.geometry.layered:
+        return rows[:0]
+    rows = rows[found.props.shape[rows] >= 0]
+    props = rows_of(found.props, rows)
+    for field, value in (("contact", REST), ("direction", DOWNWARD), ("align", 0), ("layer", AUTO)):
+        props.rule[field] = value
+    to_own_floor = solve(found.site(), found.shapes, props).shift[:, 2]
+    props.rule["layer"] = OPTIONS["layer"].values.index(layer)
+    to_table = solve(found.site(), found.shapes, props).shift[:, 2]
+    return rows[abs(to_table - to_own_floor) > tolerance]

@@ -58,9 +58,7 @@ def seat_on_engine(
     start = raised(found.props, in_blender)
     aloft = _on_other_layers(found, start, layered, layer, tolerance)
     if len(related):
-        aloft = np.union1d(
-            aloft, off_the_table(found, _over_layers(found, related, tolerance), layer)
-        )
+        aloft = np.union1d(aloft, off_the_table(found, related, layer, tolerance))
         lifts = yield from stage(related_lifts(found, ground, np.setdiff1d(free, aloft)), 0.4, 1)
     elif len(carried) or len(aloft):
         lifts = np.nan_to_num(in_blender) + _lifts(found, ground, start, np.setdiff1d(free, aloft))

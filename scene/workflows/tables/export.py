@@ -15,6 +15,7 @@ from ....core.tables.export.request import Request, make_request
 from ....core.tables.export.result import ExportReport
 from ...read.objects import Objects, as_objects, as_terrain
 from ...read.props.prop_set import Task
+from ...read.props.surroundings import shown_props
 from ...read.terrain.paint import require_paint
 from ...read.terrain.surface import Terrain, read_terrain
 from ...settings.map_frames import terrain_frame
@@ -24,7 +25,7 @@ from ..shaping.marks import shaped_objects
 from ..shaping.staleness import modifier_warnings
 from .engine_props import try_props
 from .importing import resolved, typed_unit_scale
-from .placements import place_props, placed_scatters, placing_task, shown_props
+from .placements import place_props, placed_scatters, placing_task
 
 
 class SceneExport:

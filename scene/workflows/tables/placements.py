@@ -17,7 +17,7 @@ from ....core.tables.export.request import Request
 from ...read.evaluation import evaluated, update
 from ...read.props.hierarchy import terrain_and_its_parents
 from ...read.props.prop_set import Task
-from ...read.props.surroundings import has_a_surface, without_sky
+from ...read.props.surroundings import has_a_surface, is_shown
 from ...read.terrain.scatter import has_particles, scatter_choice, scatter_count
 from ...settings.rules import Rulebook
 from ..seating.results import Statuses
@@ -26,17 +26,6 @@ from .engine_seats import raised, seat_on_engine
 from .placement_list import Placed, list_placements
 
 _EXAMPLES = 3  # of props, in a warning
-
-
-def shown_props() -> list[Object]:
-    """All that is visible and renders, except lights and the like that have no rule."""
-    update()  # or the view layer lacks what a script has just linked
-    objects = bpy.context.view_layer.objects
-    return without_sky(list(filter(_is_shown, objects)))
-
-
-def _is_shown(obj: Object) -> bool:
-    return obj.visible_get() and not obj.hide_render
 
 
 def placed_scatters(tiles: list[Object]) -> list[Object]:
@@ -106,7 +95,7 @@ def _left_out(placed: Placed, terrain: list[Object]) -> Iterator[str]:
     missing = [
         obj.name
         for obj in bpy.context.view_layer.objects
-        if obj not in held and has_a_surface(obj) and _is_shown(obj)
+        if obj not in held and has_a_surface(obj) and is_shown(obj)
     ]
     if names := some_names(sorted(missing) + placed.parts_left_out):
         yield (
