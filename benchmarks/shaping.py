@@ -4,6 +4,7 @@ Every side is judged by the tests' own exact measure, which tries every pair of 
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -16,7 +17,7 @@ from terrain_snap.scene.write.modifier.nodes import Graph
 from timing import go_cold, timed
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support.roads import gaps, house, strip
+from support.roads import gaps, house, strip, winding
 from support.scenes import world_triangles
 
 LENGTH = 5000
@@ -147,9 +148,60 @@ def grade():
         print_row("Grade 5 km of road and 200 pads", tool, seconds, undersides, graded, len(graded))
 
 
+def network():
+    """50 roads of 100 m, in five blocks of five by five: 125 crossings."""
+    along = np.arange(-50, 51, STEP)
+    roads = []
+    for centre in np.linspace(-360, 360, 5):
+        for aside in np.linspace(-44, 44, 5):
+            line = np.column_stack([along, aside + 2 * np.sin(along / 15), np.zeros(len(along))])
+            roads += [strip(np.add(each, (centre, 0, 0)), 6) for each in (line, line[:, [1, 0, 2]])]
+    return roads
+
+
+def print_time(work, seconds, target):
+    print(f"| {work} | {seconds:.2f}{' MISSED' * (seconds > target)} | {target:g} |", flush=True)
+
+
+def lay():
+    (terrain,) = inputs.grid()
+    homes = houses()
+    for name, roads in (("5 km of road", [road()]), ("a network of 50 roads", network())):
+        things = [*roads, *homes]
+        work = partial(api.grade, things, terrain, max_gradient=8)
+        seconds = timed(work, starting_afresh(terrain, *roads)).seconds
+        print_time(f"Lay {name}, and grade it and 200 pads", seconds, TARGET)
+        api.restore(things)
+
+
+def small_paths(count=1000):
+    """12 m long and 1 m wide, in six quads."""
+    random = np.random.default_rng(6)
+    paths = [strip(winding(12, 7, sway=1), 1, f"Path {number}") for number in range(count)]
+    for path in paths:
+        path.location = (*random.uniform(-480, 480, 2), 100)
+        path.rotation_euler.z = random.uniform(0, 6)
+    return paths
+
+
+def drape_many():
+    (terrain,) = inputs.grid()
+    paths = small_paths()
+    draping = timed(lambda: api.drape(paths, terrain), starting_afresh(terrain, *paths))
+    print_time("Drape 1,000 small paths", draping.seconds, 5)
+    snapping = timed(lambda: api.snap(paths, terrain))
+    assert draping.answer.counts == {"draped": 1000}
+    assert snapping.answer.counts == {"unchanged": 1000}
+    print_time("Snap them again, which changes nothing", snapping.seconds, 0.5)
+
+
 if __name__ == "__main__":
     print("| Work | Tool | Time, s | Worst penetration, mm | Widest gap, mm | Triangles |")
     print("|---|---|--:|--:|--:|--:|")
     for case in (drape, grade):
+        inputs.clear()
+        case()
+    print("\n| Work | Time, s | Target, s |\n|---|--:|--:|")
+    for case in (lay, drape_many):
         inputs.clear()
         case()

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.islands import islands
 from ..numeric.ragged import group_argmax
 from ..surfaces.geometry import BOTTOM
 from .graphs import components, smallest_by
@@ -56,7 +57,16 @@ class Sole:
         return found
 
     def heights(self, points: Floats) -> Floats:
+        own = self.shape.vertices[self.is_sole, 2]
+        if not len(points) or np.ptp(own) == 0:
+            return np.full(len(points), own.max(initial=-np.inf))
         return self.under(points).of(self.shape.vertices[:, 2])
+
+    def under_own(self, vertices: Floats) -> Floats:
+        """The sole's points (n, 3) under some of the thing's own vertices."""
+        if self.is_sole.all():
+            return vertices
+        return np.column_stack([vertices[:, :2], self.heights(vertices)])
 
     @property
     def edges(self) -> Ints:
@@ -77,6 +87,8 @@ def wire_sole(vertices: Floats, edges: Ints) -> Sole:
 
 def find_sole(thing: Sheet) -> Sole:
     shape = thing.welded()[0]
+    if _is_one_gentle_sheet(shape):
+        return Sole(shape, np.ones(len(shape.vertices), bool), shape.triangles)
     underside = _underside(shape)
     is_sole = np.zeros(len(shape.vertices), bool)
     is_sole[underside] = True
@@ -93,6 +105,17 @@ def find_sole(thing: Sheet) -> Sole:
     if _was_modelled_level(shape.vertices, is_sole, is_lowest):
         is_sole = is_lowest
     return Sole(shape, is_sole, underside)
+
+
+def _is_one_gentle_sheet(shape: Sheet) -> bool:
+    """As most paths and roads are. Then it is all sole, which is quick to tell."""
+    area = areas(shape.corners)
+    return bool(
+        len(area)
+        and (area.min() > WELD**2 or area.max() < -(WELD**2))
+        and length(gradients(shape.corners)).max() <= STEEPEST_UNDERSIDE
+        and not islands(len(shape.vertices), shape.triangles).any()
+    )
 
 
 def _underside(shape: Sheet) -> Ints:

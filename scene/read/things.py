@@ -1,5 +1,6 @@
 """Things that are draped or graded to: an object's own geometry, with all that it carries."""
 
+import zlib
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from ...core.numeric.arrays import Floats, Ints
 from ...core.shaping.drape.faces import Faces
 from ...core.shaping.sheets import Sheet
 from ..write.modifier.nodes import TILT, Graph, Outputs, Socket
+from ..write.modifier.stack import bypassed, has_other_modifiers
 from .attributes import LAYOUTS, evaluated_mesh, read_attribute
 from .meshes import read_array
 from .metric import metric_matrix, transformed
@@ -68,10 +70,24 @@ class Thing:
     def instance_origins(self) -> Floats:
         return self.to_world(self.instances[:, :3, 3])
 
-    @property
+    @cached_property
     def upward(self) -> Floats:
         """The step in its own space that is one metre up in the world."""
         return np.linalg.inv(self.matrix[:3, :3])[:, 2]
+
+    def checksum(self, start: int) -> int:
+        """Of all that it is and carries, going on from another."""
+        arrays = [self.matrix, self.own_vertices, self.edges, *self.faces, self.instances]
+        names = (
+            [each[:3] for each in self.attributes],
+            [each and each.name for each in self.materials],
+        )
+        uv_maps = self.obj.data.uv_layers if self.obj.type == "MESH" else ()
+        roles = [(each.active, each.active_render) for each in uv_maps]
+        total = zlib.crc32(repr((names, roles)).encode(), start)
+        for values in (*arrays, *(each.values for each in self.attributes)):
+            total = zlib.crc32(values.tobytes(), total)
+        return total
 
     def to_world(self, points: Floats) -> Floats:
         return transformed(self.matrix, points)
@@ -87,6 +103,31 @@ class Thing:
 
 def read_thing(obj: bpy.types.Object) -> Thing:
     return read_things([obj])[obj]
+
+
+def read_unshaped(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, Thing]:
+    """As `read_things`, from before the add-on's modifier."""
+    others = [obj for obj in objects if not _is_plain_mesh(obj)]
+    with bypassed(others):
+        things = read_things(others)
+    for obj in (obj for obj in objects if obj not in things):
+        # From a copy: a read of the mesh itself would move the arrays that a script may point into.
+        mesh = obj.to_mesh()
+        try:
+            things[obj] = _thing(obj, mesh if mesh and mesh.vertices else None)
+        finally:
+            obj.to_mesh_clear()
+    return things
+
+
+def _is_plain_mesh(obj: bpy.types.Object) -> bool:
+    """Whether the add-on's modifier gets its own data, so that nothing need be evaluated."""
+    return (
+        obj.type == "MESH"
+        and not (obj.data.is_editmode or obj.data.shape_keys or obj.data.animation_data)
+        and (not obj.parent or obj.parent_type == "OBJECT")
+        and not has_other_modifiers(obj)
+    )
 
 
 def read_things(objects: list[bpy.types.Object]) -> dict[bpy.types.Object, Thing]:

@@ -44,6 +44,15 @@ class Faces(NamedTuple):
         return np.repeat(np.arange(len(sizes)), sizes)
 
 
+class Mesh(NamedTuple):
+    """One thing, in the world."""
+
+    vertices: Floats  # (n, 3)
+    soles: Floats  # (n, 3): on the sole under each
+    faces: Faces
+    edges: Ints  # (m, 2)
+
+
 class CutFaces(NamedTuple):
     vertices: Blend  # of the old vertices
     heights: Floats  # of the ground under each; NaN with none
@@ -51,13 +60,11 @@ class CutFaces(NamedTuple):
     corner_vertices: Ints
     face_starts: Ints
     old_faces: Ints
-    sides: Ints  # (corners, 2)
-    step: float  # the highest in the ground under a vertex
+    steps: Floats  # in the ground under each vertex
 
     def is_like(self, faces: Faces) -> bool:
-        return np.array_equal(self.face_starts, faces.starts) and len(self.sides) == len(
-            faces.corner_vertices
-        )
+        has_same_corners = len(self.corner_vertices) == len(faces.corner_vertices)
+        return has_same_corners and np.array_equal(self.face_starts, faces.starts)
 
 
 class _CornerGround(NamedTuple):
@@ -68,8 +75,57 @@ class _CornerGround(NamedTuple):
     slopes: Floats  # (n, 2)
 
 
-def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometry) -> CutFaces:
-    """`vertices` (n, 3) are in the world, and `soles` (n, 3) are on the sole under them."""
+def sides_of(corner_vertices: Ints, face_starts: Ints) -> Ints:
+    """(corners, 2): the vertices of the side that starts at each corner."""
+    after = np.arange(1, len(corner_vertices) + 1)
+    after[np.roll(face_starts, -1) - 1] = face_starts
+    return np.column_stack([corner_vertices, corner_vertices[after]])
+
+
+def cut_to_ground(meshes: Sequence[Mesh], ground: Geometry) -> list[CutFaces]:
+    """Each has faces. They are cut as one mesh, as many small ones would each cost a large one."""
+    firsts = np.cumsum([(0, 0, 0), *(_sizes(mesh) for mesh in meshes)], axis=0)
+    faces = [
+        Faces(own.corner_vertices + vertex, own.starts + corner, own.triangles + corner)
+        for (_, _, own, _), (vertex, corner, _) in zip(meshes, firsts, strict=False)
+    ]
+    vertices = np.concatenate([mesh.vertices for mesh in meshes])
+    soles = np.concatenate([mesh.soles for mesh in meshes])
+    return _taken_apart(_cut_faces(vertices, soles, joined_rows(*faces), ground), firsts)
+
+
+def _sizes(mesh: Mesh) -> tuple[int, int, int]:
+    return len(mesh.vertices), len(mesh.faces.corner_vertices), len(mesh.faces.starts)
+
+
+def _taken_apart(cut: CutFaces, firsts: Ints) -> list[CutFaces]:
+    """`firsts` (meshes + 1, 3) are each mesh's first old vertex, corner and face."""
+    owner = np.searchsorted(firsts[:, 0], cut.vertices.sources[:, 0], side="right") - 1
+    order = np.argsort(owner, kind="stable")
+    corner_vertices = np.argsort(order)[cut.corner_vertices]
+    first_vertices = np.searchsorted(owner[order], np.arange(len(firsts)))
+    first_faces = np.searchsorted(cut.old_faces, firsts[:, 2])
+    first_corners = np.append(cut.face_starts, len(corner_vertices))[first_faces]
+    parts = []
+    for number, (old_vertex, old_corner, old_face) in enumerate(firsts[:-1]):
+        rows = order[first_vertices[number] : first_vertices[number + 1]]
+        corners = slice(first_corners[number], first_corners[number + 1])
+        faces = slice(first_faces[number], first_faces[number + 1])
+        parts.append(
+            CutFaces(
+                Blend(cut.vertices.sources[rows] - old_vertex, cut.vertices.weights[rows]),
+                cut.heights[rows],
+                Blend(cut.corners.sources[corners] - old_corner, cut.corners.weights[corners]),
+                corner_vertices[corners] - first_vertices[number],
+                cut.face_starts[faces] - corners.start,
+                cut.old_faces[faces] - old_face,
+                cut.steps[rows],
+            )
+        )
+    return parts
+
+
+def _cut_faces(vertices: Floats, soles: Floats, faces: Faces, ground: Geometry) -> CutFaces:
     triangles = faces.corner_vertices[faces.triangles]
     corners = vertices[triangles]
     sole_corners = soles[triangles]
@@ -106,8 +162,7 @@ def cut_to_ground(vertices: Floats, soles: Floats, faces: Faces, ground: Geometr
         mesh.vertex,
         starts,
         face_of_triangle[mesh.triangle[starts]],
-        np.column_stack([mesh.vertex, mesh.vertex[following(mesh.polygon)]]),
-        float(np.fmax.reduce(top[vertex] - seen, initial=0)),
+        largest_by(vertex, top[vertex] - seen, len(sample), 0.0),
     )
 
 

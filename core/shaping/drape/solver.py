@@ -1,5 +1,6 @@
 """Draping: every point moves along Z, by the distance from the sole under it to the ground."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,7 @@ from ..sheets import edge_keys
 from ..tolerances import WELD
 from .bends import ground_edges, kinks, straight_enough
 from .bridging import bridged
-from .cutting import following
-from .faces import Faces, cut_to_ground
+from .faces import CutFaces, Faces, Mesh, cut_to_ground, sides_of
 
 
 class Draped(NamedTuple):
@@ -39,15 +39,20 @@ class Draped(NamedTuple):
         return Draped(vertices, rise, is_bridged, Blend.unmixed(none), none, none, none, edges)
 
 
-def drape_faces(
-    vertices: Floats, sole: Floats, faces: Faces, edges: Ints, ground: Geometry, offset: float
-) -> Draped:
-    """`vertices` (n, 3) are in the world, and `sole` (n,) is the sole's height under each.
+def drape_meshes(
+    meshes: Sequence[Mesh], ground: Geometry, offsets: Sequence[float]
+) -> list[Draped]:
+    """Edges that belong to no face are kept, but not cut."""
+    with_faces = [mesh for mesh in meshes if len(mesh.faces.starts)]
+    cuts = iter(cut_to_ground(with_faces, ground) if with_faces else ())
+    return [
+        _draped(mesh, next(cuts) if len(mesh.faces.starts) else None, ground, offset)
+        for mesh, offset in zip(meshes, offsets, strict=True)
+    ]
 
-    Those of `edges` (m, 2) that belong to no face are kept, but not cut.
-    """
-    soles = np.column_stack([vertices[:, :2], sole])
-    cut = cut_to_ground(vertices, soles, faces, ground) if len(faces.starts) else None
+
+def _draped(mesh: Mesh, cut: CutFaces | None, ground: Geometry, offset: float) -> Draped:
+    vertices, soles, faces, edges = mesh
     if cut is None or cut.is_like(faces):
         heights = ground_under(ground, soles).z
         if cut is not None:
@@ -56,11 +61,15 @@ def drape_faces(
         moved = Draped.without_faces(every, _rise(soles, edges, heights, offset), edges)
         return moved._replace(is_bridged=np.isnan(heights), is_cut=False)
 
+    mix = cut.vertices
+    heights = cut.heights
     loose, loose_edges = _loose_parts(faces, edges, len(vertices))
-    loose_edges = loose_edges + len(cut.heights)
-    mix = joined_rows(cut.vertices, Blend.unmixed(loose))
-    heights = np.concatenate([cut.heights, ground_under(ground, soles[loose]).z])
-    rise = _rise(mix.of(soles), np.concatenate([cut.sides, loose_edges]), heights, offset)
+    loose_edges = loose_edges + len(heights)
+    if len(loose):
+        mix = joined_rows(mix, Blend.unmixed(loose))
+        heights = np.concatenate([heights, ground_under(ground, soles[loose]).z])
+    sides = sides_of(cut.corner_vertices, cut.face_starts)
+    rise = _rise(mix.of(soles), np.concatenate([sides, loose_edges]), heights, offset)
     return Draped(
         mix,
         rise,
@@ -70,15 +79,18 @@ def drape_faces(
         cut.face_starts,
         cut.old_faces,
         loose_edges,
-        cut.step,
+        float(cut.steps.max(initial=0)),
     )
 
 
 def _loose_parts(faces: Faces, edges: Ints, count: int) -> tuple[Ints, Ints]:
     """The vertices and the edges (k, 2) that belong to no face. The edges index those vertices."""
-    sides = np.column_stack([faces.corner_vertices, faces.corner_vertices[following(faces.owners)]])
-    loose = edges[~np.isin(edge_keys(edges, count), edge_keys(sides, count))]
-    vertices = np.union1d(np.setdiff1d(np.arange(count), faces.corner_vertices), loose)
+    keys = edge_keys(edges, count)
+    side_keys = np.sort(edge_keys(sides_of(faces.corner_vertices, faces.starts), count))
+    loose = edges[side_keys[np.searchsorted(side_keys, keys) % len(side_keys)] != keys]
+    is_loose = np.bincount(faces.corner_vertices, minlength=count) == 0
+    is_loose[loose] = True
+    vertices = np.flatnonzero(is_loose)
     return vertices, np.searchsorted(vertices, loose)
 
 
@@ -114,7 +126,7 @@ def drape_wire(vertices: Floats, edges: Ints, ground: Geometry, offset: float) -
 
 def drape_points(soles: Floats, ground: Geometry, offset: float) -> tuple[Floats, Flags]:
     """How far loose points (n, 3) on the sole rise, and which of them have no ground."""
-    heights = ground_under(ground, soles).z
+    heights = ground_under(ground, soles).z if len(soles) else np.empty(0)
     return _rise(soles, np.empty((0, 2), np.intp), heights, offset), np.isnan(heights)
 
 

@@ -1,5 +1,6 @@
 """Terrain objects as one surface, rebuilt only when their content differs."""
 
+import zlib
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -54,6 +55,14 @@ class Terrain:
     @cached_property
     def surface(self) -> Surface:
         return public_face(self.geometry)
+
+    @cached_property
+    def checksum(self) -> int:
+        """The same in every session, for the same ground."""
+        total = zlib.crc32(self.matrices.tobytes())
+        for mesh in dict.fromkeys(self.meshes):
+            total = zlib.crc32(mesh.triangles.data, zlib.crc32(mesh.vertices.data, total))
+        return total
 
     @property
     def warnings(self) -> list[str]:

@@ -84,6 +84,9 @@ def _draped_underside(thing: Thing, offset: float) -> Underside:
         return _unmeasured(obj, "stale", _STALE)
     if thing.fault():
         return _unmeasured(obj, "skipped", thing.fault())
+    record = drape_record(obj)
+    if record and record.outcome.status != "draped":  # it was measured whole, and not by its sole
+        return _unmeasured(obj, record.outcome.status, record.outcome.reason)
     sheet = _sole_of(thing)
     return Underside(
         obj.name, _origin(obj), "drape", sheet if len(sheet.triangles) else None, in_metres(offset)

@@ -7,26 +7,33 @@ import bpy
 import numpy as np
 
 from ....core.numeric.arrays import Flags, Floats
-from ....core.report import Item, Report
+from ....core.report import GOOD_STATUSES, Item, Report
 from ....core.shaping.drape.bends import covered_triangles
-from ....core.shaping.drape.solver import Draped, drape_faces, drape_points, drape_wire
+from ....core.shaping.drape.faces import Mesh
+from ....core.shaping.drape.fit import Fit, fits_of
+from ....core.shaping.drape.solver import Draped, drape_meshes, drape_points, drape_wire
 from ....core.shaping.options import DRAPE_OFFSET, SHAPING
 from ....core.shaping.sheets import Sheet
 from ....core.shaping.sole import Sole, find_sole, wire_sole
-from ....core.shaping.tolerances import FLAT, HEADROOM
+from ....core.shaping.tolerances import FLAT, HEADROOM, VISIBLE_GAP
 from ....core.steps import Steps
 from ....core.surfaces.geometry import Geometry
 from ...read.evaluation import evaluated, update
 from ...read.metric import in_metres, in_units, metric_ground
 from ...read.props.hierarchy import Hierarchy, is_grouping_empty
-from ...read.terrain.surface import read_terrain
+from ...read.terrain.surface import Terrain, read_terrain
 from ...read.terrain.ungraded import not_ignored
-from ...read.things import Thing, followers_of, guiding_curve, read_things
+from ...read.things import Thing, followers_of, guiding_curve, read_unshaped
 from ...settings.rules import readable_rule
 from ...write.modifier.data import put_helpers_away
-from ...write.modifier.records import drape_notes, is_draped
+from ...write.modifier.records import DrapeOutcome, drape_notes, drape_record, is_draped
 from ...write.modifier.shapes import raise_instances, raise_points, replace_shape
-from ...write.modifier.stack import ModifierEdits, bypassed, why_no_modifier
+from ...write.modifier.stack import (
+    ModifierEdits,
+    has_other_modifiers,
+    is_in_effect,
+    why_no_modifier,
+)
 from ...write.modifier.staleness import is_stale
 from ..seating.results import NO_GROUND
 
@@ -34,14 +41,20 @@ MOST_COVERED = 5_000_000  # triangles of ground; 100 km of slab road on a 1 m gr
 _DRAPEABLE = {"MESH", "CURVE", "FONT"}
 NOT_REPEATABLE = "its modifiers give another shape each time they run; apply them"
 _NO_FACES = "it has no faces; drape a mesh with faces, or a curve"
+_EVEN_OUT = "smooth its steep parts, or model it level"
+_VERTICES_AT_ONCE = 2000
+_HIDDEN_DEPTH = 0.005  # that is rounding, where a curved side meets the ground
+_MITRE = 1.5  # how much thicker a bevel may be at a bend
 _TOO_LARGE = f"it covers over {MOST_COVERED:,} triangles of ground; split it up"
 
 
-class _Outcome(NamedTuple):
-    status: str
-    reason: str = ""
-    distance: float | None = None  # the farthest that a point moves
-    warning: str = ""
+class _Job(NamedTuple):
+    """One thing that is to be draped anew."""
+
+    thing: Thing
+    sole: Sole
+    offset: float  # in the scene's units
+    checksum: str
 
 
 def drape_objects(
@@ -98,9 +111,8 @@ def drape_each(
     edits: ModifierEdits,
     scatter_as_props: Container[bpy.types.Object] = (),
 ) -> Steps[Report]:
-    """Each object is draped, unchanged, missed or skipped."""
+    """Each object is draped, unchanged, floating, buried, missed or skipped."""
     snapshot = read_terrain(terrain, scatter_as_props)
-    ground = metric_ground(snapshot.geometry)
     groups = drape_groups(list(offsets))
     members = list(dict.fromkeys(obj for group in groups.values() for obj in group))
     tiles = set(terrain)
@@ -108,35 +120,63 @@ def drape_each(
         obj: "it is the terrain" if obj in tiles else why_no_modifier(obj) for obj in members
     }
     usable = [obj for obj in members if not reasons[obj]]
-    outcomes = {}
+    outcomes: dict[bpy.types.Object, DrapeOutcome] = {}
     with evaluated(usable):
-        with bypassed(usable):
-            things = read_things(usable)
+        things = read_unshaped(usable)
         reasons |= {obj: _why_not(thing) for obj, thing in things.items()}
+        jobs: list[_Job] = []
         for given, group in groups.items():
             together = [things[obj] for obj in group if not reasons[obj]]
+            checksum = _checksum(together, offsets[given], snapshot)
+            earlier = {thing.obj: _outcome_if_current(thing.obj, checksum) for thing in together}
+            if all(earlier.values()):
+                outcomes |= {obj: each for obj, each in earlier.items() if each}
+                continue
             for thing, sole in zip(together, _soles(together), strict=True):
-                outcomes[thing.obj] = _drape(thing, sole, ground, offsets[given], edits)
+                jobs.append(_Job(thing, sole, offsets[given], checksum))
+            if sum(len(job.thing.own_vertices) for job in jobs) >= _VERTICES_AT_ONCE:
+                outcomes |= _drape_all(jobs, metric_ground(snapshot.geometry), edits)
+                jobs = []
                 yield len(outcomes) / len(members)
+        outcomes |= _drape_all(jobs, metric_ground(snapshot.geometry), edits)
         update()
-        astray = [
-            obj for obj, each in outcomes.items() if each.status == "draped" and is_stale(obj)
-        ]
+        astray = [obj for obj in outcomes if edits.has_changed(obj) and is_stale(obj)]
         edits.take_back(astray)
     reasons |= dict.fromkeys(astray, NOT_REPEATABLE)
-    outcomes |= {obj: _Outcome("skipped", reason) for obj, reason in reasons.items() if reason}
+    outcomes |= {obj: DrapeOutcome("skipped", reason) for obj, reason in reasons.items() if reason}
     items = []
     for obj in members:
-        status, reason, distance, _ = outcomes[obj]
-        origin = None if status == "skipped" else (things[obj].matrix[:3, 3] * in_units(1)).tolist()
+        status, reason, distance = outcomes[obj]
+        origin = None if status == "skipped" else np.array(obj.matrix_world)[:3, 3].tolist()
         items.append(Item(obj.name, status, reason, origin, origin, distance))
-    warnings = [outcomes[obj].warning for obj in members if outcomes[obj].warning]
+    warnings = [
+        f'"{item.name}" is draped, but {item.reason}.'
+        for item in items
+        if item.reason and item.status in GOOD_STATUSES
+    ]
     return Report("drape", items, warnings=snapshot.warnings + warnings)
 
 
 def _why_not(thing: Thing) -> str:
     has_shape = thing.has_faces or thing.is_bare_curve or len(thing.instances)
     return thing.fault() or ("" if has_shape else _NO_FACES)
+
+
+def _checksum(things: list[Thing], offset: float, ground: Terrain) -> str:
+    total = ground.checksum
+    for thing in things:
+        total = thing.checksum(total)
+    return f"{total:08x} {offset:.6g}"
+
+
+def _outcome_if_current(obj: bpy.types.Object, checksum: str) -> DrapeOutcome | None:
+    """What was found last time, if it still shows what was made from just the same."""
+    record = drape_record(obj)
+    if not (record and record.checksum == checksum and is_in_effect(obj)):
+        return None
+    if record.outcome.status == "draped":
+        return record.outcome._replace(status="unchanged")
+    return record.outcome
 
 
 def _soles(things: list[Thing]) -> list[Sole]:
@@ -154,45 +194,94 @@ def _soles(things: list[Thing]) -> list[Sole]:
     return [sole_of(thing) for thing in things]
 
 
+def _drape_all(
+    jobs: list[_Job], ground: Geometry, edits: ModifierEdits
+) -> dict[bpy.types.Object, DrapeOutcome]:
+    outcomes = {
+        job.thing.obj: DrapeOutcome("skipped", _TOO_LARGE)
+        for job in jobs
+        if covered_triangles(job.thing.sheet.corners, ground) > MOST_COVERED
+    }
+    jobs = [job for job in jobs if job.thing.obj not in outcomes]
+    if not jobs:
+        return outcomes
+    meshes = [_mesh(job) for job in jobs]
+    offsets = [in_metres(job.offset) for job in jobs]
+    is_wire = [job.thing.is_bare_curve for job in jobs]
+    solid = [row for row, wire in enumerate(is_wire) if not wire]
+    solids = iter(
+        drape_meshes([meshes[row] for row in solid], ground, [offsets[row] for row in solid])
+    )
+    results = [
+        drape_wire(mesh.soles, mesh.edges, ground, offset) if wire else next(solids)
+        for mesh, offset, wire in zip(meshes, offsets, is_wire, strict=True)
+    ]
+    fits = fits_of(meshes, results, offsets, ground)
+    for job, draped, fit in zip(jobs, results, fits, strict=True):
+        outcomes[job.thing.obj] = _write(job, draped, fit, ground, edits)
+    return outcomes
+
+
+def _mesh(job: _Job) -> Mesh:
+    thing = job.thing
+    vertices = thing.sheet.vertices
+    # What has only instances has no vertices in its sole.
+    is_own = thing.has_faces or thing.is_bare_curve
+    soles = job.sole.under_own(vertices) if is_own else _on_sole(vertices, job.sole)
+    return Mesh(vertices, soles, thing.faces, thing.edges)
+
+
 def _on_sole(points: Floats, sole: Sole) -> Floats:
     return np.column_stack([points[:, :2], sole.heights(points)])
 
 
-def _drape(
-    thing: Thing, sole: Sole, ground: Geometry, offset: float, edits: ModifierEdits
-) -> _Outcome:
-    if covered_triangles(thing.sheet.corners, ground) > MOST_COVERED:
-        return _Outcome("skipped", _TOO_LARGE)
-    vertices = thing.sheet.vertices
-    soles = vertices if thing.is_bare_curve else _on_sole(vertices, sole)
-    draped = _new_shape(thing, soles, ground, in_metres(offset))
-    lifts, is_adrift = drape_points(
-        _on_sole(thing.instance_origins, sole), ground, in_metres(offset)
-    )
+def _write(
+    job: _Job, draped: Draped, fit: Fit, ground: Geometry, edits: ModifierEdits
+) -> DrapeOutcome:
+    thing = job.thing
+    offset = in_metres(job.offset)
+    lifts, is_adrift = drape_points(_on_sole(thing.instance_origins, job.sole), ground, offset)
     rises = np.concatenate([draped.rise, lifts])
     if np.isnan(rises).all():
-        return _Outcome("missed", NO_GROUND)
+        return DrapeOutcome("missed", NO_GROUND)
+    remark = _remark(np.concatenate([draped.is_bridged, is_adrift]), draped.step)
+    farthest = in_units(np.fmax.reduce(abs(rises)))
+    outcome = _misfit(thing, fit, offset) or DrapeOutcome("draped", remark, farthest)
 
-    height_over_sole = vertices[:, 2] - soles[:, 2]
-    notes = drape_notes(offset, draped.vertices.of(height_over_sole) <= FLAT)
-    draped = draped._replace(rise=np.nan_to_num(draped.rise))
+    notes = drape_notes(job.offset, fit.over_sole <= FLAT, job.checksum, outcome)
+    draped = draped._replace(rise=np.where(np.isnan(draped.rise), 0, draped.rise))
     if draped.is_cut:
-        changed = replace_shape(edits, thing, draped, notes)
+        replace_shape(edits, thing, draped, notes)
     else:
-        changed = raise_points(edits, thing, draped.rise, notes)
-    changed |= raise_instances(edits, thing, np.nan_to_num(lifts))
-
-    reason = _remark(np.concatenate([draped.is_bridged, is_adrift]), draped.step)
-    warning = f'"{thing.obj.name}" is draped, but {reason}.' if reason else ""
-    return _Outcome(
-        "draped" if changed else "unchanged", reason, in_units(np.nanmax(abs(rises))), warning
-    )
+        raise_points(edits, thing, draped.rise, notes)
+    raise_instances(edits, thing, np.where(np.isnan(lifts), 0, lifts))
+    is_as_before = outcome.status == "draped" and not edits.has_reshaped(thing.obj)
+    return outcome._replace(status="unchanged") if is_as_before else outcome
 
 
-def _new_shape(thing: Thing, soles: Floats, ground: Geometry, offset: float) -> Draped:
-    if thing.is_bare_curve:
-        return drape_wire(soles, thing.edges, ground, offset)
-    return drape_faces(thing.sheet.vertices, soles[:, 2], thing.faces, thing.edges, ground, offset)
+def _misfit(thing: Thing, fit: Fit, offset: float) -> DrapeOutcome | None:
+    depth = fit.sunk - max(offset, 0)
+    if depth > _HIDDEN_DEPTH:
+        reason = f"parts of it are up to {in_units(fit.sunk):.3g} too low; {_EVEN_OUT}"
+        return DrapeOutcome("buried", reason, in_units(fit.sunk))
+    height = max(fit.afloat, fit.over_sole.max(initial=0) - _thickness(thing))
+    if height > VISIBLE_GAP:
+        reason = f"parts of it float by up to {in_units(height):.3g}; {_EVEN_OUT}"
+        return DrapeOutcome("floating", reason, in_units(height))
+    return None
+
+
+def _thickness(thing: Thing) -> float:
+    """The most that any of it may be above its sole. Only a curve's own bevel tells."""
+    curve = thing.obj.data
+    if thing.obj.type != "CURVE" or has_other_modifiers(thing.obj) or curve.taper_object:
+        return np.inf
+    section = curve.bevel_object if curve.bevel_mode == "OBJECT" else None
+    across = section.dimensions.length if section else 2 * curve.bevel_depth
+    controls = (each for line in curve.splines for each in (*line.points, *line.bezier_points))
+    radius = max((each.radius for each in controls), default=1)
+    scale = np.linalg.norm(thing.matrix[:3, :3], 2)
+    return float(_MITRE * (across + 2 * curve.extrude) * max(radius, 1) * scale)
 
 
 def _remark(is_bridged: Flags, step: float) -> str:

@@ -9,16 +9,18 @@ from bpy.types import Object
 from ....core.numeric.arrays import Flags, Floats
 from ....core.numeric.matrices import identities
 from ....core.shaping.grade.beds import Work
+from ....core.shaping.graphs import places
 from ....core.shaping.sole import Sole
+from ....core.shaping.tolerances import WELD
 from ...read.evaluation import update
 from ...read.meshes import ObjectFields
 from ...read.metric import in_units
 from ...read.props.rows import parent_frames
-from ...read.things import Thing, followers_of, read_things
+from ...read.things import Thing, followers_of, read_unshaped
 from ...settings.rules import Rulebook
 from ...write.modifier.records import LAID_NOTES, Gradings
 from ...write.modifier.shapes import raise_instances, raise_points
-from ...write.modifier.stack import ModifierEdits, bypassed, why_no_modifier
+from ...write.modifier.stack import ModifierEdits, why_no_modifier
 from ...write.transforms import Mover, why_held
 from .grade_beds import road_work
 
@@ -41,8 +43,7 @@ def read_unlaid(roads: Gradings) -> dict[Object, UnlaidRoad | str]:
         for road, followers in followers_of(list(roads)).items()
     }
     members = [obj for group in groups.values() for obj in group]
-    with bypassed(members):
-        things = read_things(members)
+    things = read_unshaped(members)
 
     rulebook = Rulebook()
 
@@ -63,11 +64,21 @@ def lay_road(road: UnlaidRoad, rises: Floats, edits: ModifierEdits) -> bool:
     """`rises` are for the vertices of its underside. Says whether that changed anything."""
     sheet = road.work.underside
     sole = Sole(sheet, np.ones(len(rises), bool), sheet.triangles)
+
+    def rises_at(points: Floats) -> Floats:
+        """Most are vertices of the underside itself, and need no search."""
+        place = places(np.concatenate([sheet.vertices, points]), WELD)
+        known = np.full(len(place), np.nan)
+        known[place[: len(rises)]] = rises
+        found = known[place[len(rises) :]]
+        if np.isnan(found).any():
+            found[np.isnan(found)] = sole.under(points[np.isnan(found)]).of(rises)
+        return found
+
     is_changed = False
     for thing in road.things:
-        own = sole.under(thing.sheet.vertices).of(rises)
-        is_changed |= raise_points(edits, thing, own, LAID_NOTES)
-        is_changed |= raise_instances(edits, thing, sole.under(thing.instance_origins).of(rises))
+        is_changed |= raise_points(edits, thing, rises_at(thing.sheet.vertices), LAID_NOTES)
+        is_changed |= raise_instances(edits, thing, rises_at(thing.instance_origins))
     return is_changed
 
 

@@ -104,10 +104,12 @@ def stored_instances(helper: bpy.types.Object) -> Change:
 
 def same_data(first: bpy.types.Object | None, second: bpy.types.Object | None) -> bool:
     """Whether one helper can stand for the other, so that a write need not be made."""
-    if not (first and second):
+    return _plain_notes(first) == _plain_notes(second) and same_arrays(first, second)
+
+
+def same_arrays(first: bpy.types.Object | None, second: bpy.types.Object | None) -> bool:
+    if first == second or not (first and second):
         return first == second
-    if _plain_notes(first) != _plain_notes(second):
-        return False
     ours = _attributes(first)
     theirs = _attributes(second)
     return ours.keys() == theirs.keys() and all(
@@ -115,7 +117,7 @@ def same_data(first: bpy.types.Object | None, second: bpy.types.Object | None) -
     )
 
 
-def _plain_notes(helper: bpy.types.Object) -> dict[str, object]:
+def _plain_notes(helper: bpy.types.Object | None) -> dict[str, object]:
     return {name: group.to_dict() for name, group in stored_notes(helper).items()}
 
 

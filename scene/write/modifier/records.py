@@ -4,7 +4,7 @@ A tile's record has two halves. Its helper holds the facts, in the tile's own sp
 true of any copy that shares the helper. The tile itself holds the links to its things.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import bpy
@@ -26,9 +26,24 @@ _BITS = 32  # in an integer property
 _DECIMALS = 9  # so that a trip to the world and back stores the very same numbers
 
 
+class DrapeOutcome(NamedTuple):
+    status: str
+    reason: str = ""
+    distance: float | None = None  # the farthest that a point moves, or how far off it lies
+
+
 class DrapeRecord(NamedTuple):
+    """The first release stored only the offset and the sole."""
+
     offset: float
-    is_sole: Flags  # for each vertex of the result, and then some padding
+    sole_bits: Sequence[int]
+    checksum: str  # of all that it was made from
+    outcome: DrapeOutcome
+
+    @property
+    def is_sole(self) -> Flags:
+        """For each vertex of the result, and then some padding."""
+        return np.unpackbits(np.array(self.sole_bits, "<i4").view(np.uint8)).astype(bool)
 
 
 class Entry(NamedTuple):
@@ -62,9 +77,12 @@ def _notes(obj: Object) -> Mapping[str, Any]:
     return stored_notes(helper_of(obj, POINTS))
 
 
-def drape_notes(offset: float, is_sole: Flags) -> dict[str, object]:
-    padded = np.pad(is_sole, (0, _BITS - len(is_sole) % _BITS))
-    return {"drape": {"offset": offset, "sole": np.packbits(padded).view("<i4").tolist()}}
+def drape_notes(
+    offset: float, is_sole: Flags, checksum: str, outcome: DrapeOutcome
+) -> dict[str, object]:
+    padded = np.append(is_sole, np.zeros(_BITS - len(is_sole) % _BITS, bool))
+    notes = {"offset": offset, "sole": np.packbits(padded).view("<i4").tolist()}
+    return {"drape": notes | {"checksum": checksum, "outcome": outcome._asdict()}}
 
 
 def is_draped(obj: Object) -> bool:
@@ -75,8 +93,8 @@ def drape_record(obj: Object) -> DrapeRecord | None:
     notes = _notes(obj).get("drape")
     if notes is None:
         return None
-    bits = np.unpackbits(np.array(notes["sole"], "<i4").view(np.uint8))
-    return DrapeRecord(notes["offset"], bits.astype(bool))
+    outcome = DrapeOutcome(**notes["outcome"]) if "outcome" in notes else DrapeOutcome("draped")
+    return DrapeRecord(notes["offset"], notes["sole"], notes.get("checksum", ""), outcome)
 
 
 def seated_grouping(obj: Object) -> str | None:

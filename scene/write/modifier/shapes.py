@@ -15,8 +15,8 @@ from ...read.attributes import write_attribute
 from ...read.meshes import read_array
 from ...read.things import Attribute, Thing
 from .data import HELPER_NAME
-from .nodes import SOURCE_FACE
-from .stack import ModifierEdits
+from .nodes import INSTANCES, SOURCE_FACE
+from .stack import ModifierEdits, helper_of
 
 _MIXED_KINDS = {"FLOAT", "FLOAT2", "FLOAT_VECTOR", "FLOAT_COLOR", "BYTE_COLOR"}
 _LEAST_WEIGHT = 1e-6
@@ -33,6 +33,8 @@ def raise_points(
 
 
 def raise_instances(edits: ModifierEdits, thing: Thing, rise: Floats) -> bool:
+    if not len(thing.instances):
+        return bool(helper_of(thing.obj, INSTANCES)) and edits.clear_instances(thing.obj)
     after = thing.instances.copy()
     after[:, :3, 3] += np.outer(rise, thing.upward)
     return edits.move_instances(thing.obj, thing.instances, after)
@@ -67,9 +69,10 @@ def _fill(mesh: bpy.types.Mesh, thing: Thing, draped: Draped) -> None:
     for material in thing.materials:
         mesh.materials.append(material)
 
-    has_edge_values = any(each.domain == "EDGE" for each in thing.attributes)
-    edges = read_array(mesh.edges, "vertices", np.int32, 2) if has_edge_values else draped.edges
-    old_edges = _old_edges(thing, draped.vertices, edges)
+    old_edges: Ints = np.empty(0, np.intp)
+    if any(each.domain == "EDGE" for each in thing.attributes):
+        edges = read_array(mesh.edges, "vertices", np.int32, 2)
+        old_edges = _old_edges(thing, draped.vertices, edges)
     for attribute in thing.attributes:
         values = _carried(attribute, draped, old_edges)
         if len(values):

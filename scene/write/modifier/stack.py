@@ -20,7 +20,14 @@ import numpy as np
 from ....core.numeric.arrays import Floats, Ints
 from ...read.evaluation import update
 from . import nodes
-from .data import cleared_helper, instances_helper, new_helper, points_helper, same_data
+from .data import (
+    cleared_helper,
+    instances_helper,
+    new_helper,
+    points_helper,
+    same_arrays,
+    same_data,
+)
 from .nodes import CLEARED, CORNERS, HELPERS, INSTANCES, POINTS, SURFACE
 
 _TYPES_WITH_NODES = {"MESH", "CURVE", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
@@ -36,6 +43,18 @@ def find_modifier(obj: bpy.types.Object) -> bpy.types.NodesModifier | None:
         if isinstance(modifier, bpy.types.NodesModifier) and nodes.version_of(modifier.node_group):
             return modifier
     return None
+
+
+def has_other_modifiers(obj: bpy.types.Object) -> bool:
+    return len(obj.modifiers) > bool(find_modifier(obj))
+
+
+def is_in_effect(obj: bpy.types.Object) -> bool:
+    """Whether the modifier is last, and shows everywhere."""
+    modifier = find_modifier(obj)
+    if modifier is None:
+        return False
+    return modifier.show_viewport and modifier.show_render and modifier == obj.modifiers[-1]
 
 
 def why_no_modifier(obj: bpy.types.Object) -> str:
@@ -256,6 +275,16 @@ class ModifierEdits:
 
     def has_changed(self, obj: bpy.types.Object) -> bool:
         return obj in self._first_states
+
+    def has_reshaped(self, obj: bpy.types.Object) -> bool:
+        """Whether more than its notes has changed."""
+        if obj not in self._first_states:
+            return False
+        old = self._first_states[obj]
+        new = old and _state_of(obj)
+        if not (old and new and old.in_viewport):
+            return True
+        return not all(same_arrays(old.inputs[layer], new.inputs[layer]) for layer in HELPERS)
 
     def take_back(self, objects: Iterable[bpy.types.Object] | None = None) -> None:
         """Put these objects, or all, as they were before the block."""

@@ -329,3 +329,57 @@ def test_children_are_draped_checked_and_restored_with_their_parent(under_an_emp
     assert api.check([root, path], terrain).counts == {"ok": count}
     api.restore(root)
     assert not path.modifiers
+
+
+def test_a_track_that_cannot_be_made_to_lie_on_the_ground_is_reported():
+    line = winding(30, 21) + np.random.default_rng(1).normal(0, (0.4, 0.4, 2), (21, 3))
+    terrain, track = grid_object(), curve(line, kind="POLY")
+    track.data.bevel_depth = 0.4
+    for work in (api.drape, api.snap, api.check):
+        (item,) = work(track, terrain).problems
+        assert item.status == "buried"
+    depth = 0.01 - heights_over(track, terrain).min()
+    assert api.drape(track, terrain).items[0].distance == approx(depth, abs=0.01)
+
+
+def test_a_pipe_with_a_loop_in_the_air_is_reported():
+    heights = [0, 0, 0, 4, 4, 0, 0, 0]
+    pipe = curve([(2 * k - 7, 0, z) for k, z in enumerate(heights)], kind="POLY")
+    pipe.data.bevel_depth = 0.2
+    terrain = grid_object(height=lambda x, y: 0)
+    report = api.drape(pipe, terrain)
+    assert report.ok == (heights_over(pipe, terrain).max() < 0.7)
+
+
+def test_many_are_draped_at_once_as_each_is_alone():
+    terrain = grid_object()
+    things = [strip(winding(8, 4, z=9) + np.array([0, y, 0]), 1) for y in (-12, 0, 19.9, 50)]
+    things += [box("Slab", (12, 5, 9), high=(4, 1, 0.2)), curve(BENDS)]
+    report = api.drape(things, terrain)
+    assert [item.status for item in report.items] == ["draped"] * 3 + ["missed"] + ["draped"] * 2
+    assert [bool(item.reason) for item in report.items[:3]] == [False, False, True]
+    for path in things[:2]:
+        assert_at_offset(world_triangles(path), terrain)
+    assert levels_over(things[4], terrain) == {0.01, 0.21}
+
+
+def test_only_what_has_changed_is_draped_again():
+    terrain, path = grid_object(), strip(winding(20, sway=1))
+    api.drape(path, terrain)
+
+    def status():
+        bpy.context.view_layer.update()
+        return api.snap(path, terrain).items[0].status
+
+    assert status() == "unchanged"
+    terrain.data.vertices[0].co.z += 1
+    assert status() == "unchanged"
+    terrain.data.vertices[20 * 41 + 20].co.z += 1
+    assert status() == "draped"
+    path.data.uv_layers[0].data[0].uv = (7, 7)
+    assert status() == "draped"
+    path.modifiers[0].show_viewport = False
+    assert status() == "draped"
+    path.location.y += 1
+    assert status() == "draped"
+    assert_at_offset(world_triangles(path), terrain)
