@@ -71,7 +71,8 @@ class Meshes:
             family_count += len(own_children)
             roots.append(family_count - 1)
         # A family is four boxes: (families, 3, 4). Each leads to a family, or to ~triangle.
-        low, high = np.concatenate(boxes, 1)
+        # In any other order, each `take` would copy the whole array first.
+        low, high = np.ascontiguousarray(np.concatenate(boxes, 1))
         self._centres = (low + high) / 2
         self._halves = (high - low) / 2
         self._children = np.concatenate(children)
