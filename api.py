@@ -131,6 +131,7 @@ def check(
     max_slope: float | None = _DEFAULTS.max_slope,
     max_gap: float | None = _DEFAULTS.max_gap,
     direction: str = _DEFAULTS.direction,
+    joined: bool = _DEFAULTS.joined,
     progress: Callable[[float], None] | None = None,
 ) -> Report:
     """Measure, and change nothing. Each prop is ok, floating, buried, missed or skipped.

@@ -79,7 +79,7 @@ WALL_REACH = 10.0  # one that is further away is not looked for, unless `max_mov
 # the wall is no thicker than this. Otherwise it is in a room whose normals point outward.
 POKING_SHARE = 0.1
 THICKEST_WALL = 2.0
-FLAT_SHARE = 0.5  # of its width: a thinner prop has a broad side for its back
+BROAD_BACK_SHARE = 0.5  # of its width: a thinner prop has a broad side for its back
 AT_BACK_SHARE = 0.1  # of its depth: an origin this near to one side marks the back
 ROUGH_WALL_TURN = math.radians(3)  # a prop that is this nearly flat on rough rock is not turned
 
@@ -92,6 +92,7 @@ SHARPEST_CORNER = math.radians(30)  # pieces at less of an angle lie side by sid
 # Ends that would stand further apart in height, or by this share of a piece, are on two terraces.
 JOINT_STEP = 1.0
 JOINT_STEP_SHARE = 0.5
+LOOSE_RUN_SHARE = 1 / 3  # of its pieces: with so many astray, Auto seats a whole run anew
 STEEPEST_PIECE = math.radians(44)  # past 45 degrees, its end would be taken for its bottom
 
 # Which triangles are one piece of ground.

@@ -11,7 +11,7 @@ from ..numeric.chunks import CHUNK, even_slices
 from ..numeric.rows import rows_of
 from ..proximity.queries import distances, overlapping_boxes
 from ..seating.props import Props, Site
-from ..seating.settings import DOWNWARD, ORIGIN
+from ..seating.settings import DOWNWARD, ORIGIN, REST
 from ..seating.shape.shapes import Shapes
 from .level import Level
 
@@ -26,6 +26,8 @@ def touch_something(
     rules = props.rule[rows]
     is_downward = rules["direction"] == DOWNWARD
     touches = (rules["contact"] == ORIGIN) | ~is_downward & (rules["offset"] != 0)
+    # At rest, a piece of a run may be held clear of the ground by its neighbours.
+    touches |= rules["joined"] & (rules["contact"] == REST)
     lowered = rows_of(props, rows)
     lowered.origin[:, 2] -= rules["offset"]
     some = np.flatnonzero(~touches)

@@ -11,6 +11,7 @@ import numpy as np
 from .. import tolerances as limits
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.rows import put_rows, rows_of
+from ..seating.fences.joints import with_runs
 from ..seating.overlaps import ranked
 from ..seating.props import (
     FIRST_STACK_RANK,
@@ -36,6 +37,7 @@ from ..seating.shape.shapes import Shapes
 from ..seating.solver import is_a_move
 from ..seating.stacking import Objections, Pile, Refusals, Refuse, Ties, no_objections
 from ..steps import Steps, stage
+from .fences import fences_in
 from .landscape import Landscape, landscape_of
 from .level import Level
 from .pins import pinned_lifts, pinned_rules
@@ -195,15 +197,17 @@ def _placed(findings: Findings, tolerance: float, refuse: Refuse) -> Steps[tuple
     metre = level.site.metre
     rides = riders_of(findings)
     way = _ways(findings, rides)
+    props = _with_fences(findings, way, rides)
     closing = _closing_of_gaps(findings, refuse)
     rise = np.where(is_pinned, lift, (-found.gap).clip(0) * metre)
 
     def refuse_in_all(rows: Ints, seats: Seats) -> Objections:
         return refuse(rows, followed_by(rows_of(closing, rows), seats))
 
-    props = _in_order(level, seated(level.props, closing), way, landscape.is_ground)
+    props = _in_order(level, seated(props, closing), way, landscape.is_ground)
     # A pin is kept against the ground, whatever the thing stands on.
     holder = np.where(is_pinned | landscape.is_ground[found.holder], -1, found.holder)
+    holder[props.rule["joined"]] = -1
     pile = Pile(level.shapes, props, way != Way.STAYS, Ties(holder, rides))
     dresser = Dresser(level, landscape, way, rise, tolerance)
     yield from pile.run(dresser, refuse_in_all)
@@ -246,6 +250,20 @@ def _ways(findings: Findings, rides: Flags) -> Ints:
     way[findings.is_pinned] = Way.PINNED
     way[~level.free] = Way.STAYS
     return way
+
+
+def _with_fences(findings: Findings, way: Ints, rides: Flags) -> Props:
+    """The level's props, `joined` only where they are seated as a run. Mends `way` and `rides`."""
+    level = findings.level
+    is_asked = level.free & needs_survey(level.props.rule) & ~findings.is_pinned
+    is_asked &= level.props.rule["pin_hold"] != CARRIED
+    fences = fences_in(level, findings.landscape, findings.survey, is_asked)
+    props = level.props._replace(rule=level.props.rule.copy())
+    props.rule["joined"] = fences.is_joined | (props.rule["joined"] & (way == Way.SEATED))
+    way[fences.is_piece & (way == Way.SETTLED) & (props.rule["contact"] != SETTLE)] = Way.PLANTED
+    way[fences.is_joined] = Way.SEATED
+    rides[fences.is_joined] = False
+    return with_runs(level.shapes, props, way == Way.SEATED)
 
 
 def _closing_of_gaps(findings: Findings, refuse: Refuse) -> Seats:

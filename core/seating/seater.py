@@ -8,6 +8,8 @@ from ..numeric.ragged import group_argmax, group_max
 from ..numeric.rows import put_rows, rows_of
 from ..steps import Steps, run_steps
 from ..tolerances import DEFAULT_TOLERANCE, LEAST_TURN, TOUCHING
+from .fences.joints import with_runs
+from .fences.runs import measure_runs, seat_runs
 from .intrusions import Intrusions
 from .measure import measure
 from .mounting.mounts import measure_mounts, mount
@@ -40,6 +42,7 @@ def seat_by_rule(
     """For the `free` props. With no `tolerance` the seats are quick, and nothing confirms them."""
     is_sky: Flags = np.zeros(len(free), bool)
     holder: Ints = np.full(len(free), -1)
+    props = with_runs(shapes, props, free)
     if props.rule["stack"].any():
         is_sky = are_skies(shapes, props, site.metre)
         props = ranked(shapes, props, site.metre)
@@ -110,6 +113,8 @@ class Seater:
     def place(self, pile: Pile, rows: Ints) -> tuple[Seats, Refusals]:
         if pile.props.rule["direction"][rows[0]] != DOWNWARD:
             return self._mount(pile, rows)
+        if pile.props.rule["joined"][rows[0]]:
+            return self._join(pile, rows)
         shapes = pile.shapes
         props = rows_of(pile.props, rows)
         if props.rule["stack"][0]:
@@ -143,6 +148,17 @@ class Seater:
         gaps = measure_mounts(site, pile.shapes, rows_of(seated(props, seats), some)).gap
         refused = failing_the_measure(rows[some], gaps, site.metre)
         return seats, refused | dict.fromkeys(rows[seats.restless].tolist(), _RESTLESS)
+
+    def _join(self, pile: Pile, rows: Ints) -> tuple[Seats, Refusals]:
+        props = rows_of(pile.props, rows)
+        _, support = self._supports(pile, rows, props)
+        site = with_supports(self._site, pile.shapes, pile.props, np.unique(support))
+        seats = seat_runs(site, pile.shapes, props)
+        if self._tolerance is None:
+            return seats, {}
+        some = np.flatnonzero(~np.isnan(seats.shift[:, 2]))
+        gaps = measure_runs(site, pile.shapes, rows_of(seated(props, seats), some)).gap
+        return seats, failing_the_measure(rows[some], gaps, site.metre)
 
     def clashes(self, pile: Pile, rows: Ints) -> Ints:
         if self._tolerance is None:

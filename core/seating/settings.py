@@ -119,7 +119,7 @@ class Settings:
         Use.SEATING, "Stack", "Let props land on each other, lowest first", "flag", False
     )
     joined: bool = _option(
-        Use.SNAP | Use.RULE,
+        Use.SNAP | Use.CHECK | Use.RULE,
         "Keep Joints",
         "Keep the ends of fence and wall pieces that meet at one height",
         "flag",
@@ -244,7 +244,9 @@ SNAP_OPTIONS = options_for(Use.SNAP)
 CHECK_OPTIONS = options_for(Use.CHECK)
 # An export has a layer and a tolerance of its own. Its props use their rule's layer, or auto.
 EXPORTED_PROP_OPTIONS = tuple(
-    option for option in CHECK_OPTIONS if option.name not in ("layer", "tolerance", "direction")
+    option
+    for option in CHECK_OPTIONS
+    if option.name not in ("layer", "tolerance", "direction", "joined")
 )
 
 REST, SINK, ORIGIN = map(OPTIONS["contact"].values.index, ("rest", "sink", "origin"))

@@ -42,7 +42,7 @@ _SIMILAR = 1e-4  # a frame that is stretched by less lets a prop turn freely
 
 class Placer(Protocol):
     def place(self, pile: "Pile", rows: Ints) -> tuple[Seats, Refusals]:
-        """From where `pile.props` has the rows. All or none of them stack, and are mounted."""
+        """From where `pile.props` has the rows. All or none stack, are mounted, or are joined."""
 
     def clashes(self, pile: "Pile", rows: Ints) -> Ints:
         """Those of the rows, which were just placed together, that ended in a lower one."""
@@ -104,7 +104,8 @@ class Pile:
     def run(self, placer: Placer, refuse: Refuse) -> Steps[None]:
         stacks = self.props.rule["stack"]
         is_mounted = self.props.rule["direction"] != DOWNWARD
-        for is_of_kind in (is_mounted, ~is_mounted):
+        is_joined = self.props.rule["joined"]
+        for is_of_kind in (is_mounted, is_joined, ~is_mounted & ~is_joined):
             yield from self._place(
                 np.flatnonzero(self._moving & ~stacks & is_of_kind), placer, refuse
             )
@@ -142,7 +143,9 @@ class Pile:
         return Pairs(leader[upper], leader[lower])
 
     def _place(self, wave: Ints, placer: Placer, refuse: Refuse) -> Steps[None]:
-        for batch in weighted_slices(placer.weights(wave), _STEP_WEIGHT):
+        # The pieces of a run are seated together, so no batch may end among them.
+        weights = placer.weights(wave) * ~self.props.rule["joined"][wave]
+        for batch in weighted_slices(weights, _STEP_WEIGHT):
             rows = wave[batch]
             carrier = self._carrier[rows]
             is_stranded = (carrier >= 0) & self._is_refused[carrier]

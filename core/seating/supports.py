@@ -7,12 +7,14 @@ import numpy as np
 from ..numeric.arrays import Flags, Ints
 from ..numeric.rows import put_rows, rows_of
 from ..tolerances import DEFAULT_TOLERANCE
+from .fences.joints import with_runs
+from .fences.runs import measure_runs
 from .intrusions import Intrusions
 from .measure import Measures, measure
 from .mounting.mounts import measure_mounts
 from .mounting.targets import with_walls
 from .overlaps import Pairs, bottoms_of, overlapping_pairs, ranked, with_supports, world_boxes
-from .props import Props, Site, unseated
+from .props import SUPPORT_RANK, Props, Site, unseated
 from .settings import DOWNWARD
 from .shape.shapes import Shapes
 from .shape.sky import are_skies
@@ -22,16 +24,33 @@ _LAYERS_AT_ONCE = 16
 
 def measure_all(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
     """Of some `rows`, against the terrain and all the other props, where they are now."""
+    props = with_runs(shapes, props, props.shape >= 0)
     is_mounted = props.rule["direction"][rows] != DOWNWARD
-    if not is_mounted.any():
-        return _measure_standing(terrain, shapes, props, rows)
+    is_joined = props.rule["joined"][rows]
     found = Measures(*np.full((3, len(rows)), np.nan))
-    standing = np.flatnonzero(~is_mounted)
-    put_rows(found, standing, _measure_standing(terrain, shapes, props, rows[standing]))
-    site, ranked = with_walls(terrain, shapes, props, rows[is_mounted])
-    mounts = measure_mounts(site, shapes, rows_of(ranked, rows[is_mounted]))
-    put_rows(found, np.flatnonzero(is_mounted), mounts)
+    for is_of_kind, measure_kind in (
+        (is_mounted, _measure_mounted),
+        (is_joined, _measure_joined),
+        (~is_mounted & ~is_joined, _measure_standing),
+    ):
+        some = np.flatnonzero(is_of_kind)
+        if len(some):
+            put_rows(found, some, measure_kind(terrain, shapes, props, rows[some]))
     return found
+
+
+def _measure_mounted(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
+    site, ranked = with_walls(terrain, shapes, props, rows)
+    return measure_mounts(site, shapes, rows_of(ranked, rows))
+
+
+def _measure_joined(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:
+    """A piece is judged beside its neighbours, also those that were not asked about."""
+    pieces = np.flatnonzero(props.rule["joined"])
+    supports = np.flatnonzero((props.rank == SUPPORT_RANK) & (props.shape >= 0))
+    site = with_supports(terrain, shapes, props, supports)
+    found = measure_runs(site, shapes, rows_of(props, pieces))
+    return rows_of(found, np.searchsorted(pieces, rows))
 
 
 def _measure_standing(terrain: Site, shapes: Shapes, props: Props, rows: Ints) -> Measures:

@@ -86,3 +86,10 @@ def test_the_wheel_lists_every_package_at_the_extensions_version():
     }
     assert set(project["tool"]["setuptools"]["packages"]) == packages
     assert project["project"]["version"] == manifest["version"]
+
+
+@pytest.mark.parametrize("name", [name for name in MODULES if name.endswith("tolerances")])
+def test_no_threshold_is_set_twice(name):
+    statements = ast.parse(MODULES[name].read_text(encoding="utf-8")).body
+    names = [ast.unparse(each.targets[0]) for each in statements if isinstance(each, ast.Assign)]
+    assert names and len(names) == len(set(names))

@@ -7,6 +7,7 @@ import numpy as np
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.islands import islands
 from ...numeric.matrices import apply
+from ...numeric.rows import rows_of
 from ...surfaces.index.box_tree import BoxTree
 from ...tolerances import (
     FENCE_SLENDERNESS,
@@ -18,6 +19,7 @@ from ...tolerances import (
 )
 from ..poses import nearest_ends, unit
 from ..props import Props
+from ..settings import DOWNWARD
 from ..shape.shapes import UP_AXES, Shapes
 
 
@@ -108,9 +110,34 @@ def are_joined(joint: Ints) -> Flags:
     return np.bincount(joint.ravel())[joint].max(1) > 1
 
 
-def in_runs(shapes: Shapes, props: Props) -> Flags:
-    """Which props are long and thin, stand on edge, and meet another such end to end."""
-    pieces = pieces_of(shapes, props)
+def runs_of(
+    shapes: Shapes, props: Props, may_join: Flags, must_be_thin: Flags | bool = False
+) -> Ints:
+    """(n,): a number that the pieces of one run share, and -1 for a prop that meets no other.
+
+    One that `must_be_thin` counts only if it is long and thin, and stands on edge as a fence does.
+    """
+    run = np.full(len(may_join), -1)
+    rows = np.flatnonzero(may_join & (props.rule["direction"] == DOWNWARD))
+    if len(rows) < 2:
+        return run
+    some = rows_of(props, rows)
+    pieces = pieces_of(shapes, some)
     is_thin = pieces.length >= FENCE_SLENDERNESS * pieces.thickness
-    one, other = meeting_ends(pieces, props, is_thin & (pieces.height > pieces.thickness))
-    return np.isin(np.arange(len(is_thin)), np.append(one, other) // 2)
+    is_on_edge = pieces.height > pieces.thickness
+    is_exempt = ~np.broadcast_to(must_be_thin, len(run))[rows]
+    ends = meeting_ends(pieces, some, is_exempt | (is_thin & is_on_edge))
+    one, other = (rows[each // 2] for each in ends)
+    met = np.append(one, other)
+    run[met] = islands(len(run), np.column_stack([one, other, other]))[met]
+    return run
+
+
+def with_runs(shapes: Shapes, props: Props, may_join: Flags) -> Props:
+    """The props, with `joined` left on only those that meet another. They do not stack."""
+    if not props.rule["joined"].any():
+        return props
+    rule = props.rule.copy()
+    rule["joined"] = runs_of(shapes, props, may_join & rule["joined"]) >= 0
+    rule["stack"] &= ~rule["joined"]
+    return props._replace(rule=rule)

@@ -40,7 +40,9 @@ def seat_runs(site: Site, shapes: Shapes, props: Props) -> Seats:
     is_joined = are_joined(joint)
 
     rows = np.flatnonzero(~is_joined)
-    put_rows(seats, rows, solve(site, shapes, rows_of(props, rows)))
+    alone = rows_of(props, rows)
+    alone.rule["contact"][~np.isin(alone.rule["contact"], (REST, ORIGIN))] = SINK
+    put_rows(seats, rows, solve(site, shapes, alone))
     rows = np.flatnonzero(is_joined)
     if len(rows):
         some = rows_of(props, rows)

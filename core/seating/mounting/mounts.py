@@ -15,7 +15,7 @@ from ...numeric.matrices import identities
 from ...numeric.rows import put_rows, rows_of
 from ...tolerances import (
     AT_BACK_SHARE,
-    FLAT_SHARE,
+    BROAD_BACK_SHARE,
     LEAST_TURN,
     ROUGH_WALL_TURN,
     SUNK_DEPTH,
@@ -226,7 +226,7 @@ def _backs(shapes: Shapes, props: Props, toward: Floats) -> Floats:
     from_origin = np.maximum(low @ UP_AXES.T, high @ UP_AXES.T)
     depth = own_depth * (np.linalg.norm(props.linear[solid], axis=1) @ abs(UP_AXES).T)
     is_broad, has_origin = np.zeros((2, *is_side.shape), bool)
-    is_broad[solid] = depth < FLAT_SHARE * (depth * is_side[solid]).max(1, keepdims=True)
+    is_broad[solid] = depth < BROAD_BACK_SHARE * (depth * is_side[solid]).max(1, keepdims=True)
     has_origin[solid] = is_side[solid] & (abs(from_origin) <= AT_BACK_SHARE * own_depth)
     is_at_a_corner = has_origin.sum(1, keepdims=True) > 1
     has_origin &= is_broad | ~is_at_a_corner

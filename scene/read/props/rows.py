@@ -132,7 +132,8 @@ def _parent_frame(obj: Object) -> Floats:
 def needs_shape(rules: Rules, any_stack: bool) -> list[bool]:
     """Reading shapes takes most of the time, and a plain snap by origin can do without."""
     has_limits = np.isfinite(rules["max_slope"]) | np.isfinite(rules["max_gap"])
-    return ((rules["contact"] != ORIGIN) | (rules["align"] > 0) | has_limits | any_stack).tolist()
+    turns = (rules["align"] > 0) | rules["joined"]
+    return ((rules["contact"] != ORIGIN) | turns | has_limits | any_stack).tolist()
 
 
 def read_object_rows(

@@ -8,7 +8,7 @@ from support import brute_force
 from support.gaps import gap_range
 from support.rows import props_at
 from terrain_snap.core import Grid
-from terrain_snap.core.seating.fences.joints import in_runs
+from terrain_snap.core.seating.fences.joints import runs_of
 from terrain_snap.core.seating.fences.runs import measure_runs, seat_runs
 from terrain_snap.core.seating.props import Site, seated
 from terrain_snap.core.seating.shape.lower_parts import Shape
@@ -126,4 +126,5 @@ def test_the_measure_finds_an_open_joint_and_a_run_that_is_off_the_ground():
 )
 def test_only_long_thin_pieces_end_to_end_are_a_run(high, starts, expected):
     shapes = Shapes([block((0, 0, 0), high)])
-    assert in_runs(shapes, pieces(starts, np.zeros(3))).tolist() == expected
+    found = runs_of(shapes, pieces(starts, np.zeros(3)), np.ones(3, bool), must_be_thin=True)
+    assert (found >= 0).tolist() == expected
