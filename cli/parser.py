@@ -98,6 +98,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     demo = command("demo", "build a small level, snap it, and draw a picture", _run_demo)
     demo.add_argument("folder", nargs="?", default="terrain-snap-demo", metavar="DIR")
+    demo.add_argument("--draft", action="store_true", help="draw a small picture, in less time")
     demo.add_argument("-v", "--verbose", action="store_true", help="show Blender's own output")
 
     snap = command("snap", "seat props on the terrain", batch.run_snap)
@@ -171,5 +172,6 @@ def _run_demo(arguments: argparse.Namespace) -> int:
     with Pool(1, 0, arguments.verbose) as pool:
         say("Building the level and drawing its picture; this takes under a minute.")
         level = Path(arguments.folder, "demo.blend")
-        say(pool.run_one(Job("demo", arguments.folder, str(level))).summary)
+        job = Job("demo", arguments.folder, str(level), options={"draft": arguments.draft})
+        say(pool.run_one(job).summary)
     return EXIT_OK

@@ -12,7 +12,7 @@ from .level import build_level
 from .picture import render, save_side_by_side
 
 
-def run_demo(path: Path, scratch: Path) -> str:
+def run_demo(path: Path, scratch: Path, is_draft: bool) -> str:
     """Replaces the open file. Saves the level as `path`, and the rest beside it."""
     picture = path.with_name("before-after.png")
     table = path.with_name("heights.png")
@@ -20,10 +20,10 @@ def run_demo(path: Path, scratch: Path) -> str:
     with settings.available(), written_atomically(path) as draft:
         level = build_level()
         found = api.check(level.props, level.terrain)
-        before = render("Before", scratch)
+        before = render("Before", scratch, is_draft)
         report = api.snap(level.props, level.terrain)
         checked = api.check(level.props, level.terrain, tolerance=0.01)
-        save_side_by_side([before, render("After", scratch)], picture)
+        save_side_by_side([before, render("After", scratch, is_draft)], picture)
         exported = api.export_heights(level.ground, table, preset="unreal")
         bpy.ops.wm.save_as_mainfile(filepath=str(scratch / path.name), compress=True, copy=True)
         shutil.copyfile(scratch / path.name, draft)

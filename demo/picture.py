@@ -12,6 +12,7 @@ from ..core.numeric.arrays import Floats
 _WIDTH = 800
 _HEIGHT = 520
 _GUTTER = 8
+_DRAFT_PERCENTAGE = 25
 _EYE = Vector((11, -76, 33))
 _TARGET = Vector((3, -8, 7))
 
@@ -47,7 +48,7 @@ def set_stage(collection: bpy.types.Collection) -> None:
     scene.cycles.use_denoising = False
 
 
-def render(caption: str, scratch: Path) -> Floats:
+def render(caption: str, scratch: Path, is_draft: bool) -> Floats:
     """Pixels [row, column, RGBA], with the caption in the top left corner."""
     scene = bpy.context.scene
     text = bpy.data.curves.new("Caption", "FONT")
@@ -64,17 +65,19 @@ def render(caption: str, scratch: Path) -> Floats:
     label.location = (-0.55, 0.31, -1)
     label.visible_shadow = False
     scene.collection.objects.link(label)
+    scene.render.resolution_percentage = _DRAFT_PERCENTAGE if is_draft else 100
     bpy.ops.render.render()
+    scene.render.resolution_percentage = 100
     bpy.data.images["Render Result"].save_render(str(scratch / "frame.png"))
     image = bpy.data.images.load(str(scratch / "frame.png"))
-    pixels = np.empty((_HEIGHT, _WIDTH, 4), np.float32)
+    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
     image.pixels.foreach_get(pixels.reshape(-1))
     bpy.data.batch_remove([label, text, ink, image])
     return pixels
 
 
 def save_side_by_side(frames: list[Floats], path: Path) -> None:
-    pixels = np.hstack([frames[0], np.ones((_HEIGHT, _GUTTER, 4), np.float32), frames[1]])
+    pixels = np.hstack([frames[0], np.ones((len(frames[0]), _GUTTER, 4), np.float32), frames[1]])
     image = bpy.data.images.new("Picture", pixels.shape[1], pixels.shape[0])
     image.pixels.foreach_set(pixels.ravel())
     with written_atomically(path) as draft:

@@ -166,7 +166,7 @@ def _surface(job: Job, folder: Path) -> Outcome:
 def _demo(job: Job, folder: Path) -> Outcome:
     from ...demo import run_demo
 
-    return Outcome("ok", run_demo(Path(str(job.output)), folder))
+    return Outcome("ok", run_demo(Path(str(job.output)), folder, bool(job.options["draft"])))
 
 
 TASKS: dict[str, Callable[[Job, Path], Outcome]] = {

@@ -193,11 +193,11 @@ def test_a_terminal_gets_a_progress_bar_and_verbose_gets_blender(tmp_path):
 def test_the_demo_leaves_a_seated_level_a_picture_and_a_table(tmp_path):
     from PIL import Image
 
-    assert run("demo", cwd=tmp_path).returncode == 0
+    assert run("demo", "--draft", cwd=tmp_path).returncode == 0
     folder = tmp_path / "terrain-snap-demo"
     assert run_here("check", folder, "--objects", "Props", "--tolerance", "0.01").returncode == 0
     pixels = np.array(Image.open(folder / "before-after.png").convert("RGB"), float)
-    before, after = pixels[:, :800], pixels[:, -800:]
+    before, after = pixels[:, :200], pixels[:, -200:]
     assert min(before.std(), after.std()) > 30
     assert 0.05 < (abs(before - after).max(2) > 30).mean() < 0.5
     assert Image.open(folder / "heights.png").size == (127, 127)

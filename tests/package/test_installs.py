@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from support.command import NAMES, crate_height, files_in, level, run
 from support.installing import ROOT, build_zip, install_extension
@@ -28,6 +29,27 @@ bpy.ops.terrain_snap.import_heights(filepath=os.path.abspath("dem.tif"), to_orig
 assert bpy.context.object.location.length == 0
 bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("dem.blend"))
 """
+PRESS_END = """
+import bpy, sys
+bpy.ops.extensions.package_install_files(filepath=sys.argv[-1], repo="user_default")
+bpy.ops.mesh.primitive_plane_add(size=10, location=(0, 0, -5))
+bpy.context.object.select_set(False)
+bpy.data.objects["Cube"].select_set(True)
+bpy.ops.terrain_snap.snap()
+print("height", round(bpy.data.objects["Cube"].location.z, 3))
+"""
+
+
+def test_a_plain_zip_of_the_repository_installs_in_a_real_blender(tmp_path, blender):
+    """As a code host makes it: every file, in one folder that is named after the branch."""
+    archive = tmp_path / "terrain-snap-main.zip"
+    flags = ["--prefix=terrain-snap-main/", "--output", archive]
+    assert run("-C", ROOT, "archive", *flags, "HEAD", command=["git"]).returncode == 0
+    (tmp_path / "user").mkdir()
+    environment = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path / "user")}
+    flags = ["-b", "--python-exit-code", "1", "--python-expr", PRESS_END, "--", archive]
+    done = run(*flags, command=[blender], env=environment, cwd=tmp_path)
+    assert (done.returncode, "height -4.0" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
 def test_the_zip_holds_the_product_alone_and_enables_twice(tmp_path):
@@ -35,7 +57,7 @@ def test_the_zip_holds_the_product_alone_and_enables_twice(tmp_path):
     names = [name for name in zipfile.ZipFile(archive).namelist() if not name.endswith("/")]
     packages = {name.split("/")[0] for name in names if name.endswith(".py") and "/" in name}
     assert packages == {"cli", "core", "demo", "operators", "scene", "ui"}
-    others = {name for name in names if not name.endswith((".py", ".dat"))}
+    others = {name for name in names if not name.endswith((".py", ".dat", ".tsv.xz"))}
     assert others == {"LICENSE", "README.md", "blender_manifest.toml"}
     (tmp_path / "user").mkdir()
     environment = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path / "user")}
@@ -48,6 +70,7 @@ def test_the_extension_runs_the_commands_in_a_real_blender(tmp_path, blender):
     inside["command"] = [blender, "-c", "terrain_snap"]
     assert run("demo", "demo", **inside).returncode == 0
     assert files_in(tmp_path / "demo") == DEMO_FILES
+    assert Image.open(tmp_path / "demo" / "before-after.png").size == (1608, 520)
 
     # The level comes from this bpy, which may be the newer of the two.
     level(tmp_path / "level.blend")
@@ -106,6 +129,6 @@ def test_the_demo_runs_from_an_install_outside_the_checkout(tmp_path, source):
     for requirement, status in (("terrain-snap", 2), ("terrain-snap[blender]", 0)):
         done = run("pip", "install", "--python", home, f"{requirement} @ {address}", command=uv)
         assert done.returncode == 0, done.stderr
-        done = run("demo", "demo", command=script, cwd=tmp_path)
+        done = run("demo", "demo", "--draft", command=script, cwd=tmp_path)
         assert (done.returncode, "install the bpy package" in done.stderr) == (status, status == 2)
     assert files_in(tmp_path / "demo") == DEMO_FILES
