@@ -1,30 +1,11 @@
-"""Points that belong together, and values that spread along edges."""
+"""Values by group, and values that spread along edges."""
 
 import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.islands import islands
-from ..numeric.ragged import run_starts, stable_order
+from ..numeric.ragged import run_starts
 from .plane import TINY
-
-
-def clusters(groups: Ints, values: Floats, tolerance: float) -> Ints:
-    """A number for each run of close values within a group. They rise with group, then value."""
-    order = np.argsort(values)
-    order = order.take(stable_order(groups.take(order)))
-    is_start = np.ones(len(order), bool)
-    is_start[1:] = (np.diff(groups[order]) != 0) | (np.diff(values[order]) > tolerance)
-    numbers = np.empty(len(order), np.intp)
-    numbers[order] = np.cumsum(is_start) - 1
-    return numbers
-
-
-def places(points: Floats, tolerance: float, groups: Ints | None = None) -> Ints:
-    """A number, from 0 up, that points (n, k) share if they coincide and are in one group."""
-    numbers = np.zeros(len(points), np.intp) if groups is None else groups
-    for coordinate in points.T:
-        numbers = clusters(numbers, coordinate, tolerance)
-    return numbers
 
 
 def distinct(keys: Ints) -> Ints:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints
+from ..numeric.welding import welded
 from ..surfaces.assembly import PlacedMesh, mesh_of
 from ..surfaces.geometry import Geometry
-from .graphs import one_of_each, places
+from .graphs import one_of_each
 from .plane import areas, length
 from .tolerances import WELD
 
@@ -77,7 +78,7 @@ class Sheet:
 
     def welded(self) -> tuple["Sheet", Ints]:
         """With one vertex for each place, and what each of its own vertices has become."""
-        numbers = places(self.vertices, WELD)
+        numbers = welded(self.vertices, WELD)
         return Sheet(self.vertices[one_of_each(numbers)], numbers[self.triangles]), numbers
 
     def trimmed(self) -> "Sheet":

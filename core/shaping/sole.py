@@ -11,6 +11,7 @@ import numpy as np
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.islands import islands
 from ..numeric.ragged import group_argmax
+from ..numeric.welding import welded
 from ..surfaces.geometry import BOTTOM
 from .graphs import components, smallest_by
 from .plane import (
@@ -58,7 +59,7 @@ class Sole:
 
     def heights(self, points: Floats) -> Floats:
         own = self.shape.vertices[self.is_sole, 2]
-        if not len(points) or np.ptp(own) == 0:
+        if not len(points) or np.ptp(own) <= WELD:
             return np.full(len(points), own.max(initial=-np.inf))
         return self.under(points).of(self.shape.vertices[:, 2])
 
@@ -89,6 +90,8 @@ def find_sole(thing: Sheet) -> Sole:
     shape = thing.welded()[0]
     if _is_one_gentle_sheet(shape):
         return Sole(shape, np.ones(len(shape.vertices), bool), shape.triangles)
+    if level := _level_sole(shape):
+        return level
     underside = _underside(shape)
     is_sole = np.zeros(len(shape.vertices), bool)
     is_sole[underside] = True
@@ -116,6 +119,17 @@ def _is_one_gentle_sheet(shape: Sheet) -> bool:
         and length(gradients(shape.corners)).max() <= STEEPEST_UNDERSIDE
         and not islands(len(shape.vertices), shape.triangles).any()
     )
+
+
+def _level_sole(shape: Sheet) -> Sole | None:
+    """The sole of a slab or a wall that was raised straight from a level outline."""
+    z = shape.vertices[:, 2]
+    is_lowest = z <= z.min(initial=np.inf) + FLAT
+    column = welded(shape.vertices[:, :2], WELD)
+    is_flat = is_lowest[shape.triangles].all(1) & (abs(areas(shape.corners)) > WELD**2)
+    if is_flat.any() and np.bincount(column, is_lowest).all():
+        return Sole(shape, is_lowest, shape.triangles[is_flat])
+    return None
 
 
 def _underside(shape: Sheet) -> Ints:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.islands import islands
+from ..numeric.welding import welded
 from .triangles import SourceObjects
 
 _LABEL_BITS = 32  # few enough that sums of labels are exact in float64
@@ -16,16 +17,6 @@ class Topology(NamedTuple):
 
     island: Ints  # a number that connected triangles share
     closed: Flags  # whether that island is watertight
-
-
-def welded(vertices: Floats, owner: Ints) -> Ints:
-    """(n,): the same number for all the `vertices` (n, 3) of one `owner` that coincide."""
-    order = np.lexsort((*vertices.T, owner))
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = np.diff(vertices[order], axis=0).any(1) | (np.diff(owner[order]) != 0)
-    number = np.empty(len(order), np.intp)
-    number[order] = np.cumsum(is_new) - 1
-    return number
 
 
 def _is_on_a_rim(indices: Ints, vertex_count: int) -> Flags:
@@ -60,7 +51,7 @@ def topology_of(vertices: Floats, indices: Ints, sources: SourceObjects) -> Topo
     """Each object is welded first, as glTF splits a mesh along its seams."""
     owner = np.zeros(len(vertices), np.intp)
     owner[indices] = sources.of(np.arange(len(indices)))[:, None]
-    corners = welded(vertices, owner)[indices]
+    corners = welded(vertices, groups=owner)[indices]
     island_of_vertex = islands(len(vertices), corners)
     is_open = np.zeros(len(vertices), bool)
     is_open[island_of_vertex[_is_on_a_rim(corners, len(vertices))]] = True

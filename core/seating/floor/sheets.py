@@ -12,8 +12,8 @@ from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.islands import islands
 from ...numeric.ragged import group_argmax, joined_pairs
 from ...numeric.rows import rows_of
+from ...numeric.welding import welded
 from ...surfaces.piercing import plane_slopes
-from ...surfaces.topology import welded
 from ...tolerances import SAME_GRADIENT, SEAM_HEIGHT, SEAM_WIDTH, SUPPORT_GRADIENT, TWIG_WIDTH
 from ..props import TERRAIN_RANK, Site
 from ..shape.footings import Footings
@@ -161,7 +161,7 @@ def _links_along_rims(
     corners = near.corners[takes_part].reshape(-1, 3)
     prop = near.prop[row]
     is_near = np.hypot(*(corners[:, :2].T - middle[:, prop]) / half[:, prop]) <= _CIRCLE
-    vertex = welded(corners[is_near], prop[is_near])
+    vertex = welded(corners[is_near], groups=prop[is_near])
     row = row[is_near]
     is_at_void = np.isin(vertex, vertex[ends_in_void[row]])
     joins = is_on_a_rim[row] | is_at_void
@@ -219,7 +219,7 @@ def _is_peak(
     # A summit is the one top corner of every triangle around it.
     prop = near.prop[rows].repeat(3)
     points = corners.reshape(-1, 3)
-    vertex = welded(points, prop)
+    vertex = welded(points, groups=prop)
     is_summit = ~np.isin(vertex, vertex[~is_top.ravel()])
 
     width = 2 * np.linalg.norm(footings.sides, axis=2).min(1)

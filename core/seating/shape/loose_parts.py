@@ -5,8 +5,8 @@ import numpy as np
 from ...numeric.arrays import Floats, Ints
 from ...numeric.islands import islands
 from ...numeric.ragged import joined_pairs
+from ...numeric.welding import welded
 from ...surfaces.index.box_tree import BoxTree
-from ...surfaces.topology import welded
 
 
 def loose_parts(vertices: Floats, triangles: Ints, touching: float) -> Ints:
@@ -15,7 +15,7 @@ def loose_parts(vertices: Floats, triangles: Ints, touching: float) -> Ints:
     Islands are one part if their triangles' boxes come within `touching`, or one's box holds
     the other's, as a house holds its furniture.
     """
-    same = welded(vertices, np.zeros(len(vertices), np.intp))
+    same = welded(vertices)
     island = islands(len(vertices), same[triangles])[same]
     _, island_of_triangle = np.unique(island[triangles[:, 0]], return_inverse=True)
     corners = vertices[triangles]

@@ -16,6 +16,7 @@ import numpy as np
 from ...numeric.arrays import Floats, Ints
 from ...numeric.islands import islands
 from ...numeric.ragged import expand
+from ...numeric.welding import welded
 from ...tolerances import (
     ASKEW_SHARE,
     BASE_SPAN,
@@ -171,8 +172,8 @@ def base_of(shape: Shape, up: Floats, share: float) -> Shape:
         return part_of(underside.vertices, underside.triangles[is_flush])
     band = 2 * enough + BOTTOM_SHARE * min(tall, _width(shape.vertices, up))
     # A patch that reaches into the band counts whole, so a ragged trunk keeps its high side.
-    welded = np.unique(underside.vertices, axis=0, return_inverse=True)[1].ravel()
-    patch = islands(len(welded), welded[underside.triangles])[welded]
+    place = welded(underside.vertices)
+    patch = islands(len(place), place[underside.triangles])[place]
     reaching = np.isin(patch, patch[height <= band])
     return part_of(underside.vertices, underside.triangles[reaching[underside.triangles[:, 0]]])
 
@@ -196,11 +197,12 @@ def _underside(shape: Shape, up: Floats, band: float) -> Shape:
     faces = is_at_the_bottom | is_low_underside | is_level_underside
 
     # A mesh split along its seams, as glTF stores it, is welded to tell its real rims.
-    _, first, place = np.unique(vertices[low], axis=0, return_index=True, return_inverse=True)
-    welded = np.arange(len(vertices))
-    welded[low] = np.flatnonzero(low)[first][place.ravel()]
+    place = welded(vertices[low])
+    first = np.unique(place, return_index=True)[1]
+    same = np.arange(len(vertices))
+    same[low] = np.flatnonzero(low)[first][place]
     edges = _edges(triangles)
-    low_edges = welded[edges[low[edges].all(1)]]
+    low_edges = same[edges[low[edges].all(1)]]
     edges, uses = np.unique(np.sort(low_edges), axis=0, return_counts=True)
     is_open = uses == 1
     rims = edges[is_open | lowest[edges].all(1)]
@@ -209,6 +211,6 @@ def _underside(shape: Shape, up: Floats, band: float) -> Shape:
 
     # The faces already bring their own edges and corners.
     covered = np.zeros(len(vertices), bool)
-    covered[welded[triangles[faces]]] = True
-    loose = loose[~covered[welded[loose]].all(1)]
+    covered[same[triangles[faces]]] = True
+    loose = loose[~covered[same[loose]].all(1)]
     return part_of(vertices, np.concatenate([triangles[faces], loose]))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...numeric.arrays import Floats, Ints
-from ..graphs import components, largest_by, places, settle, sum_by
+from ...numeric.welding import welded
+from ..graphs import components, largest_by, settle, sum_by
 from ..plane import dot, length, nearest_on_edges
 from ..tolerances import SEAM
 
@@ -15,7 +16,7 @@ def bridged(points: Floats, edges: Ints, heights: Floats) -> Floats:
         return heights
     # Missing points one above another get one height, so that the thing keeps its thickness.
     column = np.full(len(points), -1)
-    column[is_missing] = places(points[is_missing, :2], SEAM)
+    column[is_missing] = welded(points[is_missing, :2], SEAM)
     count = int(column.max()) + 1
     edges = edges[is_missing[edges].any(1)]
     stiffness = 1 / np.maximum(length(points[edges[:, 0]] - points[edges[:, 1]]), SEAM)

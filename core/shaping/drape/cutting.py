@@ -10,7 +10,8 @@ import numpy as np
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.ragged import group_argmax, run_starts
 from ...numeric.rows import joined_rows, rows_of
-from ..graphs import one_of_each, places
+from ...numeric.welding import welded
+from ..graphs import one_of_each
 from ..plane import TINY
 from ..tolerances import WELD
 from .bends import Bends, mixed
@@ -104,7 +105,7 @@ def _renumbered(numbers: Ints) -> Ints:
 
 def _merged(bends: Bends) -> Bends:
     """Stretches that continue each other become one, as along a grid's line. Sorted by triangle."""
-    line = places(bends.chord.reshape(-1, 6) @ _CHORD_KEYS, _SAME_CHORD, bends.triangle)
+    line = welded(bends.chord.reshape(-1, 6) @ _CHORD_KEYS, _SAME_CHORD, bends.triangle)
     order = np.argsort(bends.span[:, 0] + 2.0 * line)
     bends = bends.take(order)
     line = line[order]

@@ -7,8 +7,9 @@ import numpy as np
 
 from ...numeric.arrays import Flags, Floats, Ints
 from ...numeric.rows import joined_rows
+from ...numeric.welding import clusters
 from ...surfaces.geometry import Geometry
-from ..graphs import clusters, one_of_each
+from ..graphs import one_of_each
 from ..layers import ground_under
 from ..plane import Blend, length
 from ..sheets import edge_keys

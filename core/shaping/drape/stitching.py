@@ -6,7 +6,8 @@ import numpy as np
 
 from ...numeric.arrays import Floats, Ints
 from ...numeric.ragged import expand
-from ..graphs import clusters, components, largest_by, one_of_each
+from ...numeric.welding import clusters
+from ..graphs import components, largest_by, one_of_each
 from ..plane import TINY
 from ..tolerances import WELD
 from .cutting import Pieces

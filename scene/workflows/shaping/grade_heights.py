@@ -8,8 +8,8 @@ from bpy.types import Object
 
 from ....core.numeric.arrays import Flags, Floats
 from ....core.numeric.matrices import identities
+from ....core.numeric.welding import welded
 from ....core.shaping.grade.beds import Work
-from ....core.shaping.graphs import places
 from ....core.shaping.sole import Sole
 from ....core.shaping.tolerances import WELD
 from ...read.evaluation import update
@@ -67,7 +67,7 @@ def lay_road(road: UnlaidRoad, rises: Floats, edits: ModifierEdits) -> bool:
 
     def rises_at(points: Floats) -> Floats:
         """Most are vertices of the underside itself, and need no search."""
-        place = places(np.concatenate([sheet.vertices, points]), WELD)
+        place = welded(np.concatenate([sheet.vertices, points]), WELD)
         known = np.full(len(place), np.nan)
         known[place[: len(rises)]] = rises
         found = known[place[len(rises) :]]
