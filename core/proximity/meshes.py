@@ -11,10 +11,9 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.chunks import CHUNK
-from ..numeric.matrices import apply, determinants
+from ..numeric.matrices import apply, cofactors, determinants
 from ..numeric.ragged import run_starts
 from ..numeric.rows import joined_rows, mapped
-from ..surfaces.index.box_tree import curve_order
 from .features import dot, unit_normals
 
 _BRANCHES = 4
@@ -59,6 +58,9 @@ class Meshes:
         self.first_triangle = np.cumsum([0] + [len(triangles) for _, triangles in self.items])
         corners = [vertices[triangles].transpose(1, 2, 0) for vertices, triangles in self.items]
         self.faces = np.ascontiguousarray(np.concatenate(corners, 2), float)  # (3, 3, triangles)
+        # (triangles, 7): a normal, a corner and a one
+        ones = np.ones((1, self.faces.shape[2]))
+        self.planes = np.concatenate([unit_normals(self.faces), self.faces[0], ones]).T.copy()
         self._owned = np.zeros((2, 3, self.first_triangle[-1]), bool)
         self._has_owners = np.zeros(len(self.items), bool)
 
@@ -73,12 +75,12 @@ class Meshes:
         # A family is four boxes: (families, 3, 4). Each leads to a family, or to ~triangle.
         # In any other order, each `take` would copy the whole array first.
         low, high = np.ascontiguousarray(np.concatenate(boxes, 1))
-        self._centres = (low + high) / 2
-        self._halves = (high - low) / 2
-        self._children = np.concatenate(children)
-        self._roots = np.array(roots)
-        self.low = np.fmin.reduce(low[self._roots], 2)  # (meshes, 3)
-        self.high = np.fmax.reduce(high[self._roots], 2)
+        self.centres = np.concatenate([(low + high) / 2, np.ones_like(low[:, :1])], 1)
+        self.halves = (high - low) / 2
+        self.children = np.concatenate(children)
+        self.roots = np.array(roots)
+        self.low = np.fmin.reduce(low[self.roots], 2)  # (meshes, 3)
+        self.high = np.fmax.reduce(high[self.roots], 2)
 
     def boxes(self, bodies: Bodies) -> tuple[Floats, Floats]:
         """The least and the greatest corner (n, 3) of a box around each body."""
@@ -109,18 +111,16 @@ class Meshes:
             self._has_owners[mesh] = True
         return self._owned[0], self._owned[1]
 
-    def near(self, own: Bodies, other: Bodies, reach: Floats) -> Iterator[TrianglePairs]:
-        """For each pair of bodies, in batches: the triangles whose boxes are within reach.
+    def near(
+        self, own: Bodies, other: Bodies, reach: Floats, sway: Bodies | None = None
+    ) -> Iterator[TrianglePairs]:
+        """For each pair of bodies, in batches: at least the triangles that are within reach.
 
-        `reach` (n, 3) is the greatest gap along each axis of the world.
+        `reach` (n, 3) are the half axes of an ellipsoid along the world's. An own body may be
+        anywhere from its matrix less its `sway` to its matrix plus that.
         """
-        count = len(own.mesh)
-        both = joined_rows(own, other)
-        stretch = abs(both.linear)
-        low, high = self.boxes(both)
-        roots = self._roots[both.mesh]
-        nodes = _Nodes(np.arange(2 * count), roots, (low + high) / 2, (high - low) / 2)
-        pending = [mapped(lambda each: each.reshape(2, count, *each.shape[1:]), nodes)]
+        search = _Search(self, own, other, reach, sway)
+        pending = [search.roots()]
         found: list[TrianglePairs] = []
         found_count = 0
         while pending:
@@ -129,50 +129,112 @@ class Meshes:
                 halves = zip(*(np.array_split(each, 2, axis=1) for each in nodes), strict=True)
                 pending += [_Nodes(*each) for each in halves]
                 continue
-            is_leaf = nodes.child < 0
-            is_done = is_leaf[0] & is_leaf[1]
-            if is_done.any():
-                found.append(_triangle_pairs(nodes.body[:, is_done], ~nodes.child[:, is_done]))
-                found_count += len(found[-1].pair)
-            if not is_done.all():
-                pending.append(self._opened(nodes, is_leaf, both, stretch, reach))
+            is_done = (nodes.child[0] < 0) & (nodes.child[1] < 0)
+            done = np.flatnonzero(is_done)
+            if len(done):
+                found.append(_triangle_pairs(nodes.body.take(done, 1), ~nodes.child.take(done, 1)))
+                found_count += len(done)
+            if len(done) < len(is_done):
+                pending.append(search.opened(nodes, np.flatnonzero(~is_done)))
             if found_count > CHUNK // 2 or (found and not pending):
                 yield joined_rows(*found)
                 found, found_count = [], 0
 
-    def _opened(
-        self, nodes: "_Nodes", is_leaf: Flags, both: Bodies, stretch: Floats, reach: Floats
-    ) -> "_Nodes":
-        """The children of the larger box of each pair that meet the smaller box."""
-        half = nodes.half
-        size = np.where(is_leaf, -1, half[..., 0] + half[..., 1] + half[..., 2])
-        pair = np.flatnonzero(~(is_leaf[0] & is_leaf[1]))
-        side = (size[1] > size[0]).take(pair)
-        count = size.shape[1]
+
+class _Search:
+    """The own bodies come first, and then the others."""
+
+    def __init__(
+        self, meshes: Meshes, own: Bodies, other: Bodies, reach: Floats, sway: Bodies | None
+    ) -> None:
+        self._meshes = meshes
+        self._bodies = joined_rows(own, other)
+        self._reach = np.concatenate([reach, reach])
+        self._normal_maps = cofactors(self._bodies.linear)
+        self._matrices = np.dstack([self._bodies.linear, self._bodies.origin])  # (n, 3, 4)
+        self._sways = None
+        if sway:
+            own_sways = np.dstack([sway.linear, sway.origin])
+            self._sways = np.concatenate([own_sways, np.zeros_like(own_sways)])
+
+    def roots(self) -> "_Nodes":
+        count = len(self._reach)
+        body = np.arange(count)
+        low, high = self._meshes.low[self._bodies.mesh], self._meshes.high[self._bodies.mesh]
+        own_centres = np.column_stack([(low + high) / 2, np.ones(count)])[..., None]
+        centres, halves = self._spans(body, None, own_centres, (high - low)[..., None] / 2)
+        boxes = np.concatenate([centres, halves], 1)[..., 0]
+        nodes = _Nodes(body, self._meshes.roots[self._bodies.mesh], boxes)
+        return mapped(lambda each: each.reshape(2, count // 2, *each.shape[1:]), nodes)
+
+    def _spans(
+        self, body: Ints, axes: Floats | None, centres: Floats, halves: Floats
+    ) -> tuple[Floats, Floats]:
+        """The middles and half lengths (n, axes, k) of boxes, along the world's axes or `axes`.
+
+        The boxes' `centres` (n, 4, k) end in a one, and their `halves` are (n, 3, k).
+        """
+        matrices = self._matrices.take(body, 0)
+        matrices = matrices if axes is None else axes @ matrices
+        spans = abs(matrices[..., :3]) @ halves
+        if self._sways is not None:
+            sways = self._sways.take(body, 0)
+            sways = sways if axes is None else axes @ sways
+            spans += abs(sways @ centres) + abs(sways[..., :3]) @ halves
+        return matrices @ centres, spans
+
+    def opened(self, nodes: "_Nodes", pair: Ints) -> "_Nodes":
+        """For some pairs, the children of the larger box that meet the smaller."""
+        count = nodes.body.shape[1]
+        flat = mapped(lambda each: each.reshape(2 * count, *each.shape[2:]), nodes)
+        size = np.where(flat.child < 0, -1, flat.box[:, 3] + flat.box[:, 4] + flat.box[:, 5])
+        side = (size[count:] > size[:count]).take(pair)
         large = pair + count * side
         small = pair + count * ~side
-        flat = mapped(lambda each: each.reshape(2 * count, *each.shape[2:]), nodes)
 
         body = flat.body.take(large)
         family = flat.child.take(large)
-        centres = both.linear.take(body, 0) @ self._centres.take(family, 0)
-        centres += both.origin.take(body, 0)[..., None]
-        halves = stretch.take(body, 0) @ self._halves.take(family, 0)
-        allowed = flat.half.take(small, 0) + reach.take(body % len(reach), 0)
-        gaps = abs(centres - flat.centre.take(small, 0)[..., None]) - halves
-        meets = gaps <= allowed[..., None]
-        row, child = np.nonzero(meets[:, 0] & meets[:, 1] & meets[:, 2])
+        own_centres = self._meshes.centres.take(family, 0)
+        own_halves = self._meshes.halves.take(family, 0)
+        centres, halves = self._spans(body, None, own_centres, own_halves)
+        box = flat.box.take(small, 0)[..., None]
+        reach = self._reach.take(body, 0)
+        meets = abs(centres - box[:, :3]) - halves <= box[:, 3:] + reach[..., None]
+        meets = meets[:, 0] & meets[:, 1] & meets[:, 2]
 
-        small = small.take(row)
+        # The box of a large triangle that slopes is mostly empty, so its plane is tried too.
+        is_plane = flat.child.take(small) < 0
+        if self._sways is not None:
+            is_plane &= body < len(self._reach) // 2
+        some = np.flatnonzero(is_plane)
+        if len(some):
+            leaf = small.take(some)
+            normal, level = self._planes(flat.body.take(leaf), ~flat.child.take(leaf))
+            boxes = own_centres.take(some, 0), own_halves.take(some, 0)
+            middles, spans = self._spans(body.take(some), normal[:, None], *boxes)
+            stretched = normal * reach.take(some, 0)
+            allowed = np.sqrt(np.einsum("ni,ni->n", stretched, stretched))
+            meets[some] &= abs(middles[:, 0] - level[:, None]) - spans[:, 0] <= allowed[:, None]
+
+        kept = np.flatnonzero(meets)
+        row, child = kept // _BRANCHES, kept % _BRANCHES
+        boxes_by_child = np.concatenate([centres, halves], 1)
         children = (
             body.take(row),
-            self._children[family.take(row), child],
-            centres[row, :, child],
-            halves[row, :, child],
+            self._meshes.children.take(family.take(row) * _BRANCHES + child),
+            boxes_by_child[row, :, child],
         )
+        small = small.take(row)
         return _Nodes(
             *(np.array([new, old.take(small, 0)]) for new, old in zip(children, flat, strict=True))
         )
+
+    def _planes(self, body: Ints, triangle: Ints) -> tuple[Floats, Floats]:
+        """In the world: normals (n, 3) of any length, and their products with a corner."""
+        own = self._meshes.planes.take(triangle, 0)
+        normal = apply(self._normal_maps.take(body, 0), own[:, :3])
+        corner = apply(self._matrices.take(body, 0), own[:, 3:])
+        return normal, np.einsum("ni,ni->n", normal, corner)
 
 
 class _Nodes(NamedTuple):
@@ -180,8 +242,7 @@ class _Nodes(NamedTuple):
 
     body: Ints  # (2, n)
     child: Ints  # (2, n)
-    centre: Floats  # (2, n, 3)
-    half: Floats  # (2, n, 3)
+    box: Floats  # (2, n, 6): the centre, and half the sides
 
 
 def _triangle_pairs(body: Ints, triangle: Ints) -> TrianglePairs:
@@ -193,7 +254,7 @@ def _triangle_pairs(body: Ints, triangle: Ints) -> TrianglePairs:
 def _tree(faces: Floats, first_triangle: int, first_family: int) -> tuple[Floats, Ints]:
     """The families' boxes (2, families, 3, 4) and children (families, 4), with the root last."""
     low, high = faces.min(0), faces.max(0)
-    order = curve_order(low, high) if low.shape[1] > _BRANCHES**2 else np.arange(low.shape[1])
+    order = _halving_order((low + high) / 2)
     level = np.array([low.take(order, 1), high.take(order, 1)])
     child = ~(order + first_triangle)
     boxes, children = [], []
@@ -211,6 +272,26 @@ def _tree(faces: Floats, first_triangle: int, first_family: int) -> tuple[Floats
         level = np.array([np.fmin.reduce(by_child[0]), np.fmax.reduce(by_child[1])])
         child = first_family + np.arange(count)
         first_family += count
+
+
+def _halving_order(centres: Floats) -> Ints:
+    """Of points (3, n): each run of a power of two is split in the middle of its longest side."""
+    count = centres.shape[1]
+    size = 1 << (count - 1).bit_length()
+    # NaN pads the last run, and sorts last.
+    points: Floats = np.full((3, size), np.nan, np.float32)
+    points[:, :count] = centres - centres[:, :1]
+    order: Ints = np.arange(size)
+    while size > _BRANCHES:
+        used = -(-count // size) * size
+        runs = points[:, :used].reshape(3, -1, size)
+        longest = (np.fmax.reduce(runs, 2) - np.fmin.reduce(runs, 2)).argmax(0)
+        every = np.arange(len(longest))
+        within = np.argsort(runs[longest, every], axis=1)
+        moved = (within + size * every[:, None]).ravel()
+        points, order = points.take(moved, 1), order.take(moved)
+        size //= 2
+    return order[:count]
 
 
 def _owners(vertices: Floats, triangles: Ints, faces: Floats) -> Flags:

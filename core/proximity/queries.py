@@ -84,8 +84,10 @@ def overlapping_boxes(
     return joined_pairs(found)
 
 
-def _faces(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats) -> Iterator[FacePairs]:
-    for found in meshes.near(own, other, reach + _ROUNDING):
+def _faces(
+    meshes: Meshes, own: Bodies, other: Bodies, reach: Floats, sway: Bodies | None = None
+) -> Iterator[FacePairs]:
+    for found in meshes.near(own, other, reach + _ROUNDING, sway):
         yield FacePairs(
             found,
             own.placed(found.pair, meshes.faces.take(found.own, 2)),
@@ -93,16 +95,26 @@ def _faces(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats) -> Iterato
         )
 
 
-def near_faces(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats) -> Iterator[FacePairs]:
-    """In batches, the faces that neither their boxes nor their planes part by `reach` (n,)."""
-    for faces in _faces(meshes, own, other, reach[:, None].repeat(3, 1)):
+def near_faces(
+    meshes: Meshes, own: Bodies, other: Bodies, reach: Floats, sway: Bodies | None = None
+) -> Iterator[FacePairs]:
+    """In batches, the faces that neither their boxes nor their planes part by `reach` (n,).
+
+    `sway` is as in `Meshes.near`.
+    """
+    for faces in _faces(meshes, own, other, reach[:, None].repeat(3, 1), sway):
         for is_reverse in (False, True):
             corners, plane = (faces.other, faces.own) if is_reverse else (faces.own, faces.other)
-            heights = heights_over(corners, plane, unit_normals(plane))
-            separation = np.maximum(heights.min(0), -heights.max(0))
-            faces = faces.take(
-                np.flatnonzero(separation <= reach[faces.triangles.pair] + _ROUNDING)
-            )
+            normals = unit_normals(plane)
+            heights = heights_over(corners, plane, normals)
+            play: Floats | float = 0.0
+            if sway:
+                moves = sway.placed(faces.triangles.pair, meshes.faces.take(faces.triangles.own, 2))
+                along = abs(np.einsum("kin,in->kn", moves, normals))
+                play = np.sqrt((moves * moves).sum(1).max(0)) if is_reverse else along
+            separation = np.maximum((heights - play).min(0), -(heights + play).max(0))
+            is_near = separation <= reach[faces.triangles.pair] + _ROUNDING
+            faces = faces.take(np.flatnonzero(is_near))
         yield faces
 
 

@@ -3,9 +3,10 @@
 There is no time and no momentum, so nothing bounces, and a prop stays as near to where it was put
 as gravity allows. All the props of a batch take each step together:
 
-1. Gather the corner–face and edge–edge pairs within reach, if the prop has used up the last reach.
-2. Find the motion nearest to straight down that keeps those pairs a clearance apart, with friction.
-3. Take as much of it as the stride allows. If a pair would cross, stay, and halve the stride.
+1. Find the motion nearest to straight down that keeps the known contacts a clearance apart, with
+   friction, and cut it to the length of a stride.
+2. Gather the corner–face and edge–edge pairs that this motion sweeps near to each other.
+3. Take as much of the motion as lets none of them cross. Those that are near are the next contacts.
 
 The clearance hides the error of taking a turn for a straight move. It is wide while strides are
 long, and when the prop has stopped it is narrowed for the last few millimetres.
@@ -18,9 +19,10 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.matrices import apply, identities
-from ..numeric.rows import rows_of
-from ..proximity.features import dot
+from ..numeric.rows import put_rows, rows_of
+from ..proximity.features import dot, lengths
 from ..proximity.meshes import Bodies
+from ..proximity.queries import overlapping_boxes
 from ..tolerances import CLEARANCE, FRICTION, LEASH
 from .motions import FREEDOMS, allowed_motions, friction_limits
 from .obstacles import Obstacles
@@ -28,25 +30,28 @@ from .pairs import FeaturePairs, Gaps, Poses, pairs_within
 
 
 class Phase(NamedTuple):
-    """Lengths are in metres."""
+    """Lengths are in radii of the prop."""
 
-    clearance: float
+    clearance: float  # but never under `CLEARANCE`
     stride: float  # the furthest that any point goes in a step
     stillness: float  # a shorter motion is none
     most_steps: int
 
 
-_COARSE = Phase(clearance=0.008, stride=0.16, stillness=2e-3, most_steps=120)
-_FINE = Phase(clearance=CLEARANCE, stride=0.016, stillness=1e-4, most_steps=30)
+_COARSE = Phase(clearance=0.016, stride=0.6, stillness=0.03, most_steps=80)
+_FINE = Phase(clearance=0, stride=0.12, stillness=5e-4, most_steps=20)
 # A prop that is still moving after its fine steps was toppling after all, and starts again.
 _PHASES = np.array([_COARSE, _FINE] * 3)
-_STRIDE_RADII = 0.4  # so that a small prop turns no faster than a large one
-_CLEARANCE_STRIDES = 0.05
-_REACH_STRIDES = 1.2
+_WIDEST_CLEARANCE = 0.02  # metres
 _LEVER_RADII = 0.5  # about the radius of gyration
-# How far a free prop would fall in a step. It grows as a prop slows, so that a slight lean shows.
-_FIRST_PULL, _FULL_PULL, _MOST_PULL = 0.1, 0.5, 4.0
-_PUSH_CLEARANCES = 0.25  # in one step, for a pair that is too near
+# How far a free prop would fall in a step, in radii. It grows as a prop slows, so that a slight
+# lean shows.
+_FIRST_PULL, _FULL_PULL, _MOST_PULL = 0.6, 1.0, 8.0
+_REACH = 2.0  # in clearances, around the way that a step sweeps
+_LEAST_REACH = 0.002  # metres
+_NEAREST = 0.3  # of the clearance: a step lets no pair come nearer
+_PUSH = 0.5  # of the clearance: how far one step parts a pair that is too near
+_MOST_TRIES = 4  # at a shorter step
 
 
 class Ending(IntEnum):
@@ -71,161 +76,221 @@ class Rests(NamedTuple):
 
 
 def coarse_clearances(radius: Floats) -> Floats:
-    return np.clip(_CLEARANCE_STRIDES * _STRIDE_RADII * radius, CLEARANCE, _COARSE.clearance)
+    return np.clip(_COARSE.clearance * radius, CLEARANCE, _WIDEST_CLEARANCE)
 
 
 def levers(weights: Weights) -> Floats:
     return _LEVER_RADII * weights.radius
 
 
-def posed(bodies: Bodies, centres: Floats, poses: Poses) -> Bodies:
-    """The bodies, which started with their mass at `centres`, at `poses`."""
-    origin = poses.centre + apply(poses.turn, bodies.origin - centres)
-    return Bodies(bodies.mesh, poses.turn @ bodies.linear, origin)
-
-
 def descend(obstacles: Obstacles, props: Bodies, weights: Weights) -> Rests:
     """For props that start clear of the obstacles."""
+    count = len(props.mesh)
+    rests = Rests(
+        Poses(identities(count), weights.centre.copy()), np.zeros(count, int), np.zeros(count, bool)
+    )
     descent = _Descent(obstacles, props, weights)
-    while descent.is_moving.any():
-        descent.step()
-    return Rests(descent.poses, descent.ending, descent.met_a_prop)
+    while len(descent.state.row):
+        ending = descent.step()
+        has_ended = ending >= 0
+        if has_ended.any():
+            ended = rows_of(descent.state, has_ended)
+            put_rows(rests.poses, ended.row, Poses(ended.turn, ended.centre))
+            rests.ending[ended.row] = ending[has_ended]
+            rests.met_a_prop[ended.row] = ended.met_a_prop
+            descent.keep(~has_ended)
+    return rests
+
+
+class _State(NamedTuple):
+    """One row for each prop that is still moving."""
+
+    row: Ints  # among those that were given
+    turn: Floats  # (n, 3, 3), as in `Poses`
+    centre: Floats
+    phase: Ints
+    steps: Ints  # in this phase
+    stride: Floats  # as a share of the phase's
+    pull: Floats
+    last_motion: Floats  # (n, 6)
+    tether: Floats  # (n, 2), where it last touched another prop
+    met_a_prop: Flags
+
+
+class _Contacts(NamedTuple):
+    owner: Ints
+    point: Floats  # (n, 3)
+    normal: Floats
+    distance: Floats
 
 
 class _Descent:
     def __init__(self, obstacles: Obstacles, props: Bodies, weights: Weights) -> None:
         count = len(props.mesh)
         self._obstacles = obstacles
-        self._props = props
+        self._props = props.shifted(-weights.centre)
         self._weights = weights
-        self._lever = levers(weights)
-        self.poses = Poses(identities(count), weights.centre.copy())
-        self.ending = np.full(count, Ending.STILL_MOVING)
-        self.is_moving = np.ones(count, bool)
-        self.met_a_prop = np.zeros(count, bool)
-        self._phase, self._steps_left = np.zeros((2, count), np.intp)
-        self._clearance, self._longest, self._stillness = np.zeros((3, count))
-        self._stride: Floats = np.zeros(count)
-        self._unspent = np.zeros(count)  # how far it may go before its pairs are gathered again
-        self._pull = np.full(count, _FIRST_PULL)
-        self._last_motion: Floats = np.zeros((count, FREEDOMS))
-        self._tether = weights.centre[:, :2].copy()  # where it last touched another prop
-        self._pairs = FeaturePairs.joined()
-        self._gaps = self._pairs.gaps(self.poses)
-        self._begin_phase(np.arange(count))
-
-    def _begin_phase(self, rows: Ints) -> None:
-        clearance, stride, stillness, most_steps = _PHASES[self._phase[rows]].T
-        radius = self._weights.radius[rows]
-        self._clearance[rows] = np.minimum(clearance, coarse_clearances(radius))
-        self._longest[rows] = self._stride[rows] = np.minimum(stride, _STRIDE_RADII * radius)
-        self._stillness[rows] = np.minimum(stillness, self._longest[rows] / 16)
-        self._steps_left[rows] = most_steps
-        self._unspent[rows] = 0
-        self._last_motion[rows] = 0
-
-    def step(self) -> None:
-        self._gather_pairs()
-        room = np.minimum(self._stride, self._unspent)
-        motion = self._motions(room)
-        turn = motion[:, 3:] / self._lever[:, None]
-        length = _norms(motion[:, :3]) + _norms(turn) * self._weights.radius
-        is_still = (length < self._stillness) & (self._pull >= _FULL_PULL)
-        fit = room / np.maximum(length, 1e-300)
-        share = np.where(self.is_moving & ~is_still, np.minimum(fit, 1), 0)
-        is_taken = self._try(share[:, None] * motion[:, :3], share[:, None] * turn)
-
-        self._unspent -= np.where(is_taken, share * length, 0)
-        self._pull = np.minimum(self._pull * np.clip(fit, 0.4, 5), _MOST_PULL)
-        is_rocking = (motion * self._last_motion).sum(1) < 0
-        self._last_motion = motion
-        longer = np.minimum(1.3 * self._stride, self._longest)
-        shorter = np.maximum(self._stride / 2, 2 * self._stillness)
-        self._stride = np.where(is_rocking, shorter, longer)
-        self._stride[~is_taken] = (share * length)[~is_taken] / 2
-        self._steps_left -= 1
-        is_jammed = self._stride < self._stillness / 4
-        self._end(is_still, is_jammed | (self._steps_left <= 0))
-
-    def _gather_pairs(self) -> None:
-        """Also forgets the pairs of props that have stopped."""
-        is_due = self.is_moving & (self._unspent < self._stride / 2)
-        is_kept = (self.is_moving & ~is_due)[self._pairs.owner]
-        if is_kept.all() and not is_due.any():
-            return
-        self._pairs = self._pairs.take(np.flatnonzero(is_kept))
-        rows = np.flatnonzero(is_due)
-        if len(rows):
-            self._unspent[rows] = _REACH_STRIDES * np.maximum(
-                self._stride[rows], self._longest[rows] / 2
-            )
-            reach = self._unspent[rows] + self._clearance[rows]
-            bodies = rows_of(posed(self._props, self._weights.centre, self.poses), rows)
-            prop, obstacle = self._obstacles.near(bodies, reach)
-            fresh = pairs_within(
-                self._obstacles.meshes,
-                rows_of(bodies, prop),
-                rows_of(self._obstacles.bodies, obstacle),
-                reach[prop],
-                (rows[prop], obstacle),
-                self.poses,
-            )
-            self._pairs = FeaturePairs.joined(self._pairs, fresh)
-        self._gaps = self._pairs.gaps(self.poses)
-
-    def _motions(self, room: Floats) -> Floats:
-        """(n, 6). It also notes which props touch another."""
-        gaps, owner = self._gaps, self._pairs.owner
-        near = np.flatnonzero(
-            (gaps.distance < (room + self._clearance)[owner]) & (gaps.distance > 0)
+        self._contacts = _Contacts(
+            np.empty(0, np.intp), np.empty((0, 3)), np.empty((0, 3)), np.empty(0)
         )
-        owner = owner[near]
-        distance = gaps.distance[near]
-        clearance = self._clearance[owner]
-        on_prop = (distance < 2 * clearance) & ~self._obstacles.is_ground[
-            self._pairs.obstacle[near]
-        ]
-        self._tether[owner[on_prop]] = self.poses.centre[owner[on_prop], :2]
-        self.met_a_prop[owner[on_prop]] = True
+        self.state = _State(
+            row=np.arange(count),
+            turn=identities(count),
+            centre=weights.centre.copy(),
+            phase=np.zeros(count, np.intp),
+            steps=np.zeros(count, np.intp),
+            stride=np.ones(count),
+            pull=np.full(count, _FIRST_PULL),
+            last_motion=np.zeros((count, FREEDOMS)),
+            tether=weights.centre[:, :2].copy(),
+            met_a_prop=np.zeros(count, bool),
+        )
+
+    def keep(self, chosen: Flags) -> None:
+        self.state = rows_of(self.state, chosen)
+        self._props = rows_of(self._props, chosen)
+        self._weights = rows_of(self._weights, chosen)
+        contacts = rows_of(self._contacts, chosen[self._contacts.owner])
+        self._contacts = contacts._replace(owner=(np.cumsum(chosen) - 1)[contacts.owner])
+
+    def step(self) -> Ints:
+        """Gives each prop's `Ending`, or -1 if it goes on."""
+        state, radius = self.state, self._weights.radius
+        motion, length = self._motions()
+        is_still = (length < _PHASES[state.phase, 2] * radius) & (state.pull >= _FULL_PULL)
+        has_arrived = is_still & (state.phase % 2 == 1)
+        goes_on = is_still | (state.steps >= _PHASES[state.phase, 3])
+        is_spent = goes_on & (state.phase == len(_PHASES) - 1)
+        goes_on &= ~(has_arrived | is_spent)
+        if goes_on.any():
+            state.phase[goes_on] += 1
+            state.steps[goes_on] = state.last_motion[goes_on] = 0
+            state.stride[goes_on] = 1
+            motion, length = self._motions()
+
+        fit = state.stride * _PHASES[state.phase, 1] * radius / np.maximum(length, 1e-300)
+        share = np.where(has_arrived | is_spent, 0, np.minimum(fit, 1))
+        taken = self._advance(share[:, None] * motion)
+        is_rocking = (motion * state.last_motion).sum(1) < 0
+        state.stride[:] *= np.where(is_rocking | (taken == 0), 0.5, 1.4)
+        state.stride[:] = np.clip(state.stride, 0.01, 1)
+        state.pull[:] = np.minimum(state.pull * np.clip(fit, 0.4, 4), _MOST_PULL)
+        state.last_motion[:] = motion
+        state.steps[:] = state.steps + 1
+
+        drift = _norms(state.centre[:, :2] - state.tether)
+        is_lost = state.centre[:, 2] + radius < self._obstacles.low[:, 2].min()
+        runs_away = (drift > np.maximum(LEASH, self._weights.size)) | is_lost
+        endings = (Ending.AT_REST, Ending.RAN_AWAY, Ending.STILL_MOVING)
+        return np.select([has_arrived, runs_away, is_spent], endings, -1)
+
+    def _clearances(self) -> Floats:
+        is_fine = self.state.phase % 2 == 1
+        return np.where(is_fine, CLEARANCE, coarse_clearances(self._weights.radius))
+
+    def _motions(self) -> tuple[Floats, Floats]:
+        """A shift and a turn (n, 6) for each prop, and how far at most that takes any point."""
+        state, radius = self.state, self._weights.radius
+        owner, point, normal, distance = self._contacts
+        lever = levers(self._weights)
+        clearance = self._clearances()[owner]
         limits = friction_limits(
             owner,
-            (gaps.point.take(near, 1) - self.poses.centre.T.take(owner, 1)) / self._lever[owner],
-            gaps.separation.take(near, 1) / distance,
-            np.maximum(distance - clearance, -_PUSH_CLEARANCES * clearance),
-            self.poses.turn @ self._weights.axes,
+            (point - state.centre[owner]).T / lever[owner],
+            normal.T,
+            np.maximum(distance - clearance, -_PUSH * clearance),
+            state.turn @ self._weights.axes,
             FRICTION,
         )
-        return allowed_motions(limits, self._pull)
+        motion = allowed_motions(limits, state.pull * radius)
+        motion[:, 3:] /= lever[:, None]
+        return motion, _norms(motion[:, :3]) + _norms(motion[:, 3:]) * radius
 
-    def _try(self, shift: Floats, turn: Floats) -> Flags:
-        """Makes the moves (n, 3) that let no pair cross or come much too near, and says which."""
-        tried = Poses(_rotations(turn) @ self.poses.turn, self.poses.centre + shift)
-        before, after = self._gaps, self._pairs.gaps(tried)
-        owner = self._pairs.owner
-        has_crossed = dot(before.separation, after.separation) < 0
-        least = np.minimum(self._clearance[owner] / 4, 0.7 * before.distance)
-        is_harmed = np.isfinite(before.distance + after.distance)
-        is_harmed &= has_crossed | (after.distance < least)
-        is_taken = np.bincount(owner[is_harmed], minlength=len(shift)) == 0
-        self.poses.turn[is_taken] = tried.turn[is_taken]
-        self.poses.centre[is_taken] = tried.centre[is_taken]
-        is_new = is_taken[owner]
-        self._gaps = Gaps(*(np.where(is_new, *both) for both in zip(after, before, strict=True)))
-        return is_taken
+    def _advance(self, motion: Floats) -> Floats:
+        """Moves each prop by as much of its motion (n, 6) as is safe, and gives that share."""
+        state = self.state
+        clearance = self._clearances()
+        reach = np.maximum(_REACH * clearance, _LEAST_REACH)
 
-    def _end(self, is_still: Flags, is_spent: Flags) -> None:
-        is_fine = self._phase % 2 == 1
-        drift = _norms(self.poses.centre[:, :2] - self._tether)
-        is_lost = self.poses.centre[:, 2] + self._weights.radius < self._obstacles.low[:, 2].min()
-        runs_away = (drift > np.maximum(LEASH, self._weights.size)) | is_lost
-        self.ending[self.is_moving & is_still & is_fine] = Ending.AT_REST
-        self.ending[self.is_moving & runs_away] = Ending.RAN_AWAY
-        self.is_moving &= self.ending == Ending.STILL_MOVING
-        goes_on = self.is_moving & (is_still | is_spent)
-        self._phase[goes_on] += 1
-        self.is_moving &= self._phase < len(_PHASES)
-        if (goes_on & self.is_moving).any():
-            self._begin_phase(np.flatnonzero(goes_on & self.is_moving))
+        def at(share: Floats) -> Poses:
+            step = share[:, None] * motion
+            return Poses(_rotations(step[:, 3:]), state.centre + step[:, :3])
+
+        share = np.ones(len(motion))
+        pairs = self._swept_pairs(at(share), reach, _norms(motion) > 0)
+        before, after = pairs.gaps(at(0 * share)), pairs.gaps(at(share))
+        height = _heights_along(before, after)
+        is_near = np.minimum(before.distance, after.distance) < reach[pairs.owner]
+        is_near |= (height < reach[pairs.owner]) & np.isfinite(
+            np.minimum(before.distance, after.distance)
+        )
+        near = np.flatnonzero(is_near)
+        pairs, before, after = pairs.take(near), before.take(near), after.take(near)
+        for tries_left in reversed(range(_MOST_TRIES)):
+            safe = _safe_shares(pairs, before, after, clearance)
+            if (safe == 1).all():
+                break
+            share *= safe if tries_left else safe == 1
+            after = pairs.gaps(at(share))
+
+        turn, state.centre[:] = at(share)
+        state.turn[:] = turn @ state.turn
+        self._note_contacts(pairs, after, clearance)
+        return share
+
+    def _swept_pairs(self, end: Poses, reach: Floats, moves: Flags) -> FeaturePairs:
+        state, obstacles = self.state, self._obstacles
+        start = _posed(self._props, Poses(state.turn, state.centre))
+        finish = _posed(self._props, Poses(end.turn @ state.turn, end.centre))
+        rows = np.flatnonzero(moves)
+        (low, high), (end_low, end_high) = map(obstacles.meshes.boxes, (start, finish))
+        low = np.minimum(low, end_low) - reach[:, None]
+        high = np.maximum(high, end_high) + reach[:, None]
+        prop, obstacle = overlapping_boxes(low[rows], high[rows], obstacles.low, obstacles.high)
+        prop = rows[prop]
+        return pairs_within(
+            obstacles.meshes,
+            rows_of(start, prop),
+            rows_of(finish, prop),
+            rows_of(obstacles.bodies, obstacle),
+            reach[prop],
+            (prop, obstacle),
+            state.centre,
+        )
+
+    def _note_contacts(self, pairs: FeaturePairs, gaps: Gaps, clearance: Floats) -> None:
+        known = np.flatnonzero(np.isfinite(gaps.distance) & (gaps.distance > 0))
+        owner = pairs.owner[known]
+        point, separation, distance = gaps.take(known)
+        self._contacts = _Contacts(owner, point.T, (separation / distance).T, distance)
+        touches = distance < _REACH * clearance[owner]
+        on_prop = owner[touches & ~self._obstacles.is_ground[pairs.obstacle[known]]]
+        self.state.tether[on_prop] = self.state.centre[on_prop, :2]
+        self.state.met_a_prop[on_prop] = True
+
+
+def _heights_along(before: Gaps, after: Gaps) -> Floats:
+    """Each pair's separation `after`, which is negative if it has turned about."""
+    return lengths(after.separation) * np.sign(dot(before.separation, after.separation))
+
+
+def _safe_shares(pairs: FeaturePairs, before: Gaps, after: Gaps, clearance: Floats) -> Floats:
+    """1 for a prop whose pairs all stay apart; else a guess at the share of the way that does."""
+    start, end = lengths(before.separation), _heights_along(before, after)
+    own_clearance = clearance[pairs.owner]
+    is_harmed = np.isfinite(after.distance) | (np.isfinite(before.distance) & (end < 0))
+    is_harmed &= end < np.minimum(_NEAREST * own_clearance, 0.7 * start)
+    harmed = np.flatnonzero(is_harmed)
+    start, end = start[harmed], end[harmed]
+    wanted = np.minimum(2 * _NEAREST * own_clearance[harmed], 0.8 * start)
+    safe = np.ones(len(clearance))
+    np.minimum.at(safe, pairs.owner[harmed], np.clip((start - wanted) / (start - end), 0.05, 0.9))
+    return safe
+
+
+def _posed(about_centres: Bodies, poses: Poses) -> Bodies:
+    origin = poses.centre + apply(poses.turn, about_centres.origin)
+    return Bodies(about_centres.mesh, poses.turn @ about_centres.linear, origin)
 
 
 def _norms(vectors: Floats) -> Floats:

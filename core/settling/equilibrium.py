@@ -44,9 +44,10 @@ def pushes(meshes: Meshes, own: Bodies, other: Bodies) -> tuple[Pushes, Flags]:
 
     apart = np.flatnonzero(~intersects)
     reach = np.where(is_flush, CONTACT + 2 * _EASE, CONTACT)
+    own = rows_of(own, apart)
     unmoved = Poses(identities(len(reach)), np.zeros((len(reach), 3)))
     pairs = pairs_within(
-        meshes, rows_of(own, apart), rows_of(other, apart), reach[apart], (apart, apart), unmoved
+        meshes, own, own, rows_of(other, apart), reach[apart], (apart, apart), unmoved.centre
     )
     point, separation, distance = pairs.gaps(unmoved)
     near = np.flatnonzero((distance <= reach[pairs.owner]) & (distance > 0))

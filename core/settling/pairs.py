@@ -1,12 +1,13 @@
 """The corner–face and edge–edge pairs that could meet while props move a little."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.arrays import Floats, Ints
 from ..numeric.rows import mapped
-from ..proximity.features import Approach, corner_to_face, dot, edge_to_edge, lengths
+from ..proximity.features import Approach, corner_to_face, edge_to_edge, lengths
 from ..proximity.meshes import Bodies, Meshes
 from ..proximity.queries import corners_at, edges_at, features_of, near_faces
 
@@ -16,7 +17,7 @@ _OWN_POINTS = (1, 3, 2)
 
 
 class Poses(NamedTuple):
-    """Where props are, from where they started."""
+    """Where props are, from where they were."""
 
     turn: Floats  # (n, 3, 3), about the centre of mass
     centre: Floats  # (n, 3)
@@ -29,9 +30,12 @@ class Gaps(NamedTuple):
     separation: Floats  # (3, n), toward the prop
     distance: Floats  # infinite for a corner that is beside its face
 
+    def take(self, chosen: Ints) -> "Gaps":
+        return mapped(lambda each: each.take(chosen, -1), self)
+
 
 class FeaturePairs(NamedTuple):
-    """Sorted by kind. A prop's own points are relative to its centre, as it started."""
+    """Sorted by kind. A prop's own points are relative to its centre, as they were found."""
 
     kind: Ints
     owner: Ints
@@ -40,14 +44,6 @@ class FeaturePairs(NamedTuple):
 
     def take(self, chosen: Ints) -> "FeaturePairs":
         return mapped(lambda each: each.take(chosen, -1), self)
-
-    @staticmethod
-    def joined(*batches: "FeaturePairs") -> "FeaturePairs":
-        none = np.empty(0, np.intp)
-        nothing = FeaturePairs(none, none, none, np.empty((4, 3, 0)))
-        fields = zip(nothing, *batches, strict=True)
-        pairs = FeaturePairs(*(np.concatenate(each, -1) for each in fields))
-        return pairs.take(np.argsort(pairs.kind.astype(np.int8), kind="stable"))
 
     def gaps(self, poses: Poses) -> Gaps:
         starts = np.searchsorted(self.kind, np.arange(len(_OWN_POINTS) + 1))
@@ -76,40 +72,44 @@ def _approach(kind: int, own: Floats, other: Floats) -> Approach:
 
 def pairs_within(
     meshes: Meshes,
-    own: Bodies,
+    start: Bodies,
+    end: Bodies,
     other: Bodies,
     reach: Floats,
     names: tuple[Ints, Ints],
-    poses: Poses,
+    centres: Floats,
 ) -> FeaturePairs:
-    """For pairs of bodies, whose `names` are the prop in `poses` and the obstacle."""
-    found = []
-    for faces in near_faces(meshes, own, other, reach):
-        own_corners, other_corners, (place, edges) = features_of(
-            meshes, own, other, faces.triangles
-        )
+    """At least those that come within `reach` while the own bodies go from `start` to `end`.
+
+    The `names` of each pair of bodies are its prop, whose centre (props, 3) is given for the start,
+    and its obstacle.
+    """
+    halfway = Bodies(start.mesh, (start.linear + end.linear) / 2, (start.origin + end.origin) / 2)
+    sway = Bodies(start.mesh, (end.linear - start.linear) / 2, (end.origin - start.origin) / 2)
+    about_centres = start.shifted(-centres[names[0]])
+    found: list[list[FeaturePairs]] = [[], [], []]
+    for faces in near_faces(meshes, halfway, other, reach, sway):
+        triangles = faces.triangles
+        own = about_centres.placed(triangles.pair, meshes.faces.take(triangles.own, 2))
+        own_corners, other_corners, (place, edges) = features_of(meshes, start, other, triangles)
         kinds = (
-            (own_corners[0], corners_at(faces.own, *own_corners)[None], faces.other),
-            (other_corners[0], faces.own, corners_at(faces.other, *other_corners)[None]),
-            (place, edges_at(faces.own, place, edges[0]), edges_at(faces.other, place, edges[1])),
+            (
+                own_corners[0],
+                corners_at(own, *own_corners)[None],
+                faces.other.take(own_corners[0], 2),
+            ),
+            (
+                other_corners[0],
+                own.take(other_corners[0], 2),
+                corners_at(faces.other, *other_corners)[None],
+            ),
+            (place, edges_at(own, place, edges[0]), edges_at(faces.other, place, edges[1])),
         )
-        for kind, (place, *sides) in enumerate(kinds):
-            mine, theirs = (each.take(place, 2) if len(each) == 3 else each for each in sides)
-            pair = faces.triangles.pair[place]
-            kept = np.flatnonzero(_may_meet(kind, mine, theirs, reach[pair]))
-            owner, obstacle = (each[pair[kept]] for each in names)
-            mine = mine.take(kept, 2) - poses.centre.T.take(owner, 1)
-            mine = np.einsum("jin,kjn->kin", poses.turn.transpose(1, 2, 0).take(owner, 2), mine)
-            points = np.concatenate([mine, theirs.take(kept, 2)])
-            found.append(FeaturePairs(np.full(len(kept), kind), owner, obstacle, points))
-    return FeaturePairs.joined(*found)
-
-
-def _may_meet(kind: int, own: Floats, other: Floats, reach: Floats) -> Flags:
-    """A corner that is beside its face may yet come over it, so its box decides."""
-    separation = _approach(kind, own, other).separation
-    is_near = dot(separation, separation) <= reach * reach
-    if kind != _EDGES:
-        box_gap = np.maximum(own.min(0) - other.max(0), other.min(0) - own.max(0)).clip(0)
-        is_near &= dot(box_gap, box_gap) <= reach * reach
-    return is_near
+        for kind, (place, mine, theirs) in enumerate(kinds):
+            owner, obstacle = (each[triangles.pair[place]] for each in names)
+            points = np.concatenate([mine, theirs])
+            found[kind].append(FeaturePairs(np.full(len(place), kind), owner, obstacle, points))
+    none = np.empty(0, np.intp)
+    nothing = FeaturePairs(none, none, none, np.empty((4, 3, 0)))
+    fields = zip(nothing, *chain(*found), strict=True)
+    return FeaturePairs(*(np.concatenate(each, -1) for each in fields))

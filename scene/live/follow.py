@@ -139,7 +139,8 @@ def _task(
     boxes = changed_ground(before, after)
     undone = {obj for obj in scene.objects if place_of(obj) in known} if known else set()
     ruled = followers(scene, tiles)
-    if scene.terrain_snap.auto:
+    is_auto = scene.terrain_snap.auto
+    if is_auto:
         # A road, a scatter or a marker has no box that tells whether the edit is under it.
         props = [obj for obj in ruled if obj.modifiers or obj.type != "MESH" or obj in undone]
         props += shaped_objects(tiles) if ruled else []
@@ -147,14 +148,15 @@ def _task(
         props = ruled
     else:
         props = [obj for obj in ruled if obj in undone or has_seated_instances(obj)]
-    near = things.with_neighbours(things.over(boxes) | things.beside(things.boxes_of(undone)))
-    others = [
-        obj
-        for obj in things.roots(near)
-        if not (has_particles(obj) or (has_nodes(obj) and scatter_count(obj)))
-    ]
-    bystanders = set() if scene.terrain_snap.auto else set(others).difference(ruled)
-    objects = list(dict.fromkeys([*props, *others])) if props or not bystanders else []
+    changing = things.over(boxes) if is_auto else things.over(things.boxes_of(props))
+    near = things.with_neighbours(changing | things.beside(things.boxes_of(undone)))
+    others = [obj for obj in things.roots(near) if not _is_scatter(obj)]
+    bystanders = set() if is_auto else set(others).difference(props)
+    objects = list(dict.fromkeys([*props, *others])) if props or is_auto else []
     settings = viewport_settings(scene, RULE_OPTIONS)
-    scenery = things.things(near) if scene.terrain_snap.auto else None
-    return Task(objects, tiles, settings, scenery=scenery), bystanders
+    return Task(objects, tiles, settings, scenery=things.things(near)), bystanders
+
+
+def _is_scatter(obj: Object) -> bool:
+    """Its modifier places its instances anew, so it is no one prop to be moved."""
+    return bool(obj.modifiers and (has_particles(obj) or (has_nodes(obj) and scatter_count(obj))))

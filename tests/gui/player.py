@@ -18,6 +18,7 @@ def steps(script, scenario, folder):
     from gui.window import ADDON, Window
 
     bpy.ops.preferences.addon_enable(module=ADDON)
+    bpy.context.scene.terrain_snap.auto = False  # the scenarios that are about it turn it on
     window = Window()
     yield from window.settle()
     yield from runpy.run_path(script)[scenario](window, Path(folder))

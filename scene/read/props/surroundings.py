@@ -1,5 +1,7 @@
 """The visible things around some props, found by their bounds and with no mesh read."""
 
+from collections.abc import Iterable
+
 import bpy
 import numpy as np
 from bpy.types import Collection, Object
@@ -12,7 +14,7 @@ from ....core.tolerances import FASTENING, VAST_WIDTH
 from ...settings.rules import Rulebook
 from ..evaluation import update
 from ..meshes import ObjectFields
-from .hierarchy import terrain_and_its_parents
+from .hierarchy import Hierarchy, terrain_and_its_parents
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _BOUNDLESS = 1e12  # the reach of a thing whose bounds Blender does not know
@@ -93,10 +95,11 @@ class Neighbourhood:
         self._low, self._high = _world_bounds(self._things, {})
         self._metre = metre
 
-    def boxes_of(self, objects: set[Object]) -> Floats:
-        """(n, 2, 3), of those of the objects that are visible things."""
-        is_one = np.array([obj in objects for obj in self._things], bool)
-        return np.stack([self._low[is_one], self._high[is_one]], 1)
+    def boxes_of(self, props: Iterable[Object]) -> Floats:
+        """(n, 2, 3), of the props and their children. One with no surface is its origin."""
+        hierarchy = Hierarchy()
+        objects = [each for root in props for each in (root, *hierarchy.descendants(root))]
+        return np.stack(_world_bounds(objects, {}), 1)
 
     def over(self, boxes: Floats) -> Flags:
         """Which things are over or under any of the boxes (n, 2, 3)."""
