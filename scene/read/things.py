@@ -66,6 +66,10 @@ class Thing:
         given = (each.values for each in self.attributes if each.name == TILT)
         return next(given, np.zeros(len(self.own_vertices))).astype(float)
 
+    def with_tilts(self, tilts: Floats) -> "Thing":
+        others = [each for each in self.attributes if each.name != TILT]
+        return replace(self, attributes=[*others, Attribute(TILT, "FLOAT", "POINT", tilts)])
+
     @property
     def instance_origins(self) -> Floats:
         return self.to_world(self.instances[:, :3, 3])

@@ -1,4 +1,4 @@
-"""Measuring what was draped against the ground, at each vertex and in the middle of each face.
+"""Measuring what was draped against the ground, in the middle of each face.
 
 That is enough, as the cuts have left no bend of the ground under a face.
 """
@@ -47,7 +47,8 @@ def fits_of(
     thing = np.repeat(np.arange(len(samples)), [len(each) for each in samples])
     middles, at_vertex = _middles(vertices, np.concatenate(corners), np.concatenate(starts))
 
-    sunk = largest_by(thing, -_gaps(vertices, ground), len(samples), 0.0)
+    # A vertex may lie on the very edge of a kerb, so it is measured from its sole.
+    sunk = largest_by(thing, -vertices[:, 3], len(samples), 0.0)
     gaps = _gaps(middles, ground)
     sunk = np.maximum(sunk, largest_by(thing[at_vertex], -gaps, len(samples), 0.0))
     is_sole: Flags = middles[:, 3] <= FLAT

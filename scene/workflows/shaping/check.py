@@ -29,7 +29,7 @@ _PARTS = {"drape": "it", "road": "the road", "floor": "the floor"}
 
 
 class Underside(NamedTuple):
-    """The origin is in the scene's units, and the rest in metres."""
+    """The sheet and the offset are in metres."""
 
     name: str
     origin: list[float]
@@ -40,6 +40,7 @@ class Underside(NamedTuple):
     may_be_pierced: bool = False
     status: str = "ok"  # with no sheet
     reason: str = ""
+    distance: float | None = None
 
 
 def read_undersides(marks: Marks) -> list[Underside]:
@@ -56,7 +57,7 @@ def read_undersides(marks: Marks) -> list[Underside]:
         for obj, work in (works | read_works(thin, shapes)).items():
             grading = marks.graded[obj]
             if has_stale_points(obj):
-                found.append(_unmeasured(obj, "stale", _STALE))
+                found.append(_unmeasured(obj, "stale", _STALE, 0.0))
             elif isinstance(work, str):
                 found.append(_unmeasured(obj, "skipped", work))
             else:
@@ -74,19 +75,23 @@ def _origin(obj: bpy.types.Object) -> list[float]:
     return np.nan_to_num(np.array(obj.matrix_world, float)[:3, 3]).tolist()
 
 
-def _unmeasured(obj: bpy.types.Object, status: str, reason: str) -> Underside:
-    return Underside(obj.name, _origin(obj), "", None, status=status, reason=reason)
+def _unmeasured(
+    obj: bpy.types.Object, status: str, reason: str, distance: float | None = None
+) -> Underside:
+    return Underside(
+        obj.name, _origin(obj), "", None, status=status, reason=reason, distance=distance
+    )
 
 
 def _draped_underside(thing: Thing, offset: float) -> Underside:
     obj = thing.obj
     if has_stale_points(obj):
-        return _unmeasured(obj, "stale", _STALE)
+        return _unmeasured(obj, "stale", _STALE, 0.0)
     if thing.fault():
         return _unmeasured(obj, "skipped", thing.fault())
     record = drape_record(obj)
     if record and record.outcome.status != "draped":  # it was measured whole, and not by its sole
-        return _unmeasured(obj, record.outcome.status, record.outcome.reason)
+        return _unmeasured(obj, *record.outcome)
     sheet = _sole_of(thing)
     return Underside(
         obj.name, _origin(obj), "drape", sheet if len(sheet.triangles) else None, in_metres(offset)
@@ -121,9 +126,7 @@ def judge(underside: Underside, ground: Geometry, tolerance: float) -> Item:
         return Item(underside.name, status, reason, underside.origin, underside.origin, distance)
 
     if underside.sheet is None:
-        return item(
-            underside.status, underside.reason, 0.0 if underside.status == "stale" else None
-        )
+        return item(underside.status, underside.reason, underside.distance)
     least, most = clearance(underside.sheet, metric_ground(ground))
     if np.isnan(least):
         return item("missed", NO_GROUND)
@@ -164,7 +167,8 @@ def try_on_engine_ground(
     marks = find_marks(list({*bpy.context.scene.objects, *objects}), terrain)
     undersides = sorted(read_undersides(marks), key=lambda each: each.name)
     items = [judge(each, ground, tolerance) for each in undersides]
-    pierced = [item for item in items if item.status == "buried" and item.name not in given]
+    measured = {each.name for each in undersides if each.sheet}.difference(given)
+    pierced = [item for item in items if item.status == "buried" and item.name in measured]
     warnings = []
     if pierced:
         worst = max(item.distance or 0 for item in pierced)

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ....core.numeric.arrays import Flags, Floats
 from ....core.numeric.matrices import identities
 from ....core.numeric.welding import welded
-from ....core.shaping.grade.beds import Work
+from ....core.shaping.grade.beds import Work, ribbon
 from ....core.shaping.sole import Sole
 from ....core.shaping.tolerances import WELD
 from ...read.evaluation import update
@@ -63,6 +63,7 @@ def read_unlaid(roads: Gradings) -> dict[Object, UnlaidRoad | str]:
 def lay_road(road: UnlaidRoad, rises: Floats, edits: ModifierEdits) -> bool:
     """`rises` are for the vertices of its underside. Says whether that changed anything."""
     sheet = road.work.underside
+    width = road.work.grading.width
     sole = Sole(sheet, np.ones(len(rises), bool), sheet.triangles)
 
     def rises_at(points: Floats) -> Floats:
@@ -77,7 +78,16 @@ def lay_road(road: UnlaidRoad, rises: Floats, edits: ModifierEdits) -> bool:
 
     is_changed = False
     for thing in road.things:
-        is_changed |= raise_points(edits, thing, rises_at(thing.sheet.vertices), LAID_NOTES)
+        if thing.is_bare_curve and width:
+            kerbs = ribbon(thing.sheet.vertices, thing.edges, thing.tilts, width).vertices
+            left, right = rises_at(kerbs).reshape(-1, 2).T
+            own = (left + right) / 2
+            # So that it twists as the road does, at a junction.
+            twist = np.arcsin(np.clip(np.sin(thing.tilts) + (left - right) / width, -1, 1))
+            thing = thing.with_tilts(twist)
+        else:
+            own = rises_at(thing.sheet.vertices)
+        is_changed |= raise_points(edits, thing, own, LAID_NOTES if rises.any() else {})
         is_changed |= raise_instances(edits, thing, rises_at(thing.instance_origins))
     return is_changed
 

@@ -46,7 +46,7 @@ def write_tiles(
             obj: Neighbour(obj.name, tile_landmarks(obj), own is not None)
             for obj, own in shares.items()
         }
-        revision = _revision(entries)
+        revision = _revision([entry for own in shares.values() for entry in own or ()])
         written = []
         for tile in tiles:
             own = shares[tile.obj]

@@ -383,3 +383,8 @@ def test_only_what_has_changed_is_draped_again():
     path.location.y += 1
     assert status() == "draped"
     assert_at_offset(world_triangles(path), terrain)
+
+
+def test_a_path_that_ends_against_a_kerb_is_not_buried():
+    terrain, kerb = grid_object(height=lambda x, y: 0), box("Kerb", (5, 0, 0), high=(5, 5, 0.2))
+    assert api.drape(strip([(0, 2, 1), (4.5, 2, 1)], 1), [terrain, kerb]).counts == {"draped": 1}

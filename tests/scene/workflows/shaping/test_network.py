@@ -173,3 +173,10 @@ def test_a_building_takes_the_height_of_a_road_that_keeps_its_own():
     home, drive = house((0, 23, 20), size=(6, 6), heading=0), road((0, 0, 0), (0, 20, 1))
     api.grade([home, drive], slope(10), balance=True)
     assert home.location.z == approx(1, abs=1e-3)
+
+
+def test_bare_curves_get_beds_that_meet():
+    main = curve([(-30, 0, 9), (0, 3, 9), (30, 0, 9)])
+    side = curve([(0, 3, 9), (5, 15, 9), (0, 30, 9)])
+    report = api.grade([main, side], land(hills), max_gradient=8, width=4)
+    assert max(item.distance for item in report.items) < 0.07
