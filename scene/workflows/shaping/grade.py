@@ -123,6 +123,7 @@ class _Site:
         self._gradings = {obj: each for obj, each in gradings.items() if obj not in unusable}
         self.families = Families(list(self._gradings))
         self.works: dict[Key, Work] = {}
+        self._rows: dict[Key, int] = {}
         self.result: Graded | None = None
         self._unlaid: dict[Object, UnlaidRoad] = {}
         self._stored: dict[Key, Entry] = {}  # those whose bed is not read from a thing
@@ -158,6 +159,7 @@ class _Site:
             key: work.underside.vertices[:, :2].mean(0).round(2) for key, work in works.items()
         }
         self.works = {key: works[key] for key in sorted(works, key=lambda key: tuple(centres[key]))}
+        self._rows = {key: row for row, key in enumerate(self.works)}
 
     def _is_still_kept(self, entry: Entry) -> bool:
         """Whoever asks for its thing on this terrain has said whose that is."""
@@ -170,9 +172,9 @@ class _Site:
         """Lays the roads and balances the buildings, as one network."""
         roads = [key for key, work in self.works.items() if work.kind == "road"]
         pads = [key for key, work in self.works.items() if work.kind == "pad"]
-        may_move = [
+        may_move = {
             key for key in pads if key not in self._stored and self.works[key].grading.balance
-        ]
+        }
         moving = [obj for obj in self._asked if obj in may_move]
         if not (roads and (self._unlaid or may_move)):
             wanted = yield from self._balanced_levels(moving, {})
@@ -195,11 +197,13 @@ class _Site:
             reached = network.reachable_levels(
                 levels, np.array([wanted.get(key, 0) for key in pads])
             )
-            self._lift({obj: reached[pads.index(obj)] for obj in moving}, undo)
+            floors = dict(zip(pads, reached.tolist(), strict=True))
+            self._lift({obj: floors[obj] for obj in moving}, undo)
         yield 0.8
         laid = network.lay(self._levels(pads))
+        rises = dict(zip(roads, laid.rises, strict=True))
         for obj, road in self._unlaid.items():
-            self._is_changed |= lay_road(road, laid.rises[roads.index(obj)], self._edits)
+            self._is_changed |= lay_road(road, rises[obj], self._edits)
         update()
         self._read_again(list(self._unlaid))
         names = [self._name(key) for key in (*roads, *pads)]
@@ -268,10 +272,6 @@ class _Site:
             if key in self._asked:
                 least = clearance(self.works[key].bed.sheet, ground).least
                 self.result.piercing[row] = np.fmax(-least, 0)
-
-    @property
-    def _rows(self) -> dict[Key, int]:
-        return {key: row for row, key in enumerate(self.works)}
 
     def _name(self, key: Key) -> str:
         return self._stored[key].name if isinstance(key, int) else key.name

@@ -78,6 +78,7 @@ def lay_road(road: UnlaidRoad, rises: Floats, edits: ModifierEdits) -> bool:
 
     is_changed = False
     for thing in road.things:
+        own: Floats
         if thing.is_bare_curve and width:
             kerbs = ribbon(thing.sheet.vertices, thing.edges, thing.tilts, width).vertices
             left, right = rises_at(kerbs).reshape(-1, 2).T

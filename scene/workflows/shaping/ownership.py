@@ -52,6 +52,16 @@ class Holdings:
     kept: list[Entry] = field(default_factory=list)
     changes: dict[Object, str] = field(default_factory=dict)  # why a tile's grading is stale
     warnings: list[str] = field(default_factory=list)
+    _kept_places: dict[str, list[Floats]] = field(default_factory=dict)  # by name
+
+    def keep(self, entry: Entry) -> None:
+        """Once, though several tiles have it."""
+        places = self._kept_places.setdefault(entry.name, [])
+        if entry.landmarks is not None and not any(
+            _coincide(entry.landmarks, each) for each in places
+        ):
+            places.append(entry.landmarks)
+            self.kept.append(entry)
 
     @property
     def things(self) -> set[Object]:
@@ -238,7 +248,7 @@ class _Census:
                 holdings.own.setdefault(thing, entry)
                 holdings.changes.setdefault(tile, f'"{thing.name}" has moved or changed')
             elif thing not in self.here and self._share_a_scene(thing, tile):
-                _keep(holdings, entry)
+                holdings.keep(entry)
             elif self._is_gone(entry) and tile.name == record.name:
                 holdings.changes.setdefault(tile, "something that it was graded to is gone")
             elif twin := self._twin_of(entry):
@@ -246,7 +256,7 @@ class _Census:
             elif self._is_gone(entry):
                 holdings.changes.setdefault(tile, "something that it was graded to is gone")
             else:
-                _keep(holdings, entry._replace(is_adrift=entry.is_adrift or thing in self.here))
+                holdings.keep(entry._replace(is_adrift=entry.is_adrift or thing in self.here))
                 strangers.append(entry.name)
         if strangers:
             holdings.warnings.append(
@@ -290,13 +300,3 @@ class _Census:
     def _candidates(self) -> tuple[list[Object], Floats]:
         objects = sorted(self.here.difference(self.linked, self._tiles), key=lambda obj: obj.name)
         return objects, ObjectFields(objects).world_matrices()[:, :3, 3] * in_metres(1)
-
-
-def _keep(holdings: Holdings, entry: Entry) -> None:
-    """Once, though several tiles have it."""
-    is_known = any(
-        each.name == entry.name and _coincide(each.landmarks, np.asarray(entry.landmarks))
-        for each in holdings.kept
-    )
-    if entry.work and not is_known:
-        holdings.kept.append(entry)
