@@ -34,7 +34,7 @@ from .scene.workflows.level import check_level as _check_level
 from .scene.workflows.level import snap_level as _snap_level
 from .scene.workflows.seating import pin as _pins
 from .scene.workflows.shaping.drape import drape_objects as _drape_objects
-from .scene.workflows.shaping.grade import grade_objects as _grade_objects
+from .scene.workflows.shaping.grade.site import grade_objects as _grade_objects
 from .scene.workflows.shaping.restore import restore_objects as _restore_objects
 from .scene.workflows.tables.export import SceneExport as _SceneExport
 from .scene.workflows.tables.importing import import_table as _import_table

@@ -30,9 +30,9 @@ from ..scene.settings.properties import (
 )
 from ..scene.workflows.level import with_owners
 from ..scene.workflows.shaping.drape import drape_objects
-from ..scene.workflows.shaping.grade import buildings_among, grade_things
-from ..scene.workflows.shaping.grade_needs import NEEDED_OPTIONS, as_needed, find_needs
-from ..scene.workflows.shaping.ownership import read_holdings
+from ..scene.workflows.shaping.grade.needs import NEEDED_OPTIONS, as_needed, find_needs
+from ..scene.workflows.shaping.grade.ownership import read_holdings
+from ..scene.workflows.shaping.grade.site import buildings_among, grade_things
 from ..scene.workflows.shaping.restore import restore_objects
 from .base import (
     TerrainOperator,

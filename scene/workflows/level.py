@@ -20,11 +20,11 @@ from .seating.results import Result
 from .seating.snap import snap_props
 from .shaping.check import judge, long_thin_warnings, read_undersides
 from .shaping.drape import drape_each
-from .shaping.grade import grade_each
-from .shaping.grade_warnings import scatter_warnings
+from .shaping.grade.ownership import read_holdings
+from .shaping.grade.site import grade_each
+from .shaping.grade.warnings import scatter_warnings
 from .shaping.marks import Marks, find_marks
-from .shaping.ownership import read_holdings
-from .shaping.staleness import modifier_warnings, outdated_tiles
+from .shaping.outdated import modifier_warnings, outdated_tiles
 
 _NO_TERRAIN = "it is draped or graded to, which needs a terrain; pick one"
 _SHARE_OF_SHAPING = 0.3  # of the progress bar, for grading and for draping

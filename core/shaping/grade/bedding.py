@@ -10,7 +10,7 @@ from ..plane import Blend, dot, gradients, length
 from ..tolerances import HEADROOM, WELD
 from .beds import Beds
 from .contacts import Contacts
-from .movable_ground import Ground
+from .movable_ground import MovableGround
 
 _LEAST_WEIGHT = 1e-4  # less is rounding, as where a pad's edge lies on a line of the grid
 _RAISING_ROUNDS = 4
@@ -26,7 +26,7 @@ class Holds(NamedTuple):
     distance: Floats  # from the bed, seen from above
 
 
-def find_holds(contacts: Contacts, beds: Beds, ground: Ground) -> Holds:
+def find_holds(contacts: Contacts, beds: Beds, ground: MovableGround) -> Holds:
     row, corner = np.divmod(np.flatnonzero(contacts.weights > _LEAST_WEIGHT), 3)
     vertex = contacts.sources.take(3 * row + corner)
     triangle = contacts.triangle.take(row)

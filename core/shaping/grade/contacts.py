@@ -19,7 +19,7 @@ from ..layers import ground_under
 from ..plane import Blend, dot, gradients, length, weights_in
 from ..sheets import Sheet, edge_keys
 from ..tolerances import HEADROOM, WELD
-from .movable_ground import Ground
+from .movable_ground import MovableGround
 from .point_bins import points_in
 
 _CELL_EDGES = list(combinations(range(4), 2))
@@ -43,7 +43,7 @@ class Contacts(NamedTuple):
         return rows_of(self, rows)
 
 
-def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
+def find_contacts(sheet: Sheet, ground: MovableGround) -> Contacts:
     """With the layer of ground that the sheet is on."""
     ends, beside = sheet.edges
     slopes = gradients(sheet.corners)
@@ -64,7 +64,7 @@ def find_contacts(sheet: Sheet, ground: Ground) -> Contacts:
     return contacts.take((own > heights.min(1) - HEADROOM) & (own < heights.max(1) + HEADROOM))
 
 
-def _ground_vertices(sheet: Sheet, ground: Ground) -> Contacts:
+def _ground_vertices(sheet: Sheet, ground: MovableGround) -> Contacts:
     flat = sheet.corners[:, :, :2]
     near = points_in(ground.vertices, flat.min(1) - WELD, flat.max(1) + WELD)
     hits = sheet.geometry.crossings(ground.vertices[near, 0], ground.vertices[near, 1])
@@ -73,7 +73,7 @@ def _ground_vertices(sheet: Sheet, ground: Ground) -> Contacts:
     return Contacts(*Blend.unmixed(vertex), points, hits.triangle)
 
 
-def _sheet_vertices(sheet: Sheet, ground: Ground) -> Contacts:
+def _sheet_vertices(sheet: Sheet, ground: MovableGround) -> Contacts:
     flat = sheet.vertices[:, :2].T.copy()
     vertex, cells = _cells_once(*ground.geometry.box_pairs(flat, flat), ground)
     sources = cells[:, _CELL_TRIANGLES].reshape(-1, 3)
@@ -84,14 +84,14 @@ def _sheet_vertices(sheet: Sheet, ground: Ground) -> Contacts:
     return found.take(weights.min(1, initial=0) >= -_SLACK)
 
 
-def _cells_once(query: Ints, slots: Ints, ground: Ground) -> tuple[Ints, Ints]:
+def _cells_once(query: Ints, slots: Ints, ground: MovableGround) -> tuple[Ints, Ints]:
     """(query, the cell's vertices (n, 4)), with each pair once."""
     count = np.int64(len(ground.triangles))
     query, cell = np.divmod(distinct(query * count + ground.cell_of(slots)), count)
     return query, ground.cell_vertices(cell)
 
 
-def _edge_crossings(lines: Floats, owners: Ints, ground: Ground) -> Contacts:
+def _edge_crossings(lines: Floats, owners: Ints, ground: MovableGround) -> Contacts:
     """`lines` (m, 2, 3) are edges of the bed's triangles `owners`."""
     line, cells = _cells_once(*ground_near(lines[:, [0, 1, 1]], ground.geometry), ground)
     start = lines[:, 0]

@@ -15,7 +15,7 @@ _SLANT = np.array([0.6, 0.7, 0.39])  # along no line of a grid, and no longer th
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
+class MovableGround:
     geometry: Geometry
     vertices: Floats  # (n, 3), in the world
     triangles: Ints  # (m, 3), in the geometry's reported order

@@ -16,7 +16,7 @@ from .banks import Banked, bank
 from .bedding import Holds, find_holds, kept_under
 from .beds import Bed, Beds
 from .contacts import Contacts, find_contacts
-from .movable_ground import Ground
+from .movable_ground import MovableGround
 from .point_bins import points_in
 from .rims import Rims, find_rims
 from .volumes import Volumes, volumes
@@ -40,7 +40,7 @@ class Graded(NamedTuple):
     is_steepened: Flags  # whether a bank was made steeper, to end within reach
 
 
-def grade(given: Sequence[Bed], ground: Ground) -> Graded:
+def grade(given: Sequence[Bed], ground: MovableGround) -> Graded:
     """The result does not depend on the order of the beds, of which there is at least one."""
     beds = Beds.of(given)
     count = len(given)
@@ -99,7 +99,7 @@ def grade(given: Sequence[Bed], ground: Ground) -> Graded:
     )
 
 
-def _spacings(contacts: Contacts, bed: Ints, ground: Ground, count: int) -> Floats:
+def _spacings(contacts: Contacts, bed: Ints, ground: MovableGround, count: int) -> Floats:
     """The size of the ground's cells under each bed: a geometric mean of their edges."""
     rows = np.flatnonzero(contacts.sources[:, 0] != contacts.sources[:, 1])
     first, second = ground.vertices[contacts.sources[rows, :2].T]
@@ -119,7 +119,7 @@ def _shoulders(holds: Holds, beds: Beds) -> Floats:
 
 
 def _banks(
-    free: Ints, rims: Rims, beds: Beds, ground: Ground, spacing: float
+    free: Ints, rims: Rims, beds: Beds, ground: MovableGround, spacing: float
 ) -> tuple[Ints, Banked]:
     """Those of the `free` vertices that a bank moves, and where to."""
     if not len(free):
@@ -144,7 +144,7 @@ def _bank_shares(points: Floats, banked: Banked, rims: Rims) -> Floats:
 
 
 def _lay_against_beds(
-    heights: Floats, contacts: Contacts, holds: Holds, beds: Beds, ground: Ground, near: Ints
+    heights: Floats, contacts: Contacts, holds: Holds, beds: Beds, ground: MovableGround, near: Ints
 ) -> None:
     """Works on places, which are the vertices of the contacts with their twins counted once."""
     used = np.flatnonzero(np.bincount(contacts.sources.ravel()))
@@ -177,7 +177,7 @@ def _lay_against_beds(
         _close_seams(heights, contacts.take(may_cut), ground, near)
 
 
-def _close_seams(heights: Floats, contacts: Contacts, ground: Ground, near: Ints) -> None:
+def _close_seams(heights: Floats, contacts: Contacts, ground: MovableGround, near: Ints) -> None:
     """A vertex in the middle of another tile's edge has to stay on it."""
     hanging, masters = ground.hanging(near)
     natural = ground.vertices[:, 2]
@@ -193,7 +193,9 @@ def _close_seams(heights: Floats, contacts: Contacts, ground: Ground, near: Ints
         heights -= drop
 
 
-def balancing_rises(beds: Sequence[Bed], chosen: Sequence[int], ground: Ground) -> Steps[Floats]:
+def balancing_rises(
+    beds: Sequence[Bed], chosen: Sequence[int], ground: MovableGround
+) -> Steps[Floats]:
     """How far each chosen pad must rise for its cut to equal its fill, banks and all.
 
     It starts from the natural ground, so the answer is the same height wherever the pad is now.

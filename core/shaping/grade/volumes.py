@@ -8,7 +8,7 @@ from ...numeric.arrays import Floats, Ints
 from ...numeric.chunks import even_slices, in_parallel
 from ..graphs import sum_by
 from ..plane import TINY, cross
-from .movable_ground import Ground
+from .movable_ground import MovableGround
 
 
 class Volumes(NamedTuple):
@@ -19,7 +19,7 @@ class Volumes(NamedTuple):
     area: Floats  # of the ground that it moves
 
 
-def volumes(ground: Ground, rise: Floats, owner: Ints, count: int) -> Volumes:
+def volumes(ground: MovableGround, rise: Floats, owner: Ints, count: int) -> Volumes:
     """Exact for the ground's triangles. Each counts for the `owner` of its most moved vertex."""
     is_moved = rise != 0
 

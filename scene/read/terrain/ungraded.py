@@ -7,7 +7,7 @@ import numpy as np
 
 from ....core import TerrainSnapError
 from ....core.numeric.arrays import Flags, Floats
-from ....core.shaping.grade.movable_ground import Ground
+from ....core.shaping.grade.movable_ground import MovableGround
 from ....core.shaping.grade.structures import are_structures
 from ....core.surfaces.assembly import PlacedMesh, geometry_for, joined
 from ...settings.rules import Rulebook
@@ -37,7 +37,7 @@ def not_ignored(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
     return [obj for obj in objects if not rulebook.ignores(obj)]
 
 
-def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
+def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[MovableGround, list[Tile]]:
     """Only the land counts: not what is built on it, nor instances, which cannot be reshaped."""
     terrain = not_ignored(terrain)
     refuse_unreadable(terrain)
@@ -66,7 +66,7 @@ def read_ungraded(terrain: list[bpy.types.Object]) -> tuple[Ground, list[Tile]]:
         tiles.append(Tile(found[row][0], placed[row], slice(start, stop)))
         start = stop
     quads = np.concatenate([_starts_quad(found[row][1]) for row in order])
-    return Ground(geometry, *joined([tile.mesh for tile in tiles]), quads), tiles
+    return MovableGround(geometry, *joined([tile.mesh for tile in tiles]), quads), tiles
 
 
 def _placed(obj: bpy.types.Object, mesh: MeshArrays) -> PlacedMesh:

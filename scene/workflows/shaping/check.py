@@ -21,7 +21,7 @@ from ...write.modifier.records import drape_record
 from ...write.modifier.staleness import has_stale_points
 from ..seating.results import NO_GROUND
 from .drape import drape_groups
-from .grade_beds import Families, read_works
+from .grade.beds import Families, read_works
 from .marks import Marks, find_marks
 
 _STALE = "it was edited after it was shaped; run Snap again"

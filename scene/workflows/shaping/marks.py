@@ -15,7 +15,7 @@ from ...write.modifier.nodes import POINTS
 from ...write.modifier.records import Gradings, drape_record, is_draped
 from ...write.modifier.stack import helper_of
 from .drape import drape_groups, drapeable_children
-from .ownership import read_holdings
+from .grade.ownership import read_holdings
 
 
 class Marks(NamedTuple):

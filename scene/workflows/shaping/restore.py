@@ -11,8 +11,8 @@ from ...read.things import followers_of
 from ...write.modifier.data import put_helpers_away
 from ...write.modifier.records import is_draped, is_graded
 from ...write.modifier.stack import ModifierEdits, find_modifier, why_no_modifier
-from .grade import grade_each
-from .ownership import Holdings, read_holdings
+from .grade.ownership import Holdings, read_holdings
+from .grade.site import grade_each
 
 
 def restore_objects(objects: list[bpy.types.Object]) -> Report:

@@ -22,7 +22,7 @@ from ...settings.map_frames import terrain_frame
 from ...write.gltf_assets import require_exporter
 from ..shaping.check import EngineFindings, try_on_engine_ground
 from ..shaping.marks import shaped_objects
-from ..shaping.staleness import modifier_warnings
+from ..shaping.outdated import modifier_warnings
 from .engine_props import try_props
 from .importing import resolved, typed_unit_scale
 from .placements import place_props, placed_scatters, placing_task

@@ -6,20 +6,20 @@ from functools import cached_property
 import bpy
 import numpy as np
 
-from ....core.numeric.arrays import Floats
-from ....core.shaping.grade.beds import Work, is_sheet, pad_under, ribbon
-from ....core.shaping.options import Grading
-from ....core.shaping.sheets import Sheet
-from ....core.shaping.sole import find_sole
-from ....core.shaping.tolerances import ROAD_LIFT
-from ....core.surfaces.assembly import PlacedMesh, joined
-from ...read.evaluation import shown_meshes
-from ...read.meshes import MeshReader
-from ...read.metric import in_metres, metric_matrix
-from ...read.props.hierarchy import Hierarchy
-from ...read.things import CURVE_TYPES, Thing, read_things
-from ...settings.rules import Rulebook, readable_rule
-from ...write.modifier.records import Gradings
+from .....core.numeric.arrays import Floats
+from .....core.shaping.grade.beds import Work, is_sheet, pad_under, ribbon
+from .....core.shaping.options import Grading
+from .....core.shaping.sheets import Sheet
+from .....core.shaping.sole import find_sole
+from .....core.shaping.tolerances import ROAD_LIFT
+from .....core.surfaces.assembly import PlacedMesh, joined
+from ....read.evaluation import shown_meshes
+from ....read.meshes import MeshReader
+from ....read.metric import in_metres, metric_matrix
+from ....read.props.hierarchy import Hierarchy
+from ....read.things import CURVE_TYPES, Thing, read_things
+from ....settings.rules import Rulebook, readable_rule
+from ....write.modifier.records import Gradings
 
 _NO_FACES = "it has no faces; grade to a mesh, or to a curve with a bevel or a width"
 _NO_WIDTH = "it has no width; give the curve a bevel, or set the width"

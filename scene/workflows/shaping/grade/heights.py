@@ -6,23 +6,23 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ....core.numeric.arrays import Flags, Floats
-from ....core.numeric.matrices import identities
-from ....core.numeric.welding import welded
-from ....core.shaping.grade.beds import Work, ribbon
-from ....core.shaping.sole import Sole
-from ....core.shaping.tolerances import WELD
-from ...read.evaluation import update
-from ...read.meshes import ObjectFields
-from ...read.metric import in_units
-from ...read.props.rows import parent_frames
-from ...read.things import Thing, followers_of, read_unshaped
-from ...settings.rules import Rulebook
-from ...write.modifier.records import LAID_NOTES, Gradings
-from ...write.modifier.shapes import raise_instances, raise_points
-from ...write.modifier.stack import ModifierEdits, why_no_modifier
-from ...write.transforms import Mover, why_held
-from .grade_beds import road_work
+from .....core.numeric.arrays import Flags, Floats
+from .....core.numeric.matrices import identities
+from .....core.numeric.welding import welded
+from .....core.shaping.grade.beds import Work, ribbon
+from .....core.shaping.sole import Sole
+from .....core.shaping.tolerances import WELD
+from ....read.evaluation import update
+from ....read.meshes import ObjectFields
+from ....read.metric import in_units
+from ....read.props.rows import parent_frames
+from ....read.things import Thing, followers_of, read_unshaped
+from ....settings.rules import Rulebook
+from ....write.modifier.records import LAID_NOTES, Gradings
+from ....write.modifier.shapes import raise_instances, raise_points
+from ....write.modifier.stack import ModifierEdits, why_no_modifier
+from ....write.transforms import Mover, why_held
+from .beds import road_work
 
 _LEAST_MOVE = 2e-3  # less is the solver's own noise, so a second run moves nothing
 _ARRIVED = 1e-3

@@ -3,15 +3,15 @@
 import numpy as np
 from bpy.types import Object
 
-from ....core.shaping.layers import ground_under
-from ....core.shaping.options import BALANCE, MAX_GRADIENT, WIDTH, Grading
-from ....core.shaping.tolerances import NEAR_THE_GROUND
-from ...read.evaluation import evaluated
-from ...read.metric import in_units, metric_ground
-from ...read.terrain.surface import read_terrain
-from ...read.things import CURVE_TYPES
-from ...write.modifier.records import Gradings
-from .grade_beds import Families, read_works
+from .....core.shaping.layers import ground_under
+from .....core.shaping.options import BALANCE, MAX_GRADIENT, WIDTH, Grading
+from .....core.shaping.tolerances import NEAR_THE_GROUND
+from ....read.evaluation import evaluated
+from ....read.metric import in_units, metric_ground
+from ....read.terrain.surface import read_terrain
+from ....read.things import CURVE_TYPES
+from ....write.modifier.records import Gradings
+from .beds import Families, read_works
 
 NEEDED_OPTIONS = (BALANCE, MAX_GRADIENT, WIDTH)
 

@@ -18,15 +18,15 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ....core.numeric.arrays import Floats
-from ....core.report import some_names
-from ....core.shaping.sheets import Sheet
-from ....core.shaping.tolerances import DRAPE_ERROR
-from ...read.evaluation import evaluated
-from ...read.meshes import ObjectFields
-from ...read.metric import in_metres, metric_matrix, transformed
-from ...write.modifier.nodes import POINTS
-from ...write.modifier.records import (
+from .....core.numeric.arrays import Floats
+from .....core.report import some_names
+from .....core.shaping.sheets import Sheet
+from .....core.shaping.tolerances import DRAPE_ERROR
+from ....read.evaluation import evaluated
+from ....read.meshes import ObjectFields
+from ....read.metric import in_metres, metric_matrix, transformed
+from ....write.modifier.nodes import POINTS
+from ....write.modifier.records import (
     Entry,
     GradeRecord,
     Gradings,
@@ -36,8 +36,8 @@ from ...write.modifier.records import (
     linked_things,
     name_when_graded,
 )
-from ...write.modifier.stack import helper_of
-from .grade_beds import Families, read_works
+from ....write.modifier.stack import helper_of
+from .beds import Families, read_works
 
 _AXES = np.vstack([np.zeros(3), np.eye(3)])
 _FLOAT32_SLACK = 4e-7  # of a coordinate

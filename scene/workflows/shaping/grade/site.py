@@ -6,31 +6,31 @@ from contextlib import ExitStack
 import numpy as np
 from bpy.types import Object
 
-from ....core.numeric.arrays import Floats
-from ....core.report import Item
-from ....core.shaping.clearance import clearance
-from ....core.shaping.grade.beds import Work
-from ....core.shaping.grade.network import Floor, Network, Road
-from ....core.shaping.grade.report import GradeReport
-from ....core.shaping.grade.solver import Graded, balancing_rises, grade
-from ....core.shaping.options import Grading
-from ....core.steps import Steps, stage
-from ...read.evaluation import evaluated, update
-from ...read.metric import in_units, metric_ground
-from ...read.props.grouping import buildings_in
-from ...read.props.hierarchy import Hierarchy, terrain_and_its_parents
-from ...read.terrain.surface import read_terrain
-from ...read.terrain.ungraded import not_ignored, read_ungraded
-from ...settings.rules import Rulebook
-from ...write.modifier.data import put_helpers_away
-from ...write.modifier.records import Entry, Gradings
-from ...write.modifier.stack import ModifierEdits
-from ..seating.results import NO_GROUND
-from . import grade_warnings
-from .grade_beds import Families, kind_of, read_works
-from .grade_heights import UnlaidRoad, lay_road, lift_buildings, read_unlaid
-from .grade_tiles import write_tiles
+from .....core.numeric.arrays import Floats
+from .....core.report import Item
+from .....core.shaping.clearance import clearance
+from .....core.shaping.grade.beds import Work
+from .....core.shaping.grade.network import Floor, Network, Road
+from .....core.shaping.grade.report import GradeReport
+from .....core.shaping.grade.solver import Graded, balancing_rises, grade
+from .....core.shaping.options import Grading
+from .....core.steps import Steps, stage
+from ....read.evaluation import evaluated, update
+from ....read.metric import in_units, metric_ground
+from ....read.props.grouping import buildings_in
+from ....read.props.hierarchy import Hierarchy, terrain_and_its_parents
+from ....read.terrain.surface import read_terrain
+from ....read.terrain.ungraded import not_ignored, read_ungraded
+from ....settings.rules import Rulebook
+from ....write.modifier.data import put_helpers_away
+from ....write.modifier.records import Entry, Gradings
+from ....write.modifier.stack import ModifierEdits
+from ...seating.results import NO_GROUND
+from . import warnings as grade_warnings
+from .beds import Families, kind_of, read_works
+from .heights import UnlaidRoad, lay_road, lift_buildings, read_unlaid
 from .ownership import is_over, read_holdings, thing_landmarks
+from .tiles import write_tiles
 
 Key = Object | int  # a thing, or the number of an entry that is kept without one
 

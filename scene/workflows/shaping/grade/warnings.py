@@ -2,20 +2,20 @@
 
 from bpy.types import MultiresModifier, Object, SubsurfModifier
 
-from ....core.report import some_names
-from ....core.shaping.grade.beds import Work, is_long_and_thin
-from ....core.shaping.grade.network import Miss
-from ....core.shaping.grade.solver import Graded
-from ....core.shaping.sheets import Sheet
-from ....core.shaping.tolerances import LONG, PIERCING, VISIBLE_GAP
-from ...read.evaluation import evaluated
-from ...read.metric import in_units
-from ...read.terrain.scatter import has_nodes, has_particles, scatter_count
-from ...settings.rules import Rulebook
-from ...write.modifier.nodes import CLEARED, INSTANCES
-from ...write.modifier.records import is_graded
-from ...write.modifier.stack import helper_of
-from .grade_beds import rules_seat
+from .....core.report import some_names
+from .....core.shaping.grade.beds import Work, is_long_and_thin
+from .....core.shaping.grade.network import Miss
+from .....core.shaping.grade.solver import Graded
+from .....core.shaping.sheets import Sheet
+from .....core.shaping.tolerances import LONG, PIERCING, VISIBLE_GAP
+from ....read.evaluation import evaluated
+from ....read.metric import in_units
+from ....read.terrain.scatter import has_nodes, has_particles, scatter_count
+from ....settings.rules import Rulebook
+from ....write.modifier.nodes import CLEARED, INSTANCES
+from ....write.modifier.records import is_graded
+from ....write.modifier.stack import helper_of
+from .beds import rules_seat
 
 
 def render_warnings(tiles: list[Object]) -> list[str]:

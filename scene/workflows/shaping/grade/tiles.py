@@ -5,17 +5,17 @@ import zlib
 import numpy as np
 from bpy.types import Object
 
-from ....core import TerrainSnapError
-from ....core.numeric.arrays import Floats
-from ....core.shaping.grade.solver import Graded
-from ....core.shaping.sheets import Sheet
-from ....core.shaping.tolerances import PIERCING
-from ...read.evaluation import evaluated
-from ...read.props.instances import read_instance_matrices
-from ...read.terrain.ungraded import Tile
-from ...write.modifier.data import stored_instances, stored_points
-from ...write.modifier.nodes import CLEARED, INSTANCES, POINTS
-from ...write.modifier.records import (
+from .....core import TerrainSnapError
+from .....core.numeric.arrays import Floats
+from .....core.shaping.grade.solver import Graded
+from .....core.shaping.sheets import Sheet
+from .....core.shaping.tolerances import PIERCING
+from ....read.evaluation import evaluated
+from ....read.props.instances import read_instance_matrices
+from ....read.terrain.ungraded import Tile
+from ....write.modifier.data import stored_instances, stored_points
+from ....write.modifier.nodes import CLEARED, INSTANCES, POINTS
+from ....write.modifier.records import (
     Entry,
     GradeRecord,
     Neighbour,
@@ -23,14 +23,14 @@ from ...write.modifier.records import (
     linked_things,
     stored_record,
 )
-from ...write.modifier.stack import (
+from ....write.modifier.stack import (
     ModifierEdits,
     helper_of,
     why_no_modifier,
     without_moved_instances,
 )
-from ...write.modifier.staleness import has_stale_points
-from .drape import NOT_REPEATABLE
+from ....write.modifier.staleness import has_stale_points
+from ..drape import NOT_REPEATABLE
 from .ownership import overlap, placed_entry, tile_landmarks, world_bounds
 
 _NOTHING = Sheet(np.empty((0, 3)), np.empty((0, 3), np.intp))

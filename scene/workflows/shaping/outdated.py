@@ -6,7 +6,7 @@ from ...read.evaluation import evaluated
 from ...write.modifier.records import is_graded
 from ...write.modifier.stack import find_modifier, is_from_newer_release
 from ...write.modifier.staleness import has_stale_points, is_stale
-from .ownership import Holdings, read_holdings
+from .grade.ownership import Holdings, read_holdings
 
 _EDITED = "what it was made for has changed"
 
