@@ -54,11 +54,13 @@ def export_cancel_and_import(window, folder):
 
     crate = bpy.data.objects["Crate 0"]
     bpy.context.view_layer.objects.active = crate
+    crate.location.z += 3  # which it keeps, as the dialog obeys Auto
     options = {"filepath": str(folder / "level"), "preset": "UNREAL", "use_resolution": False}
     yield from open_dialog(window, operators.export_heights, use_placements=True, **options)
     yield from confirm_dialog(window)
     yield from window.until((folder / "level.props.glb").exists, "the props are written")
     assert (len(bpy.data.objects), bpy.context.object) == (11, crate)
+    assert "off their seats" not in bpy.context.window_manager.terrain_snap_last_export
 
     yield from open_dialog(window, operators.import_heights, filepath=str(out / "hills.raw"))
     yield from confirm_dialog(window)

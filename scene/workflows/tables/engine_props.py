@@ -14,23 +14,24 @@ from ....core.surfaces.geometry import Geometry
 from ....core.tables.export.pipeline import TriedProps
 from ...read.props.prop_set import PropSet, Task, read_props
 from ..seating.results import Statuses, past_limits
-from .engine_relations import keeps_relations, related_lifts
+from .engine_relations import keeps_relations, relations_of
 
 NO_ENGINE_GROUND = "the table has no ground under it"
 
 
-def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> Steps[TriedProps]:
+def try_props(
+    task: Task, engine_ground: Geometry, layer: str, tolerance: float
+) -> Steps[TriedProps]:
     """A prop that is as far off in Blender is no fault of the export, and gets only a warning."""
     with read_props(task) as found:
         rows = found.usable
-        rules = found.props.rule
-        lifts: Floats = np.zeros(len(rules))
-        if keeps_relations(rules[rows]).any():
-            lifts = yield from related_lifts(
-                found, engine_ground, rows[keeps_relations(rules[rows])]
-            )
-        in_blender = measures_on(found, None, found.props, rows, np.zeros(len(rules))).gap
-        measures = measures_on(found, engine_ground, found.props, rows, lifts)
+        related = rows[keeps_relations(found.props.rule[rows])]
+        relations = yield from relations_of(found, related, engine_ground, layer, tolerance)
+        no_lifts = np.zeros(len(found.props.shape))
+        lifts_due = relations.applied_to(no_lifts)
+        lifts_due[relations.aloft] = lifts_to_table(found.props, relations.aloft, engine_ground)
+        in_blender = measures_on(found, None, found.props, rows, no_lifts).gap
+        measures = measures_on(found, engine_ground, found.props, rows, lifts_due)
         verdicts = Statuses(found, "ok")
     gap = measures.gap
     is_as_far = (abs(gap - in_blender) <= tolerance) & (abs(gap) > tolerance)
@@ -42,6 +43,12 @@ def try_props(task: Task, engine_ground: Geometry, tolerance: float) -> Steps[Tr
     names = some_names([found.names[row] for row in rows[off_in_both]])
     warning = f"Off the ground in Blender already, and so in the engine too: {names}."
     return TriedProps(Report("export", measured), [warning] if names else [], None)
+
+
+def lifts_to_table(props: Props, rows: Ints, engine_ground: Geometry) -> Floats:
+    """From each one's origin."""
+    x, y, z = props.origin[rows].T
+    return engine_ground.heights(x, y) - z
 
 
 def measures_on(

@@ -20,7 +20,7 @@ from ....core.steps import Steps, stage
 from ....core.surfaces.geometry import BOTTOM, TOP, Geometry
 from ...read.props.prop_set import PropSet, Task, read_props
 from ...read.props.rows import PartRows
-from .engine_relations import keeps_relations, off_the_table, related_lifts
+from .engine_relations import keeps_relations, relations_of
 
 _MOST_BURIED_TRIED = 64  # they are only named in a warning
 
@@ -57,12 +57,14 @@ def seat_on_engine(
     in_blender = np.pad(in_blender[: found.count], (0, len(found.props.shape) - found.count))
     start = raised(found.props, in_blender)
     aloft = _on_other_layers(found, start, layered, layer, tolerance)
-    if len(related):
-        aloft = np.union1d(aloft, off_the_table(found, related, layer, tolerance))
-        lifts = yield from stage(related_lifts(found, ground, np.setdiff1d(free, aloft)), 0.4, 1)
-    elif len(carried) or len(aloft):
-        lifts = np.nan_to_num(in_blender) + _lifts(found, ground, start, np.setdiff1d(free, aloft))
-    return EngineSeats(found, lifts, aloft, shaped, np.flatnonzero(abs(in_blender) > tolerance))
+    relations = yield from stage(relations_of(found, free, ground, layer, tolerance), 0.4, 1)
+    moving = np.setdiff1d(ruled, np.union1d(aloft, relations.riders))
+    if len(carried) or len(aloft) or len(related):
+        ahead = np.nan_to_num(relations.applied_to(in_blender))
+        lifts = ahead + _lifts(found, ground, raised(found.props, ahead), moving)
+    unseated = np.flatnonzero(abs(in_blender) > tolerance)
+    aloft = np.union1d(aloft, relations.aloft)
+    return EngineSeats(found, relations.applied_to(lifts), aloft, shaped, unseated)
 
 
 def raised(props: Props, lifts: Floats) -> Props:
@@ -73,6 +75,8 @@ def raised(props: Props, lifts: Floats) -> Props:
 
 def _lifts(found: PropSet, ground: Geometry, props: Props, free: Ints) -> Floats:
     """For every row: 0 unless it is `free`, and NaN if it then has no ground."""
+    if not len(free):
+        return np.zeros(len(props.shape))
     unturning = props._replace(rule=props.rule.copy())
     unturning.rule["align"] = 0
     fixed = np.ones(len(props.shape), bool)

@@ -84,7 +84,8 @@ class SceneExport:
             placing = place_props(self._task, staying, grid, request)
             tried = yield from stage(placing, 0.2, 1)
         elif objects:
-            trying = try_props(replace(self._task, objects=shaped.rest), grid, request.tolerance)
+            rigid_task = replace(self._task, objects=shaped.rest)
+            trying = try_props(rigid_task, grid, request.layer, request.tolerance)
             tried = yield from stage(trying, 0.2, 1)
         else:
             return TriedProps(None, shaped.warnings, None)

@@ -21,7 +21,7 @@ from ...read.props.surroundings import has_a_surface, is_shown
 from ...read.terrain.scatter import has_particles, scatter_choice, scatter_count
 from ...settings.rules import Rulebook
 from ..seating.results import Statuses
-from .engine_props import NO_ENGINE_GROUND, judge, measures_on
+from .engine_props import NO_ENGINE_GROUND, judge, lifts_to_table, measures_on
 from .engine_seats import raised, seat_on_engine
 from .placement_list import Placed, list_placements
 
@@ -69,8 +69,7 @@ def place_props(
     doubtful = np.intersect1d(doubtful, found.usable)
     if len(doubtful):
         lifts_due = np.nan_to_num(seats.lifts) - lifts
-        x, y, z = after.origin[seats.aloft].T
-        lifts_due[seats.aloft] = engine_ground.heights(x, y) - z
+        lifts_due[seats.aloft] = lifts_to_table(after, seats.aloft, engine_ground)
         measures = measures_on(found, engine_ground, after, doubtful, lifts_due)
         # On a bridge, a prop may be any way above the table, or over no part of it.
         counts = ~np.isin(doubtful, seats.aloft) | (measures.gap < 0)

@@ -58,6 +58,13 @@ def test_rules_mix_with_auto_and_a_lamp_with_a_direction_needs_no_auto(tmp_path)
     assert (lifts["Lamp"], lifts["Pickup"]) == approx((-1, -3), abs=1e-4)
 
 
+def test_a_ruled_prop_rises_with_the_one_under_auto_that_it_stands_on(tmp_path):
+    terrain, expected = plateau(), homestead()
+    api.set_rule(bpy.data.objects["Cup"], contact="rest")
+    lifts = place(tmp_path, terrain, contact="auto", height_range=(4, 9), **COARSE)[1]
+    assert lifts == approx(dict.fromkeys(expected, 3), abs=1e-4)
+
+
 def test_a_loose_thing_touches_the_engines_ground_and_does_not_turn(tmp_path):
     terrain = grid_object(height=lambda x, y: 0.01 * x * x)
     crate = box("Crate", (7.3, 0, 5))
