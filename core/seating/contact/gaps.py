@@ -111,7 +111,8 @@ def _shape_lifts(
         lift[order[batch]] = ContactSearch(ground, parts, some, sign).lifts()
         plain[order[batch]] = ground.plain
 
-    _ = parts.triangles_around, parts.longest_edge  # built once, before threads share them
+    # Built once, before threads share them.
+    _ = parts.triangles_around, parts.neighbours, parts.longest_edge
     vertices = np.diff(parts.vertex_start)[props.shape]
     _on_ground(site, footings, box, choose, contact == REST, vertices, search)
     return Lifts(lift, plain)

@@ -8,7 +8,7 @@ import numpy as np
 from ...numeric.arrays import Floats, Ints
 from ...numeric.chunks import CHUNK, weighted_slices
 from ...numeric.matrices import apply
-from ...numeric.ragged import expand, group_max, stable_order
+from ...numeric.ragged import expand, group_max, run_starts, stable_order
 from ...tolerances import BASE_HEIGHT, BASE_SHARE, FOOT_HEIGHT, FOOT_SHARE
 from .lower_parts import Shape, base_of, foot_of, footing_of
 
@@ -53,6 +53,16 @@ class Shapes:
         used = self.corners.ravel()
         counts = np.bincount(used, minlength=self.points.shape[1])
         return np.concatenate([[0], np.cumsum(counts)]), stable_order(used) % self.corners.shape[1]
+
+    @cached_property
+    def neighbours(self) -> tuple[Ints, Ints]:
+        """Where each vertex's list starts, and the lists of the vertices that it has edges to."""
+        count = self.points.shape[1]
+        start = self.corners.astype(np.int64)
+        end = start[[1, 2, 0]]
+        edges = np.sort(np.append(start * count + end, end * count + start))
+        start, end = np.divmod(edges[run_starts(edges)], count)
+        return np.searchsorted(start, np.arange(count + 1)), end
 
     @cached_property
     def longest_edge(self) -> Floats:
