@@ -98,25 +98,29 @@ def race(work, build, count, folder):
     compare(title, "glTF export", *results, TARGET)
 
 
-def as_glb(work, build, count, folder):
+def as_glb(work, build, count, folder, contact="rest"):
     inputs.clear()
     terrain = inputs.grid(TERRAIN_SAMPLES)
     build(count, terrain)
 
     def place():
         path = folder / "a.glb"
-        return api.export_heights(terrain, folder / "a.tres", placements=path).placements
+        table = folder / "a.tres"
+        return api.export_heights(terrain, table, placements=path, contact=contact).placements
 
     seconds, placed = timed(place, lambda: go_cold(terrain))
     assert placed == count
     target = f"{GLB_SECONDS} s" * (work == "scattered")
-    print(f"| {count:,} in a .glb, {work} | | {seconds:.3f} | | | {target} |", flush=True)
+    print(
+        f"| {count:,} in a .glb, {work}, {contact} | | {seconds:.3f} | | | {target} |", flush=True
+    )
 
 
 def main(count=100_000):
     print("| Work | Peer | Ours, s | Peer, s | Ratio | Target |\n|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         as_glb("scattered", as_scatter, count, Path(folder))
+        as_glb("scattered", as_scatter, count, Path(folder), "auto")
         as_glb("objects", as_objects, count, Path(folder))
         race("scattered", as_scatter, count, Path(folder))
         race("objects", as_objects, count, Path(folder))

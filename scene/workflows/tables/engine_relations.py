@@ -1,9 +1,10 @@
 """Props under Auto or Settle, or on walls, keep on the engine's ground what holds them in Blender.
 
-1. The level is surveyed once, in Blender: a table may have a hundred times the terrain's triangles.
-2. What the terrain holds rises or falls with the ground under it, by the kind of pin that it would
+1. Scattered instances that touch the terrain just keep their depth in it. A survey is too slow.
+2. The rest is surveyed once, in Blender: a table may have a hundred times the terrain's triangles.
+3. What the terrain holds rises or falls with the ground under it, by the kind of pin that it would
    get. Nothing turns, so a loose thing just rests as deep as it does now.
-3. What another thing holds goes along with that.
+4. What another thing holds goes along with that.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from ....core.holding.dressing import findings_of
 from ....core.holding.level import FOOTING_LINES
 from ....core.holding.pins import pinned_rules
 from ....core.numeric.arrays import Flags, Floats, Ints
-from ....core.numeric.rows import rows_of
+from ....core.numeric.rows import joined_rows, rows_of
 from ....core.seating.props import Props
 from ....core.seating.settings import (
     AUTO,
@@ -71,11 +72,41 @@ def relations_of(
     `layer` is the one of the terrain that the `ground` holds.
     """
     free = free[found.props.shape[free] >= 0]  # nothing tells what holds a thing with no shape
-    rules = found.props.rule
-    if not keeps_relations(rules[free]).any():
-        return Relations(free[:0], np.empty(0), free[:0], free[:0], free[:0])
-    rows = free[keeps_relations(rules[free]) | rules["stack"][free].astype(bool)]
+    related = free[keeps_relations(found.props.rule[free])]
+    scatter = _of_scatter(found, related[related >= found.first_rows[1]], ground, layer, tolerance)
+    settled = np.union1d(scatter.grounded, scatter.aloft)
+    if len(settled) == len(related):
+        return scatter
+    stacked = free[found.props.rule["stack"][free].astype(bool)]
+    rows = np.setdiff1d(np.union1d(related, stacked), settled)
+    others = yield from _surveyed(found, rows, settled, ground, layer, tolerance)
+    return joined_rows(scatter, others)
+
+
+def _of_scatter(
+    found: PropSet, rows: Ints, ground: Geometry, layer: str, tolerance: float
+) -> Relations:
+    """Of those of the rows that touch the terrain. One that is sunk goes by its origin."""
+    depth = _lifts_to_rest(found, None, rows, AUTO)
+    touches = depth >= -tolerance
+    is_aloft = touches.copy()
+    is_aloft[touches] = _are_off_the_table(found, rows[touches], layer, tolerance)
+    grounded = rows[touches & ~is_aloft]
+    depth = depth[touches & ~is_aloft]
+    rests = depth <= tolerance
+    origins = found.props.origin[grounded, None, :2]
+    lifts = _ground_changes(found, ground, origins, ~rests, layer)
+    lifts[rests] = _lifts_to_rest(found, ground, grounded[rests], AUTO) - depth[rests]
+    return Relations(grounded, lifts, rows[:0], rows[:0], rows[is_aloft])
+
+
+def _surveyed(
+    found: PropSet, rows: Ints, left_out: Ints, ground: Geometry, layer: str, tolerance: float
+) -> Steps[Relations]:
+    """The rows that are `left_out` hold nothing."""
     props = _with_rule(found.props, rows, contact=AUTO_CONTACT, stack=True)
+    props = props._replace(shape=props.shape.copy())
+    props.shape[left_out] = -1
     is_free = np.zeros(len(props.shape), bool)
     is_free[rows] = True
     findings = yield from findings_of(
@@ -86,7 +117,7 @@ def relations_of(
     holder = findings.survey.holder[rows]
     moves = kind != KEEPS_LEVEL
     rides = moves & (holder >= 0) & ~level.is_terrain[holder]
-    is_on_terrain = moves & ~rides & keeps_relations(rules[rows])
+    is_on_terrain = moves & ~rides & keeps_relations(found.props.rule[rows])
     is_aloft = is_on_terrain.copy()
     is_aloft[is_aloft] = _are_off_the_table(found, rows[is_aloft], layer, tolerance)
     is_grounded = is_on_terrain & ~is_aloft

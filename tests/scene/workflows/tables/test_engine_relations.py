@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from support.scatter import scatter_on
 from support.scenes import box, grid_object
 from terrain_snap import api
 
@@ -101,3 +102,19 @@ def test_trying_props_under_auto_blames_only_the_table(tmp_path):
         terrain, tmp_path / "a.npy", objects=props, contact="auto", **COARSE
     )
     assert coarse.props.counts == {"ok": 1, "floating": 5}
+
+
+def test_a_scatter_under_auto_keeps_its_depth_beside_surveyed_props(tmp_path):
+    terrain, expected = plateau(), homestead()
+    assets = bpy.data.collections.new("Assets")
+    box("Stone", (0, 0, 0), assets, low=(-0.2, -0.2, -0.1), high=(0.2, 0.2, 0.2))
+    box("Tuft", (0, 0, 0), assets, low=(-0.2, -0.2, 0), high=(0.2, 0.2, 0.2))
+    patch = grid_object("Patch", lambda x, y: 1, size=(8, 8), samples=(2, 2), location=(0, 12, 0))
+    scatter_on(patch, assets, density=0.5, keep_ground=False)
+    api.export_heights(
+        terrain, tmp_path / "a.npy", placements=tmp_path / "p.json", contact="auto", **COARSE
+    )
+    placed = json.loads((tmp_path / "p.json").read_text())["placements"]
+    heights = [each["position"][2] for each in placed if each["name"] not in expected]
+    assert len(heights) > 10 and heights == approx([0] * len(heights), abs=1e-4)
+    assert [each["position"][2] for each in placed if each["name"] == "Lamp"] == approx([2])
