@@ -87,8 +87,10 @@ def read_holdings(terrain: list[Object]) -> Holdings:
     with evaluated([*records, *(census.linked & census.here)]):
         for tile, record in records.items():
             census.sort_out(holdings, tile, record)
+    revisions: dict[str, int | None] = {tile.name: None for tile in holdings.tiles}
+    revisions |= {record.name: record.revision for record in records.values()}
     for tile, record in records.items():
-        if name := _parted_neighbour(record, list(records.values())):
+        if name := _parted_neighbour(record, revisions):
             holdings.changes.setdefault(
                 tile, f'it was graded as one with "{name}", which is not now'
             )
@@ -220,12 +222,10 @@ def _add_neighbours(holdings: Holdings, tile: Object, record: GradeRecord) -> No
             holdings.changes.setdefault(tile, f'it has moved against "{neighbour.name}"')
 
 
-def _parted_neighbour(record: GradeRecord, records: list[GradeRecord]) -> str:
+def _parted_neighbour(record: GradeRecord, revisions: dict[str, int | None]) -> str:
     """The name of a neighbour that has since been restored, or graded without it."""
-    revisions = {each.name: each.revision for each in records}
     for each in record.neighbours:
-        is_here = each.name in revisions or each.name in bpy.context.scene.objects
-        if each.is_graded and is_here and revisions.get(each.name) != record.revision:
+        if each.is_graded and revisions.get(each.name, record.revision) != record.revision:
             return each.name
     return ""
 

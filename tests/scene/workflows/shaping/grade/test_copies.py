@@ -120,8 +120,22 @@ def test_tiles_that_were_graded_together_stay_together(tmp_path):
     assert '"North"' in export_warnings(south, tmp_path)
     api.snap(box(), south)
     assert seam() == approx(0) and not export_warnings([south, north], tmp_path)
+    _, copy = sorted(duplicate([south, home], 200), key=lambda obj: obj.name)
+    assert not export_warnings(copy, tmp_path)
     north.location.x += 2
     assert "moved" in export_warnings([south, north], tmp_path)
+
+
+def test_a_scene_that_a_script_switches_to_after_a_load_keeps_its_pads(tmp_path):
+    first = bpy.context.scene
+    bpy.context.window.scene = bpy.data.scenes.new("Other")
+    graded()
+    bpy.context.window.scene = first
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.context.window.scene = bpy.data.scenes["Other"]
+    api.snap(bpy.data.objects["House"], bpy.data.objects["Land"])
+    assert pads(bpy.data.objects["Land"]) == {PLOTS[0]}
 
 
 def test_an_appended_helper_is_never_seen(tmp_path, addon):
