@@ -147,6 +147,7 @@ FASTENER_SIZE = 1.3  # a wall belongs to something this many times larger
 WALL_UPWARD = 0.35  # the most that a wall's unit normal points up or down
 CEILING_UPWARD = -0.7
 FLOOR_CLOSE = 0.8  # a bulky thing that is no higher over a floor was meant to stand on it
+SHELF_CLOSE = 0.35  # and so was any thing this low over a floor, beside a mere prop
 SET_IN_SHARE = 0.3  # of its height: what is cut this high up is set into something
 BURIED_SHARE = 0.9  # of its height
 BURIED_ORIGIN = 0.4  # an origin in its lower part is this far under the ground, and

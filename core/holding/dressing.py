@@ -40,9 +40,11 @@ from ..steps import Steps, stage
 from .fences import fences_in
 from .landscape import Landscape, landscape_of
 from .level import Level
+from .loose import Remark
 from .pins import pinned_lifts, pinned_rules
-from .placers import Dresser, Remark, Way
+from .placers import Dresser, Way
 from .survey import Hold, Survey, survey
+from .workplace import Workplace
 
 _MOST_PASSES = 4
 _SURVEY_SHARE = 0.3  # of the time
@@ -209,7 +211,7 @@ def _placed(findings: Findings, tolerance: float, refuse: Refuse) -> Steps[tuple
     holder = np.where(is_pinned | landscape.is_ground[found.holder], -1, found.holder)
     holder[props.rule["joined"]] = -1
     pile = Pile(level.shapes, props, way != Way.STAYS, Ties(holder, rides))
-    dresser = Dresser(level, landscape, way, rise, tolerance)
+    dresser = Dresser(Workplace(level, landscape), way, rise, tolerance)
     yield from pile.run(dresser, refuse_in_all)
 
     seats = followed_by(closing, pile.seats)
@@ -233,9 +235,10 @@ def riders_of(findings: Findings) -> Flags:
     holder = found.holder
     is_small = forms.size[holder] > _CARRIER_SIZE * forms.size
     is_high_up = level.bottom - level.bottom[holder] > limits.FLOOR_CLOSE
-    is_built_in = (is_high_up | ~forms.is_bulky) & ~forms.has_crown & ~forms.has_crown[holder]
-    is_meant = np.where(found.hold == Hold.SUNK, is_built_in, ~forms.has_crown) & is_small
-    is_meant |= np.isin(found.hold, (Hold.WALL, Hold.CEILING)) & ~forms.has_crown[holder]
+    is_built_in = (is_high_up | ~forms.is_bulky) & forms.is_planted[holder]
+    is_meant = np.where(found.hold == Hold.SUNK, is_built_in, True) & is_small
+    is_meant |= np.isin(found.hold, (Hold.WALL, Hold.CEILING)) & forms.is_planted[holder]
+    is_meant &= ~forms.has_crown & ~forms.has_crown[holder]
     return (holder >= 0) & (found.is_held | is_meant)
 
 

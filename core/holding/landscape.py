@@ -23,6 +23,7 @@ _FINE_TICKS = np.linspace(-0.97, 0.99, 12)
 _FINE_SPREAD = np.stack(np.meshgrid(_FINE_TICKS, _FINE_TICKS), 2).reshape(-1, 2)
 _WIDER = 1.02
 _FAR_WIDER = 4
+_RIPPLE_SHARE = 0.002  # of its width
 _LEAST_POND = 1.0  # metres
 _BED_SHARE = 0.05  # of the place that a sheet shares with its bed
 _LOW_SHARE = 0.25  # of its width: the height of a floor or a stretch of land
@@ -76,6 +77,7 @@ def _are_water(level: Level, is_solid: Flags) -> Flags:
     """A level sheet that has a bed well below it, and meets that bed or another shore."""
     forms = level.forms
     is_sheet = is_solid & forms.is_flat & (forms.depth > _LEAST_POND) & ~level.is_terrain
+    is_sheet &= forms.height < _RIPPLE_SHARE * forms.depth
     sheets, lands = np.flatnonzero(is_sheet), np.flatnonzero(is_solid)
     low = level.low[sheets] - (0, 0, np.inf)
     sheet, land = overlapping_boxes(low, level.high[sheets], level.low[lands], level.high[lands])
@@ -92,7 +94,21 @@ def _are_water(level: Level, is_solid: Flags) -> Flags:
     found = contacts(level.solids.meshes, own, other, limits.CONTACT)
     is_shore = found.crosses & (found.normal[:, 2] > limits.WALL_UPWARD)
     is_water[sheet[found.pair[is_bed[found.pair] | is_shore]]] = True
-    return is_water & (np.bincount(sheet[is_bed], minlength=level.count) > 0)
+    is_water &= np.bincount(sheet[is_bed], minlength=level.count) > 0
+    return is_water & ~_are_lawns(level, is_water, is_solid)
+
+
+def _are_lawns(level: Level, is_sheet: Flags, is_solid: Flags) -> Flags:
+    """Several plants or buildings have their feet at the height of the sheet alone."""
+    sheets = np.flatnonzero(is_sheet)
+    is_at_height = abs(level.bottom[:, None] - level.bottom[sheets]) < limits.WATER_DEPTH
+    rows = np.flatnonzero(is_solid & level.forms.is_planted & ~is_sheet & is_at_height.any(1))
+    places = level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0]
+    floors = np.flatnonzero(is_solid & ~level.forms.is_tuft)
+    layers = level.layers(level.props, places, floors, rows)
+    layers = rows_of(layers, abs(layers.z - level.bottom[rows[layers.line]]) < limits.WATER_DEPTH)
+    on_sheet = is_sheet[layers.row] & ~np.isin(layers.line, layers.line[~is_sheet[layers.row]])
+    return np.bincount(layers.row[on_sheet], minlength=level.count) >= _THINGS_OVER_GROUND
 
 
 def _are_beds(level: Level, sheet: Ints, land: Ints) -> Flags:

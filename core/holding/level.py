@@ -89,6 +89,12 @@ class Level:
             unit(bodies.linear.transpose(0, 2, 1)).transpose(0, 2, 1),
         )
 
+    def sides(self, rows: Ints) -> Floats:
+        """(n, 3, 3): the columns are the edges of each one's own box, as it started."""
+        shape = self.props.shape[rows]
+        own = self.shapes.high[shape] - self.shapes.low[shape]
+        return self.props.linear[rows] * own[:, None] / self.site.metre
+
     def footing_places(self, props: Props, rows: Ints, pattern: Floats) -> Floats:
         """(n, k, 2), for a `pattern` (k, 2) that runs from -1 to 1 across each footing."""
         footing = self.forms.footing[rows, :, :2]

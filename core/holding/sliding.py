@@ -16,7 +16,7 @@ from ..seating.stacking import Pile, Refusals, Ties, no_objections
 from ..steps import Steps, run_steps
 from ..tolerances import DEFAULT_TOLERANCE
 from .dressing import findings_of, needs_survey, riders_of
-from .placers import ground_site
+from .workplace import ground_site
 
 
 class QuickSeating(NamedTuple):

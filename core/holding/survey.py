@@ -31,6 +31,8 @@ _MOST_WAYS = 6
 _NEARLY = 2  # tolerances under the middle of a wide thing that touches: nobody sees that
 _NEARLY_SHARE = 0.1  # of its width
 _SNUG = 0.03  # metres between a wall and a thing that is surely meant to be on it
+_PANEL_SHARE = 0.4  # of its other sides: the thickness of a panel
+_FACING = 0.7  # a cosine
 _HANGER_SIZE = 4  # a thing in the air takes along what is under it only if this many times larger
 _HOLDER_SHARE = 0.5  # of its size: a smaller thing that it merely touches does not hold it
 
@@ -137,6 +139,7 @@ class _Spread:
         self._outline = np.full((count, len(_COMPASS)), -np.inf)
         self._nearest = np.full(count, np.inf)
         self._highest_cut = np.full(count, -np.inf)
+        self._lowest_contact = np.full(count, np.inf)
         self._best_holder = np.full(count, -1)
         self._pushes = Pushes(np.empty(0, np.intp), np.empty((0, 3)), np.empty((0, 3)))
         self._is_tried = np.zeros((_MOST_WAYS, len(self._own)), bool)
@@ -235,6 +238,7 @@ class _Spread:
             furthest = np.maximum.reduceat(outward, first)
             self._outline[rows, way] = np.maximum(self._outline[rows, way], furthest)
         np.minimum.at(self._nearest, own, found.distance)
+        np.minimum.at(self._lowest_contact, own, found.point[:, 2])
         np.maximum.at(self._highest_cut, own[found.crosses], found.point[found.crosses, 2])
         self._note_holders(own, other, found.distance <= self._nearest[own] + limits.CONTACT)
 
@@ -249,6 +253,11 @@ class _Spread:
         stands = surround(level.weights(level.solids.bodies(level.props, rows), rows).centre[:, :2])
         stands |= surround(level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0])
         stands &= gap <= self._tolerance
+        if self._is_in_air:
+            stands &= level.bottom[rows] > level.bottom[holder] - self._tolerance
+        stands[stands] = ~self._only_pokes(
+            rows[stands], holder[stands], self._lowest_contact[rows[stands]]
+        )
         is_sunk = self._highest_cut[rows] > level.bottom[rows] + self._tolerance
         hold = np.where(
             is_sunk & (level.bottom[holder] < level.bottom[rows]), Hold.SUNK, Hold.STANDS
@@ -257,6 +266,16 @@ class _Spread:
         hold[self._landscape.is_water[holder]] = Hold.AFLOAT
         self._found.gap[rows[stands]] = gap[stands]
         self._decide(rows[stands], hold[stands], holder[stands])
+
+    def _only_pokes(self, rows: Ints, holder: Ints, lowest_contact: Floats) -> Flags:
+        """As a candle does that hovers over its shelf, with its tip in a picture."""
+        level = self._level
+        pokes = lowest_contact > (level.bottom + level.high[:, 2])[rows] / 2
+        pokes &= ~(self._forms.is_large[holder] | self._landscape.is_ground[holder])
+        if pokes.any():
+            is_snug = np.ones(pokes.sum(), bool)
+            pokes[pokes] = self._were_meant_to_stand(rows[pokes], holder[pokes], is_snug)
+        return pokes
 
     def _note_holders(self, own: Ints, other: Ints, counts: Flags) -> None:
         """Of several, the largest holds a thing, and water only if nothing else does."""
@@ -274,12 +293,13 @@ class _Spread:
         forms = self._forms
         own, other = self._own[pairs], self._other[pairs]
         is_larger = self._size[other] > limits.FASTENER_SIZE * self._size[own]
-        can_hang = ~(forms.has_crown[own] & forms.is_large[own])
+        is_building = forms.is_bulky[own] & self._landscape.is_ground[other]
+        can_hang = ~(forms.is_large[own] & (forms.has_crown[own] | is_building))
         found = self._contacts(
             pairs[is_larger & can_hang & ~self._landscape.is_water[other]], limits.FASTENING
         )
         own, other = self._own[found.pair], self._other[found.pair]
-        on_wall = abs(found.normal[:, 2]) < limits.WALL_UPWARD
+        on_wall = np.maximum(abs(found.normal[:, 2]), abs(found.upward)) < limits.WALL_UPWARD
         on_ceiling = found.normal[:, 2] < limits.CEILING_UPWARD
         on_ceiling &= found.point[:, 2] > (self._level.bottom + self._level.high[:, 2])[own] / 2
         if self._is_in_air:
@@ -289,24 +309,41 @@ class _Spread:
         nearest = nearest[np.unique(own[nearest], return_index=True)[1]]
         rows, holder = own[nearest], other[nearest]
         is_snug = found.distance[nearest] < _SNUG
-        hangs = on_ceiling[nearest] & is_snug
-        is_fastened = hangs | ~(forms.is_bulky[rows] & self._has_floor_close(rows, holder, is_snug))
+        is_fastened = on_ceiling[nearest] & is_snug
+        is_fastened |= self._are_flat_against(rows, found.normal[nearest]) & on_wall[nearest]
+        is_fastened |= ~self._were_meant_to_stand(rows, holder, is_snug)
         hold = np.where(on_ceiling[nearest], Hold.CEILING, Hold.WALL)
         return rows[is_fastened], hold[is_fastened], holder[is_fastened]
 
-    def _has_floor_close(self, rows: Ints, holder: Ints, is_snug: Flags) -> Flags:
-        """A cupboard that is snug against its wall may well hang close over a counter."""
+    def _are_flat_against(self, rows: Ints, normal: Floats) -> Flags:
+        """As a picture or a banner is: its thinnest side is toward the wall."""
+        forms = rows_of(self._forms, rows)
+        is_thin = forms.depth < _PANEL_SHARE * np.minimum(forms.height, forms.width)
+        sides = self._level.sides(rows)
+        thinnest = sides[np.arange(len(rows)), :, np.linalg.norm(sides, axis=1).argmin(1)]
+        facing = abs((thinnest * normal).sum(1))
+        return is_thin & ~forms.is_bulky & (facing >= _FACING * np.linalg.norm(thinnest, axis=1))
+
+    def _were_meant_to_stand(self, rows: Ints, holder: Ints, is_snug: Flags) -> Flags:
+        """There is a floor close under it. But a cupboard may hang close over a counter."""
         level = self._level
-        if self._is_in_air:
-            return ~is_snug | (level.bottom[rows] - level.bottom[holder] < limits.FLOOR_CLOSE)
+        forms = rows_of(self._forms, rows)
+        on_real_wall = self._forms.is_large[holder] | self._landscape.is_ground[holder]
+        over_prop = np.where(on_real_wall, 0, limits.SHELF_CLOSE)
+        over_prop[~is_snug] = np.maximum(limits.FLOOR_CLOSE, forms.height)[~is_snug]
+        over_ground = np.maximum(over_prop, limits.FLOOR_CLOSE * forms.is_bulky)
+        # What is in the air will come down as far as its holder's bottom.
+        stands = self._is_in_air & (level.bottom[rows] - level.bottom[holder] < over_ground)
+
         places = level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0]
         floors = np.flatnonzero(level.has_shape & ~self._landscape.is_sky & ~self._forms.is_tuft)
         layers = level.layers(level.props, places, floors, rows)
         drop = level.bottom[rows[layers.line]] - layers.z
-        counts = self._landscape.is_ground[layers.row] | ~is_snug[layers.line]
-        close = np.maximum(limits.FLOOR_CLOSE, self._forms.height[rows] * ~is_snug)
-        is_close = counts & (drop > -self._tolerance) & (drop < close[layers.line])
-        return np.bincount(layers.line[is_close], minlength=len(rows)) > 0
+        close = np.where(
+            self._landscape.is_ground[layers.row], over_ground[layers.line], over_prop[layers.line]
+        )
+        stands[layers.line[(drop > -self._tolerance) & (drop < close) & (close > 0)]] = True
+        return stands
 
     def _balance(self, pairs: Ints) -> None:
         """It is in equilibrium, if only by friction. Nothing else holds a prop that settles."""
@@ -370,10 +407,14 @@ class _Spread:
         is_perched = self._forms.is_planted[own] & ~self._landscape.is_ground[other]
         counts = is_set_in | (is_perched & (found.distance <= limits.CONTACT))
         rows, first = np.unique(own[counts], return_index=True)
-        self._decide(rows, Hold.TOUCHES, other[counts][first])
+        holder = other[counts][first]
+        lowest = np.full(level.count, np.inf)
+        np.minimum.at(lowest, own, found.point[:, 2])
+        is_held = ~self._only_pokes(rows, holder, lowest[rows])
+        self._decide(rows[is_held], Hold.TOUCHES, holder[is_held])
 
     def _measure_gaps(self) -> None:
-        """A decal keeps its lift. So do a door in its frame, and a picture just over a desk."""
+        """A decal keeps its lift. So do a door in its frame, a wall, and a picture over a desk."""
         level, found = self._level, self._found
         has_gap = (found.gap > 0) & (self._nearest > limits.CONTACT) & ~self._forms.is_flat
         has_gap &= found.hold != Hold.AFLOAT
@@ -388,6 +429,7 @@ class _Spread:
         np.minimum.at(fall, rows, falls(level.solids.meshes, own, other, furthest))
         fall[rows[np.isfinite(distances(level.solids.meshes, own, other, limits.CONTACT))]] = 0
         fall[self._fastenings(np.flatnonzero(is_due))[0]] = 0
+        fall[found.holder[found.is_held & (found.hold == Hold.WALL)]] = 0
         fall[np.isinf(fall)] = 0
 
         # Each goes down with all that is under it.

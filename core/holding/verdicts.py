@@ -12,12 +12,12 @@ from ..seating.settings import AUTO_CONTACT, FIXED, SETTLE
 from ..seating.shape.shapes import Shapes
 from ..seating.supports import measure_all
 from ..settling.equilibrium import states_of
-from ..settling.obstacles import Obstacles, free_falls
+from ..settling.obstacles import free_falls
 from ..steps import Steps
 from .confirming import touch_something
 from .dressing import Findings, findings_of, needs_survey
-from .placers import ground_site
 from .survey import Hold
+from .workplace import Workplace, ground_site
 
 
 class Verdicts(NamedTuple):
@@ -74,19 +74,13 @@ def _surveyed(findings: Findings, rows: Ints, tolerance: Floats) -> tuple[Floats
     gap = np.where(hold == Hold.BURIED, found.gap[rows] * metre, 0)
     gap[hold == Hold.OUTLYING] = np.nan
 
-    is_solid = level.has_shape & ~(landscape.is_water | landscape.is_sky | level.forms.is_tuft)
+    place = Workplace(level, landscape)
     settles = level.props.rule["contact"][rows] == SETTLE
     stacks = level.props.rule["stack"][rows]
     for is_of_kind, may_carry in ((stacks, True), (~stacks, level.props.rank <= SUPPORT_RANK)):
         some = np.flatnonzero(is_of_kind & (hold == Hold.NOTHING))
-        others = np.flatnonzero(is_solid & may_carry)
         bodies = level.solids.bodies(level.props, rows[some])
-        obstacles = Obstacles.of(
-            level.solids.meshes,
-            level.solids.bodies(level.props, others),
-            others,
-            landscape.is_ground,
-        )
+        obstacles = place.obstacles(level.props, np.flatnonzero(level.has_shape & may_carry))
         fall = free_falls(obstacles, bodies, rows[some], np.zeros(len(some)))
         gap[some] = np.where(np.isinf(fall), np.nan, fall * metre)
 

@@ -34,6 +34,7 @@ class Contacts(NamedTuple):
     point: Floats  # (n, 3), on the own body
     distance: Floats
     normal: Floats  # (n, 3), from the other body to the point; where they meet, its face's front
+    upward: Floats  # the Z of that front's unit normal
     crosses: Flags
 
 
@@ -164,7 +165,11 @@ def contacts(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats | float) 
     """Every corner and edge within `reach` of the other body, and every edge through it."""
     reaches = np.broadcast_to(reach, len(own.mesh))
     nowhere = np.empty((0, 3))
-    found = [Contacts(np.empty(0, np.intp), nowhere, np.empty(0), nowhere, np.empty(0, bool))]
+    found = [
+        Contacts(
+            np.empty(0, np.intp), nowhere, np.empty(0), nowhere, np.empty(0), np.empty(0, bool)
+        )
+    ]
     windings = other.windings()
     for faces in near_faces(meshes, own, other, reaches):
         features = features_of(meshes, own, other, faces.triangles)
@@ -176,11 +181,13 @@ def contacts(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats | float) 
         place = np.concatenate([place[kept], cut_place])
         pair = faces.triangles.pair[place]
         normal = (unit_normals(faces.other.take(place, 2)) * windings[pair]).T
+        upward = normal[:, 2].copy()
         apart = np.flatnonzero(distance[kept] > _MEETING)
         normal[apart] = (separation[:, kept[apart]] / distance[kept[apart]]).T
         point = np.concatenate([point.T[kept], cut_point.T])
         distance = np.concatenate([distance[kept], np.zeros(len(cut_place))])
-        found.append(Contacts(pair, point, distance, normal, np.arange(len(pair)) >= len(kept)))
+        is_cut = np.arange(len(pair)) >= len(kept)
+        found.append(Contacts(pair, point, distance, normal, upward, is_cut))
     return joined_rows(*found)
 
 

@@ -86,7 +86,11 @@ def _carriers(shapes: Shapes, props: Props, site: Site) -> Ints:
     under = rows_of(props, lower)
     with np.errstate(all="ignore"):  # a flattened prop carries nothing along
         own_foot = apply(inverses(under.linear), foot - under.origin)
-    slack = DEFAULT_TOLERANCE * site.metre / np.linalg.norm(under.linear, axis=1).clip(1e-300)
+    scales = np.linalg.norm(under.linear, axis=1).clip(1e-300)
+    # On a top that is tilted, a prop rests on its rim, and its middle is in the air.
+    tilt = np.sqrt((1 - (under.linear[:, 2] / scales) ** 2).min(1).clip(0))
+    reach = DEFAULT_TOLERANCE * site.metre + tilt * (high - low)[upper, :2].min(1)
+    slack = reach[:, None] / scales
     is_in = own_foot >= shapes.low[under.shape] - slack
     is_in &= own_foot <= shapes.high[under.shape] + slack
     holds = np.flatnonzero(is_in.all(1) & (props.rule["direction"][upper] == DOWNWARD))

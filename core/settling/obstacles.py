@@ -1,5 +1,6 @@
 """What props come to rest against, and how a prop gets clear of that and falls on it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,29 @@ from ..tolerances import CLEARANCE
 _TOO_NEAR = CLEARANCE / 20  # to tell on which side of a face a corner is
 _NUDGE = 0.004  # metres
 _COMPASS = np.radians(np.arange(0, 360, 45))
-_CLIMB = 0.5  # of a step sideways, so that it need not go into a slope
-# The ways out that are tried in turn: (in heights upward, in widths sideways). Zero is a nudge.
-_UP, _SIDEWAYS = range(2)
-_WAYS_OUT = (
-    *((_UP, 0), (_SIDEWAYS, 0), (_SIDEWAYS, 1 / 16), (_UP, 1 / 4), (_SIDEWAYS, 1 / 6)),
-    *((_UP, 1 / 2), (_SIDEWAYS, 1 / 3), (_UP, 1.05), (_SIDEWAYS, 0.6), (_SIDEWAYS, 1.05)),
-    *((_UP, 2**doublings) for doublings in range(1, 8)),
+
+
+class WayOut(NamedTuple):
+    """A nudge, and this much more. One that goes sideways is tried all round."""
+
+    sideways: float | None  # in widths
+    upward: float  # in heights; or, sideways, as a share of the step
+
+
+def _up(heights: float) -> WayOut:
+    return WayOut(None, heights)
+
+
+def _aside(widths: float, climb: float = 0.5) -> WayOut:
+    return WayOut(widths, climb)
+
+
+# They are tried in turn.
+ANY_WAY_OUT = (
+    *(_up(0), _aside(0), _aside(1 / 16), _up(1 / 4), _aside(1 / 6), _up(1 / 2), _aside(1 / 3)),
+    *(_up(1.05), _aside(0.6), _aside(1.05), *(_up(2**doublings) for doublings in range(1, 8))),
 )
+ALONG_THE_FLOOR = (_up(0), _up(1 / 40), *(_aside(each, 0.05) for each in (0, 0.06, 0.15, 0.3, 0.6)))
 
 
 class Obstacles(NamedTuple):
@@ -60,7 +76,9 @@ def _large_enough(
     return prop[counts], obstacle[counts]
 
 
-def _escapes(obstacles: Obstacles, props: Bodies, least_size: Floats) -> Floats:
+def _escapes(
+    obstacles: Obstacles, props: Bodies, least_size: Floats, ways: Sequence[WayOut]
+) -> Floats:
     """(n, 3): the first way out that takes each prop clear; zero if it is, and NaN if none does."""
     shifts = np.zeros((len(props.mesh), 3))
     stuck = np.flatnonzero(~_are_clear(obstacles, props, least_size))
@@ -71,21 +89,23 @@ def _escapes(obstacles: Obstacles, props: Bodies, least_size: Floats) -> Floats:
     level_axis = np.linalg.norm(props.linear[:, :2, :2], axis=1).round(6).argmax(1)
     nose = props.linear[np.arange(len(width)), :2, level_axis]
     heading = np.arctan2(nose[:, 1], nose[:, 0])
-    for way, share in _WAYS_OUT:
+    for sideways, upward in ways:
         if not len(stuck):
             break
-        if way == _UP:
+        if sideways is None:
             tried: Floats = np.zeros((len(stuck), 1, 3))
-            tried[:, 0, 2] = _NUDGE + share * (high - low)[stuck, 2]
+            tried[:, 0, 2] = _NUDGE + upward * (high - low)[stuck, 2]
         else:
             angle = heading[stuck, None] + _COMPASS
-            tried = np.stack([np.cos(angle), np.sin(angle), np.full_like(angle, _CLIMB)], 2)
-            tried *= _NUDGE + share * width[stuck, None, None]
+            tried = np.stack([np.cos(angle), np.sin(angle), np.full_like(angle, upward)], 2)
+            tried *= _NUDGE + sideways * width[stuck, None, None]
         rows = stuck.repeat(tried.shape[1])
         moved = rows_of(props, rows).shifted(tried.reshape(-1, 3))
         is_clear = _are_clear(obstacles, moved, least_size[rows]).reshape(len(stuck), -1)
         # Of several ways that are clear, the middle one is the most direct.
-        directness = (is_clear @ np.cos(_COMPASS[:, None] - _COMPASS)) if way != _UP else 0
+        directness = (
+            (is_clear @ np.cos(_COMPASS[:, None] - _COMPASS)) if sideways is not None else 0
+        )
         best = np.where(is_clear, np.round(directness, 6), -np.inf).argmax(1)
         shifts[stuck] = tried[np.arange(len(stuck)), best]
         stuck = stuck[~is_clear.any(1)]
@@ -128,9 +148,11 @@ class Landings(NamedTuple):
     headroom: Floats  # how far it fell, and so is known to be clear above
 
 
-def landings(obstacles: Obstacles, props: Bodies, least_size: Floats) -> Landings:
+def landings(
+    obstacles: Obstacles, props: Bodies, least_size: Floats, ways: Sequence[WayOut]
+) -> Landings:
     """Each prop gets out of what it is in, and falls. It ignores props under its `least_size`."""
-    shift = _escapes(obstacles, props, least_size)
+    shift = _escapes(obstacles, props, least_size, ways)
     headroom = np.zeros(len(shift))
     rows = np.flatnonzero(~np.isnan(shift[:, 2]))
     fall = free_falls(
@@ -140,7 +162,7 @@ def landings(obstacles: Obstacles, props: Bodies, least_size: Floats) -> Landing
     shift[:, 2] -= headroom
     # It may have slid down flush with a wall.
     rows = np.flatnonzero(headroom > 0)
-    nudges = _escapes(obstacles, rows_of(props.shifted(shift), rows), least_size[rows])
+    nudges = _escapes(obstacles, rows_of(props.shifted(shift), rows), least_size[rows], ways)
     shift[rows] += np.nan_to_num(nudges)
     headroom[rows[nudges.any(1)]] = 0
     shift[np.isnan(shift[:, 2])] = np.nan

@@ -85,16 +85,18 @@ def forms_of(shapes: Shapes, props: Props, metre: float) -> Forms:
 
 
 def _solidity(shape: Shape, up: Floats) -> tuple[float, float]:
-    """The share of its outline that level faces cover, and the share of its box that it fills."""
+    """The share of its outline that level tops cover, and the share of its box that it fills."""
     sides = np.ptp(shape.vertices, axis=0)
     centre = shape.vertices.min(0) + sides / 2
     first, second, third = (shape.vertices - centre)[shape.triangles.T]
     normals = np.cross(second - first, third - first) / 2
     upward = normals @ up
     is_level = abs(upward) > _LEVEL_FACE * np.linalg.norm(normals, axis=1)
-    level_area = max(upward[is_level].clip(0).sum(), (-upward[is_level]).clip(0).sum())
-    volume = abs((first * normals).sum()) / 3
+    volume = (first * normals).sum() / 3
+    # A negative volume means that its faces look inward. A flat thing is a top either way up.
+    outward = abs(upward) if not sides.all() else upward * (-1 if volume < 0 else 1)
+    level_area = outward[is_level].clip(0).sum()
     return (
         float(level_area / max(sides[up == 0].prod(), 1e-300)),
-        float(volume / max(sides.prod(), 1e-300)),
+        float(abs(volume) / max(sides.prod(), 1e-300)),
     )

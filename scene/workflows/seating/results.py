@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ....core.holding.placers import Remark
+from ....core.holding.loose import Remark
 from ....core.holding.survey import Hold
 from ....core.numeric.arrays import Flags, Floats, Ints
 from ....core.report import HOLDS, Item, Report, some_names

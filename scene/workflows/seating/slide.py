@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ....core import TerrainSnapError
 from ....core.holding.dressing import dress, needs_survey
-from ....core.holding.placers import Remark
+from ....core.holding.loose import Remark
 from ....core.holding.sliding import carried_by, mounted_seats, quick_seating, quick_seats
 from ....core.numeric.arrays import Floats, Ints
 from ....core.numeric.matrices import identities, inverses, turn_sizes

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....core.holding.dressing import needs_survey
-from ....core.holding.placers import Remark
+from ....core.holding.loose import Remark
 from ....core.numeric.arrays import Flags, Ints
 from ....core.numeric.rows import rows_of
 from ....core.seating.floor.storeys import changed_floor
