@@ -1,5 +1,7 @@
 """Props from the reference kit."""
 
+import logging
+
 import bpy
 
 from .scenes import link
@@ -7,6 +9,7 @@ from .scenes import link
 
 def imported(path):
     before = set(bpy.data.objects)
+    logging.disable(logging.INFO)  # the importer would print a line for each mesh
     bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50)
     return [obj for obj in bpy.data.objects if obj not in before and obj.type == "MESH"]
 
