@@ -200,9 +200,7 @@ def detailed():
     for place in inputs.points(5, 6).T:
         props = scattered(ground, [mesh], place[None], 1.5, tumbled=False)
         times.append(cpu_seconds(lambda props=props: settle(ground, props))[0])
-    print(
-        f"| A prop of {len(mesh.polygons):,} triangles, median | {np.median(times):.2f} s |"
-    )
+    print(f"| A prop of {len(mesh.polygons):,} triangles, median | {np.median(times):.2f} s |")
 
 
 CASES = (apart, heap, hulls, aligned_heap, rocks, detailed)

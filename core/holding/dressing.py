@@ -223,7 +223,7 @@ def _placed(findings: Findings, tolerance: float, refuse: Refuse) -> Steps[tuple
     is_doubtful &= (level.props.rule["pin_hold"] == NOT_PINNED) | (dresser.remark[holder] > 0)
     # And what found no rest may find one against those that came after it.
     is_restless = np.isin(dresser.remark, (Remark.WOULD_RUN_AWAY, Remark.UNSTABLE))
-    if (is_restless & is_a_move(level.site, pile.seats)).any():
+    if (is_restless & ~dresser.is_in_ground & is_a_move(level.site, pile.seats)).any():
         is_doubtful |= way == Way.SETTLED
     return Dressed(seats, pile.refused, hold, dresser.remark), is_doubtful
 

@@ -13,14 +13,15 @@ from ..proximity.queries import overlapping_boxes, vertical_hits
 from ..seating.overlaps import bottoms_of, world_boxes
 from ..seating.poses import unit
 from ..seating.props import TERRAIN_RANK, Props, Site
-from ..seating.settings import Settings, as_rules
+from ..seating.settings import SETTLE, Settings, as_rules
 from ..seating.shape.lower_parts import Shape
 from ..seating.shape.shapes import Shapes
 from ..seating.solids import Solids
 from ..settling.descent import Weights
 from ..settling.mass import hull_centre
-from ..tolerances import LEASH
+from ..tolerances import LARGE_HEIGHT, LEASH, UPRIGHT
 
+_SURELY_LARGE = 1.3  # a box in the world is taller than a prop that leans
 _LEAST_RADIUS = 1e-3  # metres
 # Across a footing: its centre, and then near its corners.
 FOOTING_LINES = np.array([[0, 0], [-0.9, -0.9], [0.9, -0.9], [-0.9, 0.9], [0.9, 0.9]])
@@ -117,19 +118,22 @@ class Level:
 
 def _with_terrain(site: Site, shapes: Shapes, props: Props, free: Flags) -> tuple[Shapes, Props]:
     """Only as much of the terrain as the free props can come to, since it may be vast."""
-    low, high = world_boxes(shapes, rows_of(props, free & np.isfinite(props.origin).all(1)))
+    some = rows_of(props, free & np.isfinite(props.origin).all(1))
+    low, high = world_boxes(shapes, some)
     size = (high - low).max(1, keepdims=True)
     reach = np.maximum(LEASH * site.metre, size) + size / 2
+    # A tall thing that stands upright is planted, and so stays where it is.
+    scale = np.linalg.norm(some.linear[:, :, 2], axis=1)
+    is_tall = (high - low)[:, 2] > _SURELY_LARGE * LARGE_HEIGHT * site.metre
+    is_tall &= some.linear[:, 2, 2] > UPRIGHT * scale
+    reach[is_tall & (some.rule["contact"] != SETTLE)] = LEASH * site.metre
     boxes = (low - reach).T[:2].copy(), (high + reach).T[:2].copy()
-    near = np.unique(site.geometry.box_pairs_with_walls(*boxes)[1])
+    is_near = np.zeros(site.geometry.slots, bool)
+    is_near[site.geometry.box_pairs_with_walls(*boxes)[1]] = True
+    near = np.flatnonzero(is_near)
     if not len(near):
         return shapes, props._replace(rule=props.rule.copy())
-    corners = site.geometry.corners(near).T
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    is_reversed = (normals * site.geometry.fronts(near)).sum(1, keepdims=True) < 0
-    vertices = corners.reshape(-1, 3)
-    triangles: Ints = np.arange(len(vertices)).reshape(-1, 3)
-    triangles = np.where(is_reversed, triangles[:, ::-1], triangles)
+    vertices, triangles = site.geometry.outward_mesh(near)
     terrain = Props(
         shape=np.array([len(shapes.items)]),
         linear=identities(1),

@@ -9,12 +9,13 @@ from .. import tolerances as limits
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.matrices import apply, identities
 from ..numeric.rows import put_rows, rows_of
+from ..proximity.meshes import Bodies
 from ..seating.props import Props
 from ..seating.settings import AUTO, REST
 from ..seating.stacking import Pile, can_turn_freely
 from ..settling.descent import Ending, coarse_clearances, descend
 from ..settling.equilibrium import states_of
-from ..settling.obstacles import ANY_WAY_OUT, Landings, Obstacles, landings
+from ..settling.obstacles import ANY_WAY_OUT, Landings, Obstacles, are_clear, landings
 from .planting import UP
 from .workplace import Workplace
 
@@ -51,14 +52,30 @@ def settle(place: Workplace, pile: Pile, rows: Ints, props: Props) -> Settled:
         return settled
 
     props = rows_of(props, some)
-    lift = np.nan_to_num(place.lifts_onto_ground(props, REST))
-    lift = np.where(wants_other_storey[some], lift, lift.clip(0))
-    lift += limits.CLEARANCE * (lift != 0)
-    out_of_ground = rows_of(bodies, some).shifted(lift[:, None] * UP)
-    landing = landings(obstacles, out_of_ground, np.zeros(len(some)), ANY_WAY_OUT)
-    landing.shift[:, 2] += lift
+    landing = _landings(place, obstacles, rows_of(bodies, some), props, wants_other_storey[some])
     put_rows(settled, some, _from_landings(place, obstacles, rows[some], props, landing))
     return settled
+
+
+def _landings(
+    place: Workplace, obstacles: Obstacles, bodies: Bodies, props: Props, wants_other_storey: Flags
+) -> Landings:
+    """The solver takes each out of the ground. With no prop under it, that is quicker down, too."""
+    seats = place.seats_on_ground(props, REST)
+    lift = np.nan_to_num(seats.shift[:, 2]) / place.metre
+    prop, obstacle = obstacles.near(bodies, 0, np.inf)
+    is_over_a_prop = np.bincount(prop[~obstacles.is_ground[obstacle]], minlength=len(lift)) > 0
+    is_direct = seats.plain & ~is_over_a_prop & ~np.isnan(seats.shift[:, 2])
+    lift = np.where(wants_other_storey | is_direct, lift, lift.clip(0))
+    lift += limits.CLEARANCE * (is_direct | (lift != 0))
+    bodies = bodies.shifted(lift[:, None] * UP)
+    nothing = np.zeros(len(lift))
+    is_direct[is_direct] = are_clear(obstacles, rows_of(bodies, is_direct), nothing[is_direct])
+    landing = Landings(np.zeros((len(lift), 3)), np.where(is_direct, np.inf, 0))
+    some = np.flatnonzero(~is_direct)
+    put_rows(landing, some, landings(obstacles, rows_of(bodies, some), nothing[some], ANY_WAY_OUT))
+    landing.shift[:, 2] += lift
+    return landing
 
 
 def _from_landings(

@@ -40,7 +40,7 @@ class Dresser:
         self._way = way
         self._rise = rise
         self._tolerance = tolerance
-        self._is_in_ground = np.zeros(len(way), bool)
+        self.is_in_ground = np.zeros(len(way), bool)
         self.remark = np.full(len(way), Remark.NONE)
 
     @cached_property
@@ -86,7 +86,7 @@ class Dresser:
         return unseated(props)._replace(shift=shift, turn=turn, linear=posed.linear)
 
     def _plant(self, pile: Pile, rows: Ints, props: Props) -> Seats:
-        shift, self._is_in_ground[rows] = plant(self._place, pile, rows, props)
+        shift, self.is_in_ground[rows] = plant(self._place, pile, rows, props)
         return unseated(props)._replace(shift=shift * self._place.metre)
 
     def _settle(self, pile: Pile, rows: Ints, props: Props) -> Seats:
@@ -98,20 +98,37 @@ class Dresser:
         stood = forms.uprightness > UPRIGHT
         is_planted = stood & (remark == Remark.TOPPLED) & is_on_open_ground & is_auto
         is_squat = forms.height < _SQUAT_SHARE * forms.depth
-        self._is_in_ground[rows] = False
+        self.is_in_ground[rows] = False
         self.remark[rows] = np.where(is_planted, Remark.NONE, remark)
         if (some := np.flatnonzero(is_planted & ~is_squat)).size:
             put_rows(seats, some, self._plant(pile, rows[some], rows_of(props, some)))
 
         # Upright on so steep a slope, these would be all but buried, so they lie along it.
-        runs_away = (remark == Remark.WOULD_RUN_AWAY) & is_on_open_ground
+        runs_away = np.isin(remark, (Remark.WOULD_RUN_AWAY, Remark.UNSTABLE)) & is_on_open_ground
         some = np.flatnonzero(runs_away | (is_planted & is_squat))
-        contact = np.where(is_auto[some], SINK, REST)
-        laid = self._place.seats_on_ground(rows_of(props, some), contact, align=1)
-        is_laid = ~np.isnan(laid.shift[:, 2])
-        put_rows(seats, some[is_laid], rows_of(laid, is_laid))
-        self._is_in_ground[rows[some]] = True
+        if len(some):
+            put_rows(
+                seats, some, self._lay(pile, rows[some], rows_of(props, some), rows_of(seats, some))
+            )
         return seats
+
+    def _lay(self, pile: Pile, rows: Ints, props: Props, otherwise: Seats) -> Seats:
+        """Along the slope, from where it may settle after all. If not, Auto sinks it there."""
+        laid = self._place.seats_on_ground(props, REST, align=1)
+        some = np.flatnonzero(~np.isnan(laid.shift[:, 2]))
+        rows, props, laid = rows[some], rows_of(props, some), rows_of(laid, some)
+        lying = seated(props, laid)
+        turn, shift, remark, _ = settle(self._place, pile, rows, lying)
+        rests = (remark == Remark.NONE) & ~np.isnan(shift[:, 2])
+        onward = seats_after(lying, turn, shift * self._place.metre)
+        sinks = ~rests & (props.rule["contact"] == AUTO_CONTACT)
+        depth = np.nan_to_num(self._place.lifts_onto_ground(lying, SINK)) * sinks
+        staying = unseated(lying)._replace(shift=depth[:, None] * UP * self._place.metre)
+        put_rows(onward, np.flatnonzero(~rests), rows_of(staying, ~rests))
+        put_rows(otherwise, some, followed_by(laid, onward))
+        self.remark[rows[rests]] = Remark.NONE
+        self.is_in_ground[rows] = ~rests
+        return otherwise
 
     def clashes(self, pile: Pile, rows: Ints) -> Ints:
         """What is planted in the ground may be in another, as trees and fences are."""
@@ -124,7 +141,7 @@ class Dresser:
         bodies = solids.bodies(pile.props, rows)
         first, second = overlapping_boxes(*solids.meshes.boxes(bodies) * 2)
         is_meant_to_clip = (self._way[rows] == Way.PLANTED) & self._level.forms.is_large[rows]
-        gives_way = (self._way[rows] >= Way.PLANTED) & ~self._is_in_ground[rows] & ~is_meant_to_clip
+        gives_way = (self._way[rows] >= Way.PLANTED) & ~self.is_in_ground[rows] & ~is_meant_to_clip
         is_higher = pile.props.rank[rows[first]] > pile.props.rank[rows[second]]
         counts = gives_way[first] & (first != second) & (is_higher | ~gives_way[second])
         first, second = first[counts], second[counts]

@@ -20,7 +20,7 @@ _IN_PLANE = 1e-7  # an edge that reaches no further through a face lies on it
 class Approach(NamedTuple):
     point: Floats  # (3, n), on the first feature
     separation: Floats  # (3, n), from the second feature to that point
-    is_facing: Flags  # if not, a corner is beside its face, and an edge pair has the distance
+    is_head_on: Flags  # a corner is over its face, or two edges are nearest between their ends
 
 
 def dot(first: Floats, second: Floats) -> Floats:
@@ -77,7 +77,9 @@ def edge_to_edge(own: Floats, other: Floats) -> Approach:
     t = _share(shared * s + other_lead, other_squared)
     s = _share(shared * t - own_lead, own_squared)
     step = s * along
-    return Approach(own[0] + step, offset + step - t * across, np.ones(len(s), bool))
+    return Approach(
+        own[0] + step, offset + step - t * across, (s > 0) & (s < 1) & (t > 0) & (t < 1)
+    )
 
 
 def _share(part: Floats, whole: Floats) -> Floats:
@@ -103,7 +105,7 @@ def piercings(own: Floats, heights: Floats, other: Floats) -> tuple[Ints, Floats
     end = own[(corner + 1) % 3, :, pair].T
     share = heights[corner, pair] / (heights[corner, pair] - following[corner, pair])
     points = start + share * (end - start)
-    is_inside = corner_to_face(points, other.take(pair, 2)).is_facing
+    is_inside = corner_to_face(points, other.take(pair, 2)).is_head_on
     return pair[is_inside], points[:, is_inside]
 
 

@@ -20,7 +20,8 @@ from .features import (
     piercings,
     unit_normals,
 )
-from .meshes import Bodies, Meshes, TrianglePairs
+from .meshes import Bodies, Meshes
+from .search import TrianglePairs, near_triangles
 
 _ROUNDING = 1e-7
 _MEETING = 1e-4  # metres: a shorter separation points wherever rounding takes it
@@ -88,7 +89,7 @@ def overlapping_boxes(
 def _faces(
     meshes: Meshes, own: Bodies, other: Bodies, reach: Floats, sway: Bodies | None = None
 ) -> Iterator[FacePairs]:
-    for found in meshes.near(own, other, reach + _ROUNDING, sway):
+    for found in near_triangles(meshes, own, other, reach + _ROUNDING, sway):
         yield FacePairs(
             found,
             own.placed(found.pair, meshes.faces.take(found.own, 2)),
@@ -101,7 +102,7 @@ def near_faces(
 ) -> Iterator[FacePairs]:
     """In batches, the faces that neither their boxes nor their planes part by `reach` (n,).
 
-    `sway` is as in `Meshes.near`.
+    `sway` is as in `near_triangles`.
     """
     for faces in _faces(meshes, own, other, reach[:, None].repeat(3, 1), sway):
         for is_reverse in (False, True):
@@ -204,11 +205,11 @@ def _approaches(faces: FacePairs, features: Features) -> tuple[Ints, Floats, Flo
     across = edge_to_edge(
         edges_at(faces.own, edge_place, own_edge), edges_at(faces.other, edge_place, other_edge)
     )
-    is_facing = np.concatenate([onto.is_facing, under.is_facing, across.is_facing])
+    counts = np.concatenate([onto.is_head_on, under.is_head_on, np.ones(len(edge_place), bool)])
     place = np.concatenate([own_place, other_place, edge_place])
     point = np.concatenate([onto.point, under.point - under.separation, across.point], 1)
     separation = np.concatenate([onto.separation, -under.separation, across.separation], 1)
-    return place[is_facing], point[:, is_facing], separation[:, is_facing]
+    return place[counts], point[:, counts], separation[:, counts]
 
 
 def distances(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats | float) -> Floats:
@@ -253,7 +254,9 @@ def vertical_hits(meshes: Meshes, places: Floats, other: Bodies) -> Hits:
     lines = Bodies(np.full(len(places), meshes.segment), linear, feet)
     found = [Hits(np.empty(0, np.intp), np.empty(0), np.empty(0))]
     windings = other.windings()
-    for line, _, triangle in meshes.near(lines, other, np.full((len(places), 3), _ROUNDING)):
+    for line, _, triangle in near_triangles(
+        meshes, lines, other, np.full((len(places), 3), _ROUNDING)
+    ):
         faces = other.placed(line, meshes.faces.take(triangle, 2))
         z = feet[line, 2] - corner_over_face(feet.T.take(line, 1), faces)
         hit = np.flatnonzero(~np.isnan(z))

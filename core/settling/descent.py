@@ -51,6 +51,7 @@ _REACH = 2.0  # in clearances, around the way that a step sweeps
 _LEAST_REACH = 0.002  # metres
 _NEAREST = 0.3  # of the clearance: a step lets no pair come nearer
 _PUSH = 0.5  # of the clearance: how far one step parts a pair that is too near
+_UP_CLOSE = 1.2  # clearances
 _MOST_TRIES = 4  # at a shorter step
 
 
@@ -259,9 +260,11 @@ class _Descent:
         )
 
     def _note_contacts(self, pairs: FeaturePairs, gaps: Gaps, clearance: Floats) -> None:
-        known = np.flatnonzero(np.isfinite(gaps.distance) & (gaps.distance > 0))
+        # Two edges that are nearest at an end matter only up close: else a corner comes first.
+        counts = gaps.is_head_on | (gaps.distance < _UP_CLOSE * clearance[pairs.owner])
+        known = np.flatnonzero(counts & np.isfinite(gaps.distance) & (gaps.distance > 0))
         owner = pairs.owner[known]
-        point, separation, distance = gaps.take(known)
+        point, separation, distance, _ = gaps.take(known)
         self._contacts = _Contacts(owner, point.T, (separation / distance).T, distance)
         touches = distance < _REACH * clearance[owner]
         on_prop = owner[touches & ~self._obstacles.is_ground[pairs.obstacle[known]]]

@@ -49,7 +49,7 @@ def pushes(meshes: Meshes, own: Bodies, other: Bodies) -> tuple[Pushes, Flags]:
     pairs = pairs_within(
         meshes, own, own, rows_of(other, apart), reach[apart], (apart, apart), unmoved.centre
     )
-    point, separation, distance = pairs.gaps(unmoved)
+    point, separation, distance, _ = pairs.gaps(unmoved)
     near = np.flatnonzero((distance <= reach[pairs.owner]) & (distance > 0))
     normal = separation[:, near] / distance[near]
     return Pushes(pairs.owner[near], point.T[near], normal.T), intersects

@@ -10,7 +10,7 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.chunks import CHUNK, even_slices
 
-_CELLS_PER_SIDE = 9  # of a cube whose cells give the directions; 486 are right to about 1%
+_CELLS_PER_SIDE = 9  # of a cube whose cells give the directions
 _FLATTEST = 1e-4  # of the widest spread, so that a sheet has some thickness
 
 
@@ -24,7 +24,10 @@ def _directions() -> tuple[Floats, Floats]:
 
 
 _WAYS, _SOLID_ANGLES = _directions()
-_COSINES = (_WAYS @ _WAYS.T).astype(np.float32)
+# (n, 3): each direction, twice, with two of its four nearest.
+_NEIGHBOURS = np.argsort(-_WAYS @ _WAYS.T, axis=1, kind="stable")[:, [0, 1, 3, 0, 2, 4]].reshape(
+    -1, 3
+)
 
 
 def hull_centre(vertices: Floats) -> Floats:
@@ -38,8 +41,15 @@ def hull_centre(vertices: Floats) -> Floats:
     spreads, axes = np.linalg.eigh(np.cov(outermost.T))
     stretch = axes * np.sqrt(np.maximum(spreads, _FLATTEST**2 * spreads.max()))
     round_points = np.linalg.solve(stretch, (vertices - centre).T).T
-    planes = (round_points[_furthest(round_points)] * _WAYS).sum(1)
-    radii = 1 / (_COSINES / np.maximum(planes, _FLATTEST).astype(np.float32)).max(1)
+    touching = round_points[_furthest(round_points)]
+    # A broad facet lies between the directions. Its corners are those that neighbours touch.
+    first, second, third = touching[_NEIGHBOURS.T]
+    facets = np.cross(second - first, third - first)
+    facets = facets[facets.any(1)]
+    normals = np.concatenate([_WAYS, facets, -facets])
+    planes = (normals @ np.unique(touching, axis=0).T).max(1)
+    planes = np.maximum(planes, _FLATTEST * np.linalg.norm(normals, axis=1))
+    radii = 1 / (_WAYS.astype(np.float32) @ (normals.T / planes).astype(np.float32)).max(1)
     volumes = _SOLID_ANGLES * radii**3
     cone_centres = 0.75 * radii[:, None] * _WAYS
     return centre + stretch @ np.average(cone_centres, axis=0, weights=volumes)

@@ -59,7 +59,7 @@ class Obstacles(NamedTuple):
         return overlapping_boxes(low - margin - (0, 0, depth), high + margin, self.low, self.high)
 
 
-def _are_clear(obstacles: Obstacles, props: Bodies, least_size: Floats) -> Flags:
+def are_clear(obstacles: Obstacles, props: Bodies, least_size: Floats) -> Flags:
     prop, obstacle = _large_enough(obstacles, obstacles.near(props, _TOO_NEAR), least_size)
     own, other = rows_of(props, prop), rows_of(obstacles.bodies, obstacle)
     is_stuck = np.isfinite(distances(obstacles.meshes, own, other, _TOO_NEAR))
@@ -81,7 +81,7 @@ def _escapes(
 ) -> Floats:
     """(n, 3): the first way out that takes each prop clear; zero if it is, and NaN if none does."""
     shifts = np.zeros((len(props.mesh), 3))
-    stuck = np.flatnonzero(~_are_clear(obstacles, props, least_size))
+    stuck = np.flatnonzero(~are_clear(obstacles, props, least_size))
     low, high = obstacles.meshes.boxes(props)
     # In the prop's own measure and from its own heading, so that they turn with the scene.
     own_size = obstacles.meshes.high[props.mesh] - obstacles.meshes.low[props.mesh]
@@ -101,7 +101,7 @@ def _escapes(
             tried *= _NUDGE + sideways * width[stuck, None, None]
         rows = stuck.repeat(tried.shape[1])
         moved = rows_of(props, rows).shifted(tried.reshape(-1, 3))
-        is_clear = _are_clear(obstacles, moved, least_size[rows]).reshape(len(stuck), -1)
+        is_clear = are_clear(obstacles, moved, least_size[rows]).reshape(len(stuck), -1)
         # Of several ways that are clear, the middle one is the most direct.
         directness = (
             (is_clear @ np.cos(_COMPASS[:, None] - _COMPASS)) if sideways is not None else 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..numeric.arrays import Floats, Ints
+from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.rows import mapped
 from ..proximity.features import Approach, corner_to_face, edge_to_edge, lengths
 from ..proximity.meshes import Bodies, Meshes
@@ -29,6 +29,7 @@ class Gaps(NamedTuple):
     point: Floats  # (3, n), on the prop
     separation: Floats  # (3, n), toward the prop
     distance: Floats  # infinite for a corner that is beside its face
+    is_head_on: Flags  # as in `Approach`
 
     def take(self, chosen: Ints) -> "Gaps":
         return mapped(lambda each: each.take(chosen, -1), self)
@@ -55,10 +56,11 @@ class FeaturePairs(NamedTuple):
             own = np.einsum("ijn,kjn->kin", turns[..., part], self.points[:own_count, :, part])
             own += centres[:, part]
             found.append(_approach(kind, own, self.points[own_count:, :, part]))
-        point, separation, is_facing = (
+        point, separation, is_head_on = (
             np.concatenate(each, -1) for each in zip(*found, strict=True)
         )
-        return Gaps(point, separation, np.where(is_facing, lengths(separation), np.inf))
+        is_beside = ~is_head_on & (self.kind != _EDGES)
+        return Gaps(point, separation, np.where(is_beside, np.inf, lengths(separation)), is_head_on)
 
 
 def _approach(kind: int, own: Floats, other: Floats) -> Approach:
@@ -66,8 +68,8 @@ def _approach(kind: int, own: Floats, other: Floats) -> Approach:
         return edge_to_edge(own, other)
     if kind == _OWN_CORNER:
         return corner_to_face(own[0], other)
-    corner, separation, is_facing = corner_to_face(other[0], own)
-    return Approach(corner - separation, -separation, is_facing)
+    corner, separation, is_head_on = corner_to_face(other[0], own)
+    return Approach(corner - separation, -separation, is_head_on)
 
 
 def pairs_within(

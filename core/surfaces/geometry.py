@@ -93,6 +93,20 @@ class Geometry(ABC):
         normals = unit_normals(self.corners(triangles))
         return normals * np.sign(normals[:, 2:])
 
+    def vertex_numbers(self, triangles: Ints) -> Ints:
+        """(3, n): numbers that the corners at one vertex may share."""
+        return 3 * triangles.astype(np.int64) + np.arange(3)[:, None]
+
+    def outward_mesh(self, triangles: Ints) -> tuple[Floats, Ints]:
+        """Some of the triangles as vertices (m, 3) and indices (n, 3), wound to face outward."""
+        corners = self.corners(triangles)
+        _, first, indices = np.unique(
+            self.vertex_numbers(triangles), return_index=True, return_inverse=True
+        )
+        indices = indices.reshape(3, -1).T
+        is_reversed = (unit_normals(corners) * self.fronts(triangles)).sum(1, keepdims=True) < 0
+        return corners.reshape(3, -1).T[first], np.where(is_reversed, indices[:, ::-1], indices)
+
     def prepare(self, heights: bool = False, shapes: bool = False) -> None:
         """Build the index for vertical lines, or for rays and boxes, before threads share it."""
         return

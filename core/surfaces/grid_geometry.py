@@ -227,6 +227,10 @@ class GridGeometry(Geometry):
         x, y = self.to_world(self.xs.take(column), self.ys.take(row))
         return np.array([x, y, self.samples.take(row * self.samples.shape[1] + column)])
 
+    def vertex_numbers(self, triangles: Ints) -> Ints:
+        row, column = self._corner_nodes(triangles)
+        return row.astype(np.int64) * self.samples.shape[1] + column
+
     def corners(self, triangles: Ints) -> Floats:
         return self._node_positions(*self._corner_nodes(triangles))
 

@@ -61,6 +61,9 @@ class MeshGeometry(Geometry):
     def corners(self, triangles: Ints) -> Floats:
         return self.triangles.corners(triangles)
 
+    def vertex_numbers(self, triangles: Ints) -> Ints:
+        return self.indices.take(triangles, 0).T
+
     def sides(self, triangles: Ints) -> tuple[Ints, Flags]:
         source = self.triangles.sources.of(triangles)
         anticlockwise = self.triangles.area[triangles] > 0

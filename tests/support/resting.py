@@ -9,7 +9,7 @@ import bpy  # noqa: F401  # the others exist only once it is imported
 import bmesh
 import numpy as np
 from mathutils.bvhtree import BVHTree
-from mathutils.geometry import convex_hull_2d, intersect_ray_tri
+from mathutils.geometry import intersect_ray_tri
 
 from .scenes import triangles_by_object
 
@@ -62,13 +62,9 @@ def _cuts(first, second):
 
 def _surrounds(points):
     """Whether the hull of points (n, 2) comes within `OVERHANG` of (0, 0)."""
-    if not len(points):
-        return False
-    padded = (points[:, None] + OVERHANG * np.array(_SIDES)[:, :2]).reshape(-1, 2)
-    hull = padded[convex_hull_2d(padded.tolist())]
-    following = np.roll(hull, -1, 0)
-    turns = hull[:, 0] * following[:, 1] - hull[:, 1] * following[:, 0]
-    return bool((turns >= -1e-9).all() or (turns <= 1e-9).all())
+    angles = np.radians(np.arange(0, 360, 0.25))
+    reaches = points.reshape(-1, 2) @ np.array([np.cos(angles), np.sin(angles)])
+    return bool((reaches.max(0, initial=-np.inf) >= -OVERHANG).all())
 
 
 def judge(own, others):

@@ -18,7 +18,7 @@ class BoxTree:
 
     def __init__(self, low: Floats, high: Floats) -> None:
         """Finite corners, both (3, n), with n above zero."""
-        self._order = _curve_order(low, high)
+        self._order = curve_order(low, high)
         boxes = np.concatenate([low.take(self._order, 1), high.take(self._order, 1)])
         self._levels = []
         while boxes.shape[1] > _TOP_NODES:
@@ -86,7 +86,7 @@ class BoxTree:
         return self._search(low.shape[1], touches)
 
 
-def _curve_order(low: Floats, high: Floats) -> Ints:
+def curve_order(low: Floats, high: Floats) -> Ints:
     """Morton order within classes of size, so that a huge box never swells a tiny one's family."""
     centre = (low + high) / 2
     centre -= centre.min(1, keepdims=True)

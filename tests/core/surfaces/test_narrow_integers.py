@@ -15,7 +15,7 @@ from terrain_snap.core.seating.shape.lower_parts import Shape
 from terrain_snap.core.seating.shape.shapes import Shapes
 from terrain_snap.core.seating.solver import solve
 from terrain_snap.core.surfaces.composite import Composite
-from terrain_snap.core.surfaces.index.box_tree import _curve_order
+from terrain_snap.core.surfaces.index.box_tree import curve_order
 from terrain_snap.core.surfaces.surface import geometry_of
 
 
@@ -51,7 +51,7 @@ def test_a_roof_is_no_ground_to_thousands_of_props_on_a_large_grid():
 
 def test_neighbours_in_the_box_tree_are_neighbours_in_space():
     low = np.random.default_rng(1).uniform(0, 1000, (3, 100_000)) * [[1], [1], [0]]
-    steps = np.linalg.norm(np.diff(low[:, _curve_order(low, low + 1)]), axis=0)
+    steps = np.linalg.norm(np.diff(low[:, curve_order(low, low + 1)]), axis=0)
     assert steps.mean() < 10
 
 
