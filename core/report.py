@@ -16,7 +16,7 @@ HOLDS = {
     "sunk": ("it is sunk", "is sunk", "are sunk"),
     "wall": ("it is on a wall", "is on a wall", "are on walls"),
     "ceiling": ("it hangs from a ceiling", "hangs", "hang"),
-    "afloat": ("it lies on water", "floats", "float"),
+    "afloat": ("it lies on water", "is afloat", "are afloat"),
     "touches": ("it is set into something that may hold it", "is set in", "are set in"),
     "ground": ("it is ground", "is ground", "are ground"),
     "water": ("it is water", "is water", "are water"),
@@ -109,6 +109,8 @@ def _placed_and_held(report: Report) -> str:
     kinds = [
         f"{count:,} {words[reason][count > 1]}" for reason, count in held.most_common() if reason
     ]
+    if held[""]:
+        kinds.append(f"{held['']:,} {'was' if held[''] == 1 else 'were'} in place")
     return f"{done}; {staying:,} {'stay' if staying > 1 else 'stays'}: {', '.join(kinds)}"
 
 

@@ -140,13 +140,16 @@ class TerrainOperator(_MixIn):
     def announce(self, report: Report) -> None:
         """The status bar shows only the last message, so that one has the gist of all."""
         text = headline(report, metres_per_unit(bpy.context.scene))
-        remarks = [item.describe() for item in report.problems[:1]] + report.warnings
+        # A check's headline names the worst of these already.
+        told = ("floating", "buried") if report.action == "check" else ()
+        untold = [item for item in report.problems if item.status not in told]
+        remarks = [item.describe() for item in untold[:1]] + report.warnings
         for warning in remarks[1:]:
             self.report({"WARNING"}, warning)
         if remarks:
             self.report({"WARNING"}, f"{text}. {remarks[0]}")
         else:
-            self.report({"INFO"}, text[:1].upper() + text[1:])
+            self.report({"INFO" if report.ok else "WARNING"}, text[:1].upper() + text[1:])
 
 
 def redraw_viewports(context: Context) -> None:

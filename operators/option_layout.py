@@ -47,6 +47,8 @@ def _shown(holder: OptionHolder) -> tuple[list[str], list[str]]:
 
 def draw_main_options(layout: UILayout, holder: OptionHolder) -> None:
     column = split_column(layout)
+    if isinstance(holder, bpy.types.Operator):  # the sidebar has the switch beside Follow Terrain
+        column.prop(holder, "auto")
     for name in _shown(holder)[0]:
         _draw_option(column, holder, OPTIONS[name])
 

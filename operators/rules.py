@@ -96,7 +96,9 @@ class TERRAIN_SNAP_OT_quick_rule(TerrainOperator, bpy.types.Operator):
             write_rule(obj, rule | {"contact": self.kind.lower()})
             if rulebook.ignores(obj):  # by its collection
                 write_rule(obj, read_rule(obj) | {"ignore": False})
-        self.report({"INFO"}, f"Gave the rule to {len(rules):,} of {len(props):,} props")
+        label = next(label for kind, label, _ in QUICK_RULES if kind == self.kind)
+        count = f"{len(rules):,} of {len(props):,} props"
+        self.report({"INFO"}, f"Gave the {label} rule to {count}; it counts from the next Snap")
 
 
 class TERRAIN_SNAP_OT_copy_rule(TerrainOperator, bpy.types.Operator):

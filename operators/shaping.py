@@ -94,8 +94,8 @@ class TERRAIN_SNAP_OT_grade(ShapingOperator, bpy.types.Operator):
 
     only_as_needed: bpy.props.BoolProperty(
         name="Only Where Needed",
-        description="Give Balance and Max Gradient only to things that are far from the ground, "
-        "and Width only to bare curves",
+        description="Give Auto Height and Max Gradient only to things that are far from the "
+        "ground, and Width only to bare curves",
         options={"SKIP_SAVE"},
     )
 

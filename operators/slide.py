@@ -148,7 +148,6 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
         column = split_column(self.layout)
         column.prop(self, "location")
         column.prop(self, "angle")
-        column.prop(self, "auto")
         draw_main_options(self.layout, self)
         draw_more_options(folded(self.layout, "slide", "More Options"), self)
 

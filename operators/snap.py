@@ -36,6 +36,11 @@ from .option_layout import draw_main_options, draw_more_options, folded
 from .session import session_of
 from .viewport import select_only
 
+_SIDEWAYS_AND_UP = {
+    "WALL": "Move the selected props level to the nearest wall",
+    "UP": "Hang the selected props from what is above them",
+}
+
 
 def selected_ground_with_nodes(context: Context) -> list[Object]:
     terrain = chosen_terrain(context.scene)
@@ -72,6 +77,10 @@ class TERRAIN_SNAP_OT_snap(_Snaps, bpy.types.Operator):
         "Under Auto, what is held already stays"
     )
 
+    @classmethod
+    def description(cls, _context: Context, properties: bpy.types.OperatorProperties) -> str:
+        return _SIDEWAYS_AND_UP.get(properties.direction, cls.bl_description)
+
     def steps(self, context: Context) -> Steps[None]:
         if self.obeys_auto(context) and not self.properties.is_property_set("keep_held"):
             # With one prop selected, the key means "drop this".
@@ -81,7 +90,6 @@ class TERRAIN_SNAP_OT_snap(_Snaps, bpy.types.Operator):
         yield from self.snap(context, viewport_task(context, props, settings, self.supports))
 
     def draw(self, _context: Context) -> None:
-        self.layout.prop(self, "auto")
         draw_main_options(self.layout, self)
         draw_more_options(folded(self.layout, "snap", "More Options"), self)
 

@@ -46,7 +46,8 @@ class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
         picker = layout.row(align=True)
         picker.prop(settings, "terrain_kind", expand=True, icon_only=True)
         picker.separator()
-        picker.prop(settings, f"terrain_{settings.terrain_kind.lower()}", text="")
+        chosen = f"terrain_{settings.terrain_kind.lower()}"
+        picker.prop(settings, chosen, text="", placeholder="Terrain (optional)")
         if terrain is None:
             _draw_first_step(layout, context)
         else:
@@ -59,13 +60,7 @@ class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
         others = buttons.row(align=True)
         others.operator("terrain_snap.slide", text="Slide", icon="VIEW_PAN")
         others.operator("terrain_snap.stand_upright", text="Upright", icon="EMPTY_SINGLE_ARROW")
-        if far := len(session_of(context).far_ids()):
-            layout.operator(
-                "terrain_snap.select_far",
-                text=f"Select {far:,} That Moved Far",
-                icon="RESTRICT_SELECT_OFF",
-            )
-        switches = layout.column(align=True)
+        switches = layout.split(factor=0.35)
         switches.prop(settings, "auto")
         follow = switches.row()
         follow.active = terrain is not None
@@ -73,10 +68,9 @@ class TERRAIN_SNAP_PT_main(Sidebar, bpy.types.Panel):
         if settings.follow and (note := session_of(context).follow_note if terrain else _TO_FOLLOW):
             draw_sentence(layout, context, note, "ERROR")
         draw_main_options(layout, settings)
-        if has_selected_props(context):
-            _draw_quick_rules(layout, context)
-        elif context.mode == "OBJECT":
-            draw_sentence(layout, context, "Select props, or all with A", "INFO")
+        if context.mode == "OBJECT":
+            _draw_quick_rules(layout.column(align=True), context)
+            _draw_far_movers(layout, context)
 
 
 class TERRAIN_SNAP_PT_options(Subpanel, bpy.types.Panel):
@@ -87,8 +81,16 @@ class TERRAIN_SNAP_PT_options(Subpanel, bpy.types.Panel):
 
 
 def _draw_quick_rules(layout: UILayout, context: Context) -> None:
-    """What the active object's own rule says is shown pressed."""
-    rule = readable_rule(context.active_object) if context.active_object else {}
+    """What the active object's own rule says is shown pressed.
+
+    The height is the same with no selection, or a click on a finding would shift the list.
+    """
+    rule = {}
+    if has_selected_props(context):
+        layout.label(text="Rule for the selection")
+        rule = readable_rule(context.active_object) if context.active_object else {}
+    else:
+        layout.label(text="Select props, or all with A", icon="INFO")
     is_pinned = "pin_height" in rule
     pressed = (
         "IGNORE" if rule.get("ignore") else "" if is_pinned else rule.get("contact", "").upper()
@@ -101,10 +103,15 @@ def _draw_quick_rules(layout: UILayout, context: Context) -> None:
     )
 
 
+def _draw_far_movers(layout: UILayout, context: Context) -> None:
+    if count := len(session_of(context).far_ids()):
+        text = f"Select {count:,} That Moved Far"
+        layout.operator("terrain_snap.select_far", text=text, icon="RESTRICT_SELECT_OFF")
+
+
 def _draw_first_step(layout: UILayout, context: Context) -> None:
     settings = context.scene.terrain_snap
     if settings.auto and not settings.terrain_object:
-        layout.operator("terrain_snap.set_terrain", text="Use Active (Optional)")
         return
     box = layout.box()
     if settings.terrain_kind == "COLLECTION":

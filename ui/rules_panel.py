@@ -16,6 +16,8 @@ from .main_panel import Subpanel
 from .rule_fields import is_in_force, rulers_of, switch_name, value_name
 from .wording import draw_sentence, length_text
 
+_MAIN_UNDER_AUTO = ("contact", "offset")
+
 
 class TERRAIN_SNAP_PT_rules(Subpanel, bpy.types.Panel):
     bl_label = "Rules"
@@ -49,8 +51,9 @@ def _draw_rule(layout: UILayout, context: Context, holder: Holder) -> None:
     except TerrainSnapError as error:
         draw_sentence(layout, context, str(error), "ERROR")
         return
+    main = _MAIN_UNDER_AUTO if context.scene.terrain_snap.auto else MAIN_OPTIONS
     # What the rule sets is never folded away.
-    shown = [each for each in ALL_RULE_OPTIONS if each.name in MAIN_OPTIONS or each.name in fields]
+    shown = [each for each in ALL_RULE_OPTIONS if each.name in main or each.name in fields]
     if getattr(holder, value_name(SHAPING)) == "GRADE":
         shown = list(dict.fromkeys([*shown, *SHAPING_RULE_OPTIONS]))
     _draw_fields(layout, holder, shown)

@@ -74,7 +74,7 @@ WIDTH = Option(
 )
 BALANCE = Option(
     "balance",
-    "Balance",
+    "Auto Height",
     "First move each building to the height at which as much is cut as filled",
     "flag",
     False,
