@@ -11,7 +11,9 @@ def identities(count: int) -> Floats:
 
 def turn_sizes(rotations: Floats) -> Floats:
     """How far each is from no turn at all; about the angle, for a small one."""
-    return abs(rotations - np.eye(3)).max((1, 2))
+    # Entry by entry, since numpy is slow to reduce many short rows.
+    entries = np.subtract(rotations.reshape(-1, 9).T, np.eye(3).reshape(9, 1), order="C")
+    return abs(entries).max(0)
 
 
 def cofactors(matrices: Floats) -> Floats:
@@ -20,7 +22,8 @@ def cofactors(matrices: Floats) -> Floats:
 
 
 def determinants(matrices: Floats) -> Floats:
-    return (matrices[:, 0] * np.cross(matrices[:, 1], matrices[:, 2])).sum(1)
+    (a, b, c), (d, e, f), (g, h, i) = matrices.transpose(1, 2, 0)
+    return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
 
 
 def inverses(matrices: Floats) -> Floats:

@@ -25,6 +25,7 @@ _MOST_ATTEMPTS = 3
 # Values in neighbouring bins are on one line, so a bin is far narrower than a cell.
 _BINS_PER_CELL = 128
 _MOST_BINS = 4e6
+_LONGEST_ROW = 32769
 _QUARTER_TURN_ROUNDING = 2e-7  # what float32 leaves in a matrix where there should be nothing
 
 
@@ -128,18 +129,27 @@ def recognise(
         return None
 
     sample_of_vertex = row * np.int32(len(xs)) + column
-    z = vertices[:, 2].astype(np.float64) * matrix[2, 2] + matrix[2, 3]
-    samples = np.full(len(xs) * len(ys), np.nan)
-    samples[sample_of_vertex] = z
-    # Tiles repeat the vertices on their seams, and must agree on the height there.
-    agreement = max(tolerance, _HEIGHT_ROUNDING * max(-z.min(), z.max()))
-    if not abs(samples.take(sample_of_vertex) - z).max() <= agreement:
+    z = np.multiply(vertices[:, 2], matrix[2, 2], dtype=np.float64)
+    z += matrix[2, 3]
+    samples = _samples_of(z, sample_of_vertex, len(xs) * len(ys), tolerance)
+    if samples is None:
         return None
 
     cells = _fill_cells(sample_of_vertex + row, triangles, len(xs) - 1, len(ys) - 1)
     if cells is None:
         return None
     return Lattice((xs, ys), samples.reshape(len(ys), len(xs)), cells, frame, tolerance)
+
+
+def _samples_of(z: Floats, sample_of_vertex: Ints, count: int, tolerance: float) -> Floats | None:
+    """The heights of all `count` nodes. None if two vertices on one node disagree."""
+    if len(z) == count and (sample_of_vertex[1:] > sample_of_vertex[:-1]).all():
+        return z
+    samples = np.full(count, np.nan)
+    samples[sample_of_vertex] = z
+    # Tiles repeat the vertices on their seams.
+    agreement = max(tolerance, _HEIGHT_ROUNDING * max(-z.min(), z.max()))
+    return samples if abs(samples.take(sample_of_vertex) - z).max() <= agreement else None
 
 
 def _classify(nodes: Ints, cells_across: int) -> tuple[Ints, Ints]:
@@ -149,7 +159,7 @@ def _classify(nodes: Ints, cells_across: int) -> tuple[Ints, Ints]:
     # The steps from the lowest-numbered corner to the other two tell which half it is.
     first = np.minimum(np.minimum(a, b), c)
     to_last = np.maximum(np.maximum(a, b), c) - first
-    to_middle = (a - first) + (b - first) + (c - first) - to_last
+    to_middle = a + b + c - 3 * first - to_last  # an overflow on the way cancels out
     is_southern = to_middle == 1
     is_north_west = to_middle == one_row
     is_north_east = to_middle == one_row - 1
@@ -210,6 +220,8 @@ def find_lines(vertices: Floats, turn: float, cell: float, slack: float) -> Grid
     x, y = np.ascontiguousarray(vertices[:, :2].T)
     if abs(turn) < _NO_TURN:
         turn = 0.0
+        if families := _lines_in_order(x, y, slack):
+            return GridLines(turn, families)
     for _ in range(_MOST_ATTEMPTS):
         along, across = _unturned(x, y, turn)
         gather = partial(_gather, (along, across), cell)
@@ -222,6 +234,23 @@ def find_lines(vertices: Floats, turn: float, cell: float, slack: float) -> Grid
         lever = across - middles[line]
         turn -= float(lever @ column_error / (lever @ lever + np.finfo(float).tiny))
     return None
+
+
+def _lines_in_order(x: Floats, y: Floats, slack: float) -> tuple[Family, Family] | None:
+    """A short cut for vertices (n,) that come row by row from the south-west, as most grids' do."""
+    columns = int(np.argmax(y[: _LONGEST_ROW + 1] > y[0] + slack))
+    if columns < 2 or len(x) % columns:
+        return None
+    xs = x[:columns]
+    ys = y[::columns]
+    is_rising = min(np.diff(xs).min(), np.diff(ys).min()) > 2 * slack
+    if not (is_rising and (x.reshape(-1, columns) == xs).all()):
+        return None
+    if not (y.reshape(-1, columns) == ys[:, None]).all():
+        return None
+    column = np.tile(np.arange(columns, dtype=np.int32), len(ys))
+    row = np.arange(len(ys), dtype=np.int32).repeat(columns)
+    return Family(xs.astype(np.float64), column), Family(ys.astype(np.float64), row)
 
 
 def _unturned(x: Floats, y: Floats, turn: float) -> tuple[Floats, Floats]:

@@ -45,7 +45,7 @@ def evaluated(objects: Sequence[Object]) -> Iterator[None]:
     It skips excluded and disabled objects, which leaves their modifiers off and matrices stale.
     """
     update()
-    hidden = [obj for obj in objects if not obj.visible_get()]
+    hidden = _hidden(objects)
     sources = {obj.instance_collection for obj in objects if obj.instance_type == "COLLECTION"}
     with ExitStack() as undo:
         if hidden:
@@ -58,6 +58,13 @@ def evaluated(objects: Sequence[Object]) -> Iterator[None]:
                 _enable(list(source.all_objects), undo)
         _refresh_matrices(objects)
         yield
+
+
+def _hidden(objects: Sequence[Object]) -> list[Object]:
+    if len(objects) > _MOST_EYES:  # one list of all is ten times as quick as asking each
+        visible = set(getattr(bpy.context, "visible_objects", ()))  # only a screen has it
+        objects = [obj for obj in objects if obj not in visible]
+    return [obj for obj in objects if not obj.visible_get()]
 
 
 def _refresh_matrices(objects: Sequence[Object]) -> None:

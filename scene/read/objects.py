@@ -25,7 +25,8 @@ def as_objects(given: Objects, role: str) -> list[Object]:
     try:
         for entry in as_list(given):
             if isinstance(entry, Object):
-                found[entry.original.session_uid] = entry.original
+                original = entry.original
+                found[original.session_uid] = original
             elif isinstance(entry, Collection):
                 found.update((obj.session_uid, obj) for obj in entry.all_objects)
             else:

@@ -21,11 +21,13 @@ _LEAK = 1e-6
 _ROUNDING = 5e-7  # of a float32 angle
 _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
+_Turn = list[list[float]]  # 3 × 3; mathutils reads lists far quicker than arrays
 
-def _turned_rotation(obj: Object, present: tuple[float, ...], turn: Floats) -> list[float]:
+
+def _turned_rotation(obj: Object, present: tuple[float, ...], turn: _Turn) -> list[float]:
     """The rotation channel's values after a turn in the parent's frame."""
     mode = obj.rotation_mode
-    change = Matrix(turn.tolist()).to_quaternion()
+    change = Matrix(turn).to_quaternion()
     if mode == "AXIS_ANGLE":
         axis, angle = (change @ Quaternion(present[1:], present[0])).to_axis_angle()
         return [angle, *axis[:]]
@@ -58,7 +60,7 @@ class Mover:
         steps[abs(steps) < _LEAK * abs(steps).max(1, keepdims=True, initial=0)] = 0
         return (self._start[rows] + steps).astype(np.float32)
 
-    def _rotation(self, row: int, turn: Floats) -> tuple[str, list[float]]:
+    def _rotation(self, row: int, turn: _Turn) -> tuple[str, list[float]]:
         """The rotation property in use, and its values after a turn."""
         obj = self._objects[row]
         if row not in self._rotations:
@@ -72,7 +74,7 @@ class Mover:
         self, rows: Ints, shifts: Floats, turns: Floats, turning: Flags
     ) -> dict[int, str]:
         """Why each of the rows that cannot make its move cannot."""
-        changing = (self._locations(rows, shifts) != self._start[rows]).tolist()
+        changing = self._locations(rows, shifts) != self._start[rows]
         found = {}
         for place, (row, turns_too) in enumerate(zip(rows.tolist(), turning.tolist(), strict=True)):
             obj = self._objects[row]
@@ -84,9 +86,9 @@ class Mover:
                 or True in obj.lock_location[:]
                 or (turns_too and (True in obj.lock_rotation[:] or obj.lock_rotation_w))
             ):
-                channels = [("location", k) for k in range(3) if changing[place][k]]
+                channels = [("location", k) for k in range(3) if changing[place, k]]
                 if turns_too:
-                    path, values = self._rotation(row, turns[place])
+                    path, values = self._rotation(row, turns[place].tolist())
                     present = self._rotations[row][1]
                     channels += [(path, k) for k, new in enumerate(values) if new != present[k]]
                 if reason := _obstacle(obj, channels, self._shift_keyframes):
@@ -97,7 +99,7 @@ class Mover:
         """Shifts are in world space, and turns in the parents' frames."""
         self._write_locations(rows, self._locations(rows, shifts))
         self._restore_rotations(rows[~turning])
-        for row, turn in zip(rows[turning].tolist(), turns[turning], strict=True):
+        for row, turn in zip(rows[turning].tolist(), turns[turning].tolist(), strict=True):
             path, values = self._rotation(row, turn)
             self._turned.add(row)
             setattr(self._objects[row], path, values)
@@ -108,7 +110,7 @@ class Mover:
         self._restore_rotations(rows)
 
     def _restore_rotations(self, rows: Ints) -> None:
-        for row in self._turned.intersection(rows.tolist()):
+        for row in self._turned.intersection(rows.tolist()) if self._turned else ():
             setattr(self._objects[row], *self._rotations[row])
             self._turned.remove(row)
 

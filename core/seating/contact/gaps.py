@@ -152,10 +152,7 @@ def slopes_under(site: Site, footings: Footings, rectangle: Floats, choose: Choo
 
     def fit(batch: slice, ground: Ground) -> None:
         sides = rectangle[batch, 1:, :2]
-        first, second = sides.transpose(1, 2, 0)[..., None]
-        x, y = centre[batch].T[..., None] + first * _U + second * _V
-        prop = np.arange(len(sides)).repeat(len(_FIT_PATTERN))
-        slopes[batch] = _fitted(sides, ground.heights(prop, x.ravel(), y.ravel()).reshape(x.shape))
+        slopes[batch] = _fitted(sides, ground.pattern_heights(centre[batch], sides, _FIT_PATTERN))
 
     footings = footings.with_small_depth(site.metre)
     _on_ground(site, footings, box, choose, False, _TRIANGLE_WEIGHT * len(_FIT_PATTERN), fit)

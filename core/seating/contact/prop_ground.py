@@ -18,6 +18,9 @@ from ..shape.footings import Footings
 
 # Up to this many triangles under a prop, going through them all is quicker than an index.
 _SHORT_LIST = 128
+_FEW_TRIANGLES = 12  # and up to this many, so is trying them all at each point of a pattern
+_ON_AN_EDGE = 1e-9  # of a triangle
+_NEXT = [1, 2, 0]
 
 
 def triangles_within(geometry: Geometry, low: Floats, high: Floats) -> Ints:
@@ -81,6 +84,36 @@ class Ground:
         top = group_argmax(found.point, found.z - GRAZE_HANDICAP * found.gap)
         heights = np.full(len(x), np.nan)
         heights[found.point[top]] = found.z[top]
+        return heights
+
+    def pattern_heights(self, centre: Floats, sides: Floats, pattern: Floats) -> Floats:
+        """(props, k), at a `pattern` (k, 2) from a `centre` (props, 2) by `sides` (props, 2, 2)."""
+        count = len(centre)
+        has_few_triangles = len(self.prop) <= _FEW_TRIANGLES * count
+        if self.geometry.layered and has_few_triangles and self.unbroken.all():
+            return self._heights_from_list(centre, sides, pattern)
+        first, second = sides.transpose(1, 2, 0)[..., None]
+        x, y = centre.T[..., None] + first * pattern[:, 0] + second * pattern[:, 1]
+        prop = np.arange(count).repeat(len(pattern))
+        return self.heights(prop, x.ravel(), y.ravel()).reshape(x.shape)
+
+    def _heights_from_list(self, centre: Floats, sides: Floats, pattern: Floats) -> Floats:
+        """Tries each prop's own triangles at all its points, with no look-up in the index."""
+        x, y = self.corners[:2] - centre.T.take(self.prop, 1)[:, None]
+        areas = x * y[_NEXT] - y * x[_NEXT]
+        # Four linear functions for each triangle: its barycentric coordinates, and its height.
+        height = self.corners[2, 0] - self.slopes[0] * x[0] - self.slopes[1] * y[0]
+        at_centre = np.vstack([areas / areas.sum(0), height])
+        eastward = np.vstack([(y - y[_NEXT]) / areas.sum(0), self.slopes[0]])
+        northward = np.vstack([(x[_NEXT] - x) / areas.sum(0), self.slopes[1]])
+        own_sides = sides.take(self.prop, 0).transpose(1, 2, 0)
+        along = [eastward * east + northward * north for east, north in own_sides]
+        values = np.dstack([at_centre, *along]) @ np.vstack([np.ones(len(pattern)), pattern.T])
+
+        is_inside = np.minimum(np.minimum(values[0], values[1]), values[2]) >= -_ON_AN_EDGE
+        triangle, point = np.divmod(np.flatnonzero(is_inside), len(pattern))
+        heights = np.full((len(centre), len(pattern)), np.nan)
+        heights[self.prop.take(triangle), point] = values[3][is_inside]
         return heights
 
     def pairs(self, prop: Ints, low: Floats, high: Floats) -> Iterator[tuple[Ints, Floats]]:

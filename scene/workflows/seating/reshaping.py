@@ -19,9 +19,10 @@ _SAME_SHAPE = 1e-5  # of its size
 
 
 def _may_change(family: list[Object]) -> bool:
-    return any(obj.modifiers or obj.type == "META" for obj in family) or any(
-        child.constraints for child in family[1:]
-    )
+    for obj in family:
+        if obj.modifiers or obj.type == "META" or (obj is not family[0] and obj.constraints):
+            return True
+    return False
 
 
 def _same(first: Shape, second: Shape) -> bool:
