@@ -6,7 +6,7 @@ import numpy as np
 
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.matrices import apply, identities
-from ..numeric.ragged import group_argmax
+from ..numeric.ragged import expand, group_argmax
 from ..numeric.rows import joined_rows, rows_of
 from ..proximity.meshes import Bodies
 from ..proximity.queries import overlapping_boxes, vertical_hits
@@ -18,7 +18,7 @@ from ..seating.shape.lower_parts import Shape
 from ..seating.shape.shapes import Shapes
 from ..seating.solids import Solids
 from ..settling.descent import Weights
-from ..settling.mass import hull_centre
+from ..settling.mass import hull_centre, outermost
 from ..tolerances import LARGE_HEIGHT, LEASH, UPRIGHT
 
 _SURELY_LARGE = 1.3  # a box in the world is taller than a prop that leans
@@ -65,6 +65,7 @@ class Level:
         self.low, self.high = np.tile(self.props.origin / site.metre, (2, 1, 1))
         self.low[solid], self.high[solid] = self.solids.boxes(self.props, solid)
         self.bottom = bottoms_of(self.shapes, self.props) / site.metre
+        self._outermost: dict[int, Floats] = {}
         self._masses = np.full((len(self.shapes.items), 4), np.nan)
 
     def weights(self, bodies: Bodies, rows: Ints) -> Weights:
@@ -90,6 +91,17 @@ class Level:
             unit(bodies.linear.transpose(0, 2, 1)).transpose(0, 2, 1),
         )
 
+    def outer_points(self, bodies: Bodies, rows: Ints) -> tuple[Floats, Ints]:
+        """The outermost vertices (3, all) of some rows where their `bodies` are, and how many."""
+        used, shape = np.unique(self.props.shape[rows], return_inverse=True)
+        for each in set(used.tolist()) - self._outermost.keys():
+            self._outermost[each] = outermost(self.shapes.items[each].vertices)
+        own = [self._outermost[each] for each in used.tolist()]
+        counts = np.array([len(each) for each in own], np.intp)
+        owner, point = expand((np.cumsum(counts) - counts)[shape], counts[shape])
+        points = np.concatenate([np.empty((0, 3)), *own]).T.take(point, 1)
+        return bodies.placed(owner, points), counts[shape]
+
     def sides(self, rows: Ints) -> Floats:
         """(n, 3, 3): the columns are the edges of each one's own box, as it started."""
         shape = self.props.shape[rows]
@@ -104,6 +116,8 @@ class Level:
 
     def layers(self, props: Props, places: Floats, among: Ints, owner: Ints) -> Layers:
         """Of the rows `among`, over and under the `places` (n, 2). Each line skips its `owner`."""
+        has_terrain = self.is_terrain[among].any()
+        among = among[~self.is_terrain[among]]
         ends = np.column_stack([places, np.zeros(len(places))])
         endless = np.array([0, 0, np.inf])
         line, other = overlapping_boxes(
@@ -113,7 +127,16 @@ class Level:
         line, row = line[is_other], among[other[is_other]]
         hits = vertical_hits(self.solids.meshes, places[line], self.solids.bodies(props, row))
         found = Layers(line[hits.line], row[hits.line], hits.z, hits.upward)
+        if has_terrain:
+            found = joined_rows(found, self._terrain_layers(places))
         return rows_of(found, np.argsort(found.line, kind="stable"))
+
+    def _terrain_layers(self, places: Floats) -> Layers:
+        """By the terrain's own index, which is far quicker for vertical lines."""
+        geometry, metre = self.site.geometry, self.site.metre
+        found = geometry.crossings(*(places.T * metre).copy())
+        row = np.full(len(found.z), self.count - 1)
+        return Layers(found.point, row, found.z / metre, geometry.fronts(found.triangle)[:, 2])
 
 
 def _with_terrain(site: Site, shapes: Shapes, props: Props, free: Flags) -> tuple[Shapes, Props]:

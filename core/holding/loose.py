@@ -1,4 +1,10 @@
-"""A loose thing gets out of what it is in, falls, and settles. One at rest is left alone."""
+"""A loose thing settles. One that is at rest is left alone.
+
+1. It gets out of the ground, and out of whatever else it is in.
+2. It falls to its first contact. That is its landing.
+3. On open ground it is rolled, quickly, to near its rest.
+4. It descends on its true mesh.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,13 +13,15 @@ import numpy as np
 
 from .. import tolerances as limits
 from ..numeric.arrays import Flags, Floats, Ints
-from ..numeric.matrices import apply, identities
-from ..numeric.rows import put_rows, rows_of
+from ..numeric.matrices import identities
+from ..numeric.rows import mapped, put_rows, rows_of
 from ..proximity.meshes import Bodies
+from ..proximity.queries import overlapping_boxes
 from ..seating.props import Props
 from ..seating.settings import AUTO, REST
 from ..seating.stacking import Pile, can_turn_freely
-from ..settling.descent import Ending, coarse_clearances, descend
+from ..settling import rolling, sweeping
+from ..settling.descent import COARSE, Ending, clearances, descend
 from ..settling.equilibrium import states_of
 from ..settling.obstacles import ANY_WAY_OUT, Landings, Obstacles, are_clear, landings
 from .planting import UP
@@ -89,19 +97,77 @@ def _from_landings(
     settled.remark[~can_turn] = Remark.CANNOT_TURN
 
     some = np.flatnonzero(~np.isnan(landing.shift[:, 2]) & can_turn)
-    bodies = place.bodies(rows[some], rows_of(props, some))
-    radius = place.level.weights(bodies, rows[some]).radius
-    lift = np.minimum(landing.headroom[some], coarse_clearances(radius))
-    start = bodies.shifted(landing.shift[some] + lift[:, None] * UP)
-    weights = place.level.weights(start, rows[some])
-    poses, ending, met_a_prop = descend(obstacles, start, weights)
+    rows, props = rows[some], rows_of(props, some)
+    bodies = place.bodies(rows, props)
+    start = bodies.shifted(landing.shift[some])
+    put = place.level.weights(start, rows)
+    rolled = _rolled(place, obstacles, rows, props, start, np.isinf(landing.headroom[some]))
+    lift = np.minimum(landing.headroom[some], clearances(COARSE.clearance, put.radius))
+    start = rolled.bodies.shifted((lift * ~rolled.is_near_rest)[:, None] * UP)
 
-    settled.is_on_open_ground[some] = ~met_a_prop
-    settled.remark[some[poses.turn[:, 2, 2] < limits.TOPPLED]] = Remark.TOPPLED
+    ending = np.full(len(rows), Ending.RAN_AWAY)
+    turn, origin = rolled.turn, start.origin
+    exact = np.flatnonzero(~rolled.ran_away)
+    start = rows_of(start, exact)
+    weights = place.level.weights(start, rows[exact])
+    first_phase = sweeping.FINE_PHASE * rolled.is_near_rest[exact].astype(int)
+    sweeper = sweeping.Sweeper(obstacles, start, weights)
+    rests = descend(sweeper, weights, sweeping.PHASES, first_phase, put.centre[exact, :2])
+    ending[exact] = rests.ending
+    turn[exact] = rests.poses.turn @ turn[exact]
+    origin[exact] = sweeping.posed(start.shifted(-weights.centre), rests.poses).origin
+
+    settled.is_on_open_ground[some] = True
+    settled.is_on_open_ground[some[exact]] = ~rests.met_a_prop
+    settled.remark[some[turn[:, 2, 2] < limits.TOPPLED]] = Remark.TOPPLED
     settled.remark[some[ending == Ending.RAN_AWAY]] = Remark.WOULD_RUN_AWAY
     settled.remark[some[ending == Ending.STILL_MOVING]] = Remark.UNSTABLE
-    origin = poses.centre + apply(poses.turn, start.origin - weights.centre)
-    rests = ending == Ending.AT_REST
-    settled.shift[some[rests]] = (origin - bodies.origin)[rests]
-    settled.turn[some[rests]] = poses.turn[rests]
+    is_at_rest = ending == Ending.AT_REST
+    settled.shift[some[is_at_rest]] = (origin - bodies.origin)[is_at_rest]
+    settled.turn[some[is_at_rest]] = turn[is_at_rest]
     return settled
+
+
+class _Rolled(NamedTuple):
+    bodies: Bodies
+    turn: Floats
+    is_near_rest: Flags
+    ran_away: Flags
+
+
+def _rolled(
+    place: Workplace, obstacles: Obstacles, rows: Ints, props: Props, start: Bodies, may_roll: Flags
+) -> _Rolled:
+    """Rolling counts only if the prop came near nothing but the ground, and ends clear of that."""
+    nothing = np.zeros(len(rows), bool)
+    rolled = _Rolled(mapped(np.copy, start), identities(len(rows)), nothing, nothing.copy())
+    some = np.flatnonzero(may_roll)
+    start = rows_of(start, some)
+    weights = place.level.weights(start, rows[some])
+    about_centres = start.shifted(-weights.centre)
+    points, counts = place.level.outer_points(about_centres, rows[some])
+    roller = rolling.Roller(place.ground.geometry, place.metre, points, counts, weights.radius)
+    first_phase = np.zeros(len(some), np.intp)
+    poses, ending, _ = descend(roller, weights, rolling.PHASES, first_phase, weights.centre[:, :2])
+
+    ends = np.array([weights.centre, poses.centre])
+    reach = weights.radius[:, None]
+    prop, obstacle = overlapping_boxes(
+        ends.min(0) - reach, ends.max(0) + reach, obstacles.low, obstacles.high
+    )
+    counts_for = ~roller.has_strayed
+    counts_for[prop[~obstacles.is_ground[obstacle]]] = False
+    rolled.ran_away[some] = counts_for & (ending == Ending.RAN_AWAY)
+
+    kept = np.flatnonzero(counts_for & (ending != Ending.RAN_AWAY))
+    end = rows_of(sweeping.posed(about_centres, poses), kept)
+    there = rows_of(props, some[kept])
+    there = there._replace(linear=end.linear * place.metre, origin=end.origin * place.metre)
+    lift = np.nan_to_num(place.lifts_onto_ground(there, REST)) + limits.CLEARANCE
+    end = end.shifted(lift.clip(0)[:, None] * UP)
+    is_clear = are_clear(obstacles, end, np.zeros(len(kept)))
+    kept = kept[is_clear]
+    put_rows(rolled.bodies, some[kept], rows_of(end, is_clear))
+    rolled.turn[some[kept]] = poses.turn[kept]
+    rolled.is_near_rest[some[kept]] = True
+    return rolled

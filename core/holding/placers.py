@@ -20,7 +20,7 @@ from .planting import UP, plant
 from .workplace import Workplace
 
 # How much work a prop is, as `Placer.weights` has it.
-_SETTLING_WEIGHT, _TRIANGLE_WEIGHT, _PLANTING_WEIGHT = 1000, 2, 200
+_SETTLING_WEIGHT, _TRIANGLE_WEIGHT, _PLANTING_WEIGHT = 500, 1, 100
 _SQUAT_SHARE = 0.8  # of its depth: the height of a thing that only a steep slope topples
 
 

@@ -48,7 +48,7 @@ class Placer(Protocol):
         """Those of the rows, which were just placed together, that ended in a lower one."""
 
     def weights(self, rows: Ints) -> Ints:
-        """How much work each is; a million takes about a quarter of a second."""
+        """How much work each is; a million takes a second or two."""
 
 
 class Ties(NamedTuple):

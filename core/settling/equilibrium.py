@@ -10,10 +10,10 @@ from ..numeric.rows import rows_of
 from ..proximity.meshes import Bodies, Meshes
 from ..proximity.queries import are_inside, crosses, distances
 from ..tolerances import CLEARANCE, CONTACT, FRICTION
-from .descent import Weights, levers
+from .descent import Poses, Weights, levers
 from .motions import allowed_motions, friction_limits
 from .obstacles import Obstacles
-from .pairs import Poses, pairs_within
+from .pairs import pairs_within
 
 _EASE = 1e-3  # metres: a prop that is flush with another is shrunk and lifted by this, to see a gap
 _FLUSH = CLEARANCE / 10

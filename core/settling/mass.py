@@ -30,15 +30,20 @@ _NEIGHBOURS = np.argsort(-_WAYS @ _WAYS.T, axis=1, kind="stable")[:, [0, 1, 3, 0
 )
 
 
+def outermost(vertices: Floats) -> Floats:
+    """Up to a few hundred of the vertices (n, 3), which stand for the hull."""
+    return vertices[np.unique(_furthest(vertices - vertices.mean(0)))]
+
+
 def hull_centre(vertices: Floats) -> Floats:
     """(3,), for vertices (n, 3)."""
     centre = (vertices.min(0) + vertices.max(0)) / 2
     if not np.ptp(vertices, axis=0).any():
         return centre
     # The outermost points stand for the rest, wherever the mesh happens to be dense.
-    outermost = vertices[np.unique(_furthest(vertices - centre))]
-    centre = outermost.mean(0)
-    spreads, axes = np.linalg.eigh(np.cov(outermost.T))
+    outer = outermost(vertices)
+    centre = outer.mean(0)
+    spreads, axes = np.linalg.eigh(np.cov(outer.T))
     stretch = axes * np.sqrt(np.maximum(spreads, _FLATTEST**2 * spreads.max()))
     round_points = np.linalg.solve(stretch, (vertices - centre).T).T
     touching = round_points[_furthest(round_points)]
@@ -57,7 +62,7 @@ def hull_centre(vertices: Floats) -> Floats:
 
 def _furthest(points: Floats) -> Ints:
     """The number of the point that is furthest out in each direction."""
-    batches = even_slices(len(points), CHUNK // 16)
+    batches = even_slices(len(points), CHUNK // 64)
     best = np.concatenate([(_WAYS @ points[each].T).argmax(1) + each.start for each in batches])
     best = np.unique(best)
     return best[(_WAYS @ points[best].T).argmax(1)]

@@ -145,7 +145,7 @@ def free_falls(obstacles: Obstacles, props: Bodies, rows: Ints, least_size: Floa
 
 class Landings(NamedTuple):
     shift: Floats  # (n, 3), to just over its first contact; NaN if it is stuck, or over nothing
-    headroom: Floats  # how far it fell, and so is known to be clear above
+    headroom: Floats  # how far over that it is known to be clear; infinite on open ground
 
 
 def landings(

@@ -10,17 +10,11 @@ from ..numeric.rows import mapped
 from ..proximity.features import Approach, corner_to_face, edge_to_edge, lengths
 from ..proximity.meshes import Bodies, Meshes
 from ..proximity.queries import corners_at, edges_at, features_of, near_faces
+from .descent import Poses
 
 _OWN_CORNER, _OTHER_CORNER, _EDGES = range(3)
 # How many of a pair's four points are the prop's own, for each of those kinds.
 _OWN_POINTS = (1, 3, 2)
-
-
-class Poses(NamedTuple):
-    """Where props are, from where they were."""
-
-    turn: Floats  # (n, 3, 3), about the centre of mass
-    centre: Floats  # (n, 3)
 
 
 class Gaps(NamedTuple):
