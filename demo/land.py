@@ -19,7 +19,7 @@ def river(y: Floats) -> Floats:
     return 5 * np.sin((y - BRIDGE[1]) / 15)
 
 
-def _height(x: Floats, y: Floats) -> Floats:
+def height(x: Floats, y: Floats) -> Floats:
     def hill(east: float, north: float, width: float) -> Floats:
         return np.exp(-((x - east) ** 2 + (y - north) ** 2) / width**2)
 
@@ -32,7 +32,7 @@ def _height(x: Floats, y: Floats) -> Floats:
 
 def ground_mesh() -> bpy.types.Mesh:
     x, y = np.meshgrid(*[np.linspace(-SIDE / 2, SIDE / 2, SAMPLES)] * 2)
-    z = _height(x, y)
+    z = height(x, y)
     index = np.arange(z.size).reshape(z.shape)
     # Blender splits a quad from its first corner. From the south-east, it does so as Unreal will.
     quads = np.stack([index[:-1, 1:], index[1:, 1:], index[1:, :-1], index[:-1, :-1]], -1)

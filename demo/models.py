@@ -128,6 +128,16 @@ BARREL = [
     Solid("column", "Paint", (0, 0, 0.55), (0.9, 0.9, 1.1)),
     *(Solid("column", "Bark", (0, 0, z), (0.96, 0.96, 0.1)) for z in (0.25, 0.85)),
 ]
+PLANK = [Solid("box", "Plaster", (0, 0, 0), (3.2, 0.6, 0.14))]
+SIGN = [
+    Solid("box", "Paint", (0, -0.06, 0), (2.6, 0.12, 0.7)),
+    Solid("box", "Plaster", (0, -0.13, 0), (2.1, 0.02, 0.2)),
+]
+BALLOON = [
+    Solid("box", "Wood", (0, 0, 0.4), (1, 1, 0.8)),
+    Solid("column", "Bark", (0, 0, 1.3), (0.1, 0.1, 1.2)),
+    Solid("ball", "Paint", (0, 0, 3.6), (3.4, 3.4, 3.8)),
+]
 FENCE = [
     *(Solid("box", "Bark", (x, 0, 0.6), (0.16, 0.16, 1.2)) for x in (-0.92, 0.92)),
     *(Solid("box", "Plaster", (0, 0, z), (2, 0.07, 0.16)) for z in (0.5, 0.95)),

@@ -15,6 +15,7 @@ _GUTTER = 8
 _DRAFT_PERCENTAGE = 25
 _EYE = Vector((11, -76, 33))
 _TARGET = Vector((3, -8, 7))
+_VIEWPORT_LENS = 45  # wider than the camera, to leave room for the sidebar
 
 
 def set_stage(collection: bpy.types.Collection) -> None:
@@ -46,6 +47,16 @@ def set_stage(collection: bpy.types.Collection) -> None:
     scene.cycles.samples = 12
     scene.cycles.max_bounces = 0
     scene.cycles.use_denoising = False
+
+
+def aim_viewports() -> None:
+    """So that the saved file opens on the camera's view of the level, and not inside the river."""
+    areas = [area for screen in bpy.data.screens for area in screen.areas]
+    for space in (area.spaces.active for area in areas if area.type == "VIEW_3D"):
+        space.lens = _VIEWPORT_LENS
+        space.region_3d.view_location = _TARGET
+        space.region_3d.view_distance = (_TARGET - _EYE).length - 2  # in front of the camera
+        space.region_3d.view_rotation = (_TARGET - _EYE).to_track_quat("-Z", "Y")
 
 
 def render(caption: str, scratch: Path, is_draft: bool) -> Floats:

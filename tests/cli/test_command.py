@@ -195,14 +195,14 @@ def test_the_demo_leaves_a_seated_level_a_picture_and_a_table(tmp_path):
 
     assert run("demo", "--draft", cwd=tmp_path).returncode == 0
     folder = tmp_path / "terrain-snap-demo"
-    assert run_here("check", folder, "--objects", "Props", "--tolerance", "0.01").returncode == 0
+    assert run_here("check", folder / "demo.blend", "--contact", "auto").returncode == 0
     pixels = np.array(Image.open(folder / "before-after.png").convert("RGB"), float)
     before, after = pixels[:, :200], pixels[:, -200:]
     assert min(before.std(), after.std()) > 30
     assert 0.05 < (abs(before - after).max(2) > 30).mean() < 0.5
     assert Image.open(folder / "heights.png").size == (127, 127)
     bpy.ops.wm.open_mainfile(filepath=str(folder / "demo.blend"))
-    under_deck = [obj.location.z < 5 for obj in bpy.data.collections["Crates"].objects]
-    assert under_deck == [False, False, False, True, True]
+    rules = {key for each in bpy.data.collections for key in api.get_rule(each)}
+    assert rules == {"shaping", "margin", "bank", "reach"}
     roads = [bpy.data.objects[name] for name in ("Road", "Path")]
-    assert api.check(roads, bpy.data.collections["Terrain"]).counts == {"ok": 2}
+    assert api.check(roads, bpy.data.objects["Ground"]).counts == {"ok": 2}

@@ -13,6 +13,7 @@ from support.command import NAMES, crate_height, files_in, level, run
 from support.installing import ROOT, build_zip, install_extension
 
 DEMO_FILES = ["before-after.png", "demo.blend", "heights.png", "heights.png.json"]
+DEMO_FILES += ["start.blend", "valley.png", "valley.png.json"]
 ENABLE_TWICE = """
 import bpy, sys
 bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default")
