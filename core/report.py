@@ -100,7 +100,8 @@ def headline(report: Report, metres_per_unit: float) -> str:
 def _placed_and_held(report: Report) -> str:
     """Under Auto: "12 placed; 85 stay: 60 stand, 14 are on walls, 11 are sunk"."""
     words = {reason: verbs for reason, *verbs in HOLDS.values()}
-    held = Counter(item.reason for item in report.items if item.status == "unchanged")
+    reasons = (item.reason for item in report.items if item.status == "unchanged")
+    held = Counter(reason if reason in words else "" for reason in reasons)
     if not held.keys() & words.keys():
         return report.summary()
     counts = report.counts

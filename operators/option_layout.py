@@ -9,7 +9,7 @@ from ..scene.settings.panel import DECIDED_BY_AUTO
 from ..scene.settings.properties import OptionHolder, switch_name
 
 MAIN_OPTIONS = ("contact", "align", "max_tilt", "offset", "layer", "stack")
-_MAIN_UNDER_AUTO = ("keep_held", "direction")  # in a redo panel
+_MAIN_UNDER_AUTO = ("keep_held", "direction")  # in Snap's redo panel
 # Each of these is greyed out while the other is off.
 _NEEDS = {"max_tilt": "align", "align_axis": "align", "seed": "random_heading"}
 _DRAWN_ELSEWHERE = ("tolerance",)
@@ -35,8 +35,8 @@ def _shown(holder: OptionHolder) -> tuple[list[str], list[str]]:
     names = [name for name in OPTIONS if hasattr(holder, name) and name not in _DRAWN_ELSEWHERE]
     main: tuple[str, ...] = MAIN_OPTIONS
     if getattr(holder, "auto", False):
-        is_operator = isinstance(holder, bpy.types.Operator)
-        main = _MAIN_UNDER_AUTO if is_operator else ()
+        # Only Snap has Keep Held. Slide takes its direction from what is under the cursor.
+        main = _MAIN_UNDER_AUTO if "keep_held" in names else ()
         names = [
             name for name in names if name not in (*DECIDED_BY_AUTO, "direction") or name in main
         ]

@@ -181,8 +181,9 @@ class TERRAIN_SNAP_OT_grade(ShapingOperator, bpy.types.Operator):
             row.active = kind in ("AUTO", _KIND_NEEDED.get(option, kind))
             if option.example:
                 row.prop(self, switch_name(option), text="")
-                row = row.row(align=True)
-                row.active = getattr(self, switch_name(option))
+                if not getattr(self, switch_name(option)):
+                    row.label(text="Not set")
+                    continue
             row.prop(self, option.name, text="" if option.example else option.label)
         column.prop(self, "only_as_needed")
 

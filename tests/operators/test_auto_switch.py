@@ -9,6 +9,7 @@ from gui.interface import channels, gap, picked_terrain, select
 from support.command import run_here
 from support.scenes import box, grid_object
 from terrain_snap import api
+from terrain_snap.core.report import headline
 
 pytestmark = pytest.mark.usefixtures("addon")
 ops = bpy.ops.terrain_snap
@@ -64,3 +65,11 @@ def test_what_was_accepted_passes_the_command_lines_check(tmp_path, names):
     assert channels("Coin", "Gem") == start
     reopen(path)
     assert run_here("check", path, "--contact", "auto", *names).returncode == 0
+
+
+def test_the_status_line_counts_every_prop_that_stays_also_a_graded_one():
+    terrain = picked_terrain(height=lambda x, y: 0)
+    api.grade(box("Hut", (9, 9, 0.5), low=(-2, -2, 0), high=(2, 2, 3)), terrain)
+    box("Sunk", (0, 0, -0.3)), box("High", (-5, 0, 3))
+    report = api.snap(list(bpy.data.objects), terrain, contact="auto")
+    assert headline(report, 1) == "1 placed; 2 stay: 1 is sunk, 1 was in place; furthest: High, 3 m"
