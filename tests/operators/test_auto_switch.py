@@ -69,7 +69,9 @@ def test_what_was_accepted_passes_the_command_lines_check(tmp_path, names):
 
 def test_the_status_line_counts_every_prop_that_stays_also_a_graded_one():
     terrain = picked_terrain(height=lambda x, y: 0)
-    api.grade(box("Hut", (9, 9, 0.5), low=(-2, -2, 0), high=(2, 2, 3)), terrain)
-    box("Sunk", (0, 0, -0.3)), box("High", (-5, 0, 3))
-    report = api.snap(list(bpy.data.objects), terrain, contact="auto")
+    hut = box("Hut", (9, 9, 0.5), low=(-2, -2, 0), high=(2, 2, 3))
+    api.grade(hut, terrain)
+    report = api.snap(
+        [hut, box("Sunk", (0, 0, -0.3)), box("High", (-5, 0, 3))], terrain, contact="auto"
+    )
     assert headline(report, 1) == "1 placed; 2 stay: 1 is sunk, 1 was in place; furthest: High, 3 m"
