@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Object
+from bpy.types import ID, Collection, Object
 
 from ...core.numeric.arrays import Floats
 from .meshes import MeshArrays, MeshReader
@@ -123,8 +123,16 @@ def shown_meshes(
     shown: list[list[ShownMesh]] = []
     instancers: dict[int, tuple[list[ShownMesh], set[Object]]] = {}
     helpers: dict[Collection | None, set[Object]] = {None: set()}
+    undeformed: dict[ID, list[ShownMesh]] = {}
     for obj in objects:
+        # Most props are plain copies, and asking Blender for each one's mesh takes long.
+        is_plain = not (obj.modifiers or obj.parent) and obj.instance_type == "NONE"
+        if is_plain and (known := undeformed.get(obj.data)):
+            shown.append(known.copy())
+            continue
         mesh = reader.read(obj.evaluated_get(graph)) if obj.type == "MESH" else None
+        if is_plain and mesh and not obj.data.shape_keys:
+            undeformed[obj.data] = [ShownMesh(mesh, None)]
         shown.append([] if mesh is None else [ShownMesh(mesh, None)])
         if _may_have_instances(obj) and obj not in bare:
             source = obj.instance_collection if obj.instance_type == "COLLECTION" else None

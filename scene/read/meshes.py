@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
-from ...core.numeric.arrays import Floats, Ints
+from ...core.numeric.arrays import Flags, Floats, Ints
 from ...core.numeric.chunks import even_slices, in_parallel
 
 _SAMPLED_VERTICES = 4096  # to find the meshes that may be equal
@@ -142,6 +142,16 @@ class ObjectFields:
         else:
             corners = read_array(bpy.data.objects, "bound_box", np.float32, 24)[self._rows]
         return corners.reshape(-1, 8, 3)[:, [0, 6]].astype(float)
+
+    def flags(self, name: str, width: int) -> Flags:
+        """Whether any of the `width` switches of a property is on."""
+        if self._rows is None:
+            values = np.array([getattr(obj, name) for obj in self._objects], bool)
+            return values.reshape(-1, width).sum(1) > 0
+        return (
+            read_array(bpy.data.objects, name, bool, width).reshape(-1, width)[self._rows].sum(1)
+            > 0
+        )
 
     def world_matrices(self) -> Floats:
         if self._rows is None:

@@ -48,7 +48,9 @@ class Mover:
         self._objects = objects
         self._shift_keyframes = shift_keyframes
         self._unframes = inverses(frames)
-        self._start = ObjectFields(objects).vectors("location")
+        fields = ObjectFields(objects)
+        self._start = fields.vectors("location")
+        self._may_be_held = _may_be_held(objects, fields)
         self._written = self._start.copy()
         self._rotations: dict[int, tuple[str, tuple[float, ...]]] = {}
         self._turned: set[int] = set()
@@ -76,23 +78,15 @@ class Mover:
         """Why each of the rows that cannot make its move cannot."""
         changing = self._locations(rows, shifts) != self._start[rows]
         found = {}
-        for place, (row, turns_too) in enumerate(zip(rows.tolist(), turning.tolist(), strict=True)):
-            obj = self._objects[row]
-            if (
-                obj.library
-                or obj.override_library
-                or obj.animation_data
-                or obj.constraints
-                or True in obj.lock_location[:]
-                or (turns_too and (True in obj.lock_rotation[:] or obj.lock_rotation_w))
-            ):
-                channels = [("location", k) for k in range(3) if changing[place, k]]
-                if turns_too:
-                    path, values = self._rotation(row, turns[place].tolist())
-                    present = self._rotations[row][1]
-                    channels += [(path, k) for k, new in enumerate(values) if new != present[k]]
-                if reason := _obstacle(obj, channels, self._shift_keyframes):
-                    found[row] = reason
+        for place in np.flatnonzero(self._may_be_held[rows]).tolist():
+            row = int(rows[place])
+            channels = [("location", k) for k in range(3) if changing[place, k]]
+            if turning[place]:
+                path, values = self._rotation(row, turns[place].tolist())
+                present = self._rotations[row][1]
+                channels += [(path, k) for k, new in enumerate(values) if new != present[k]]
+            if reason := _obstacle(self._objects[row], channels, self._shift_keyframes):
+                found[row] = reason
         return found
 
     def move(self, rows: Ints, shifts: Floats, turns: Floats, turning: Flags) -> None:
@@ -133,6 +127,16 @@ class Mover:
             if (row, axis) not in self._curves:
                 self._curves[row, axis] = ShiftedCurve(curve)
             self._curves[row, axis].shift(self._written[row, axis] - self._start[row, axis])
+
+
+def _may_be_held(objects: list[Object], fields: ObjectFields) -> Flags:
+    """A quick look, after which most objects need no other."""
+    is_locked = fields.flags("lock_location", 3) | fields.flags("lock_rotation", 3)
+    is_bound = [
+        bool(obj.library or obj.override_library or obj.animation_data or obj.constraints)
+        for obj in objects
+    ]
+    return is_locked | fields.flags("lock_rotation_w", 1) | np.array(is_bound, bool)
 
 
 def _obstacle(obj: Object, channels: list[Channel], may_shift: bool) -> str:
