@@ -116,9 +116,15 @@ def _set_disabled(collection: Collection, values: list[bool]) -> None:
 
 
 def shown_meshes(
-    objects: Sequence[Object], reader: MeshReader, bare: Container[Object] = ()
+    objects: Sequence[Object],
+    reader: MeshReader,
+    bare: Container[Object] = (),
+    only_shapes: bool = False,
 ) -> list[list[ShownMesh]]:
-    """Each object's meshes, with its instances unless it is `bare`. Call it inside `evaluated`."""
+    """Each object's meshes, with its instances unless it is `bare`. Call it inside `evaluated`.
+
+    With `only_shapes`, the reader takes nothing from an object but its mesh's shape.
+    """
     graph = bpy.context.evaluated_depsgraph_get()
     shown: list[list[ShownMesh]] = []
     instancers: dict[int, tuple[list[ShownMesh], set[Object]]] = {}
@@ -126,7 +132,7 @@ def shown_meshes(
     undeformed: dict[ID, list[ShownMesh]] = {}
     for obj in objects:
         # Most props are plain copies, and asking Blender for each one's mesh takes long.
-        is_plain = not (obj.modifiers or obj.parent) and obj.instance_type == "NONE"
+        is_plain = only_shapes and not (obj.modifiers or obj.parent) and obj.instance_type == "NONE"
         if is_plain and (known := undeformed.get(obj.data)):
             shown.append(known.copy())
             continue

@@ -38,7 +38,8 @@ class ShapeLibrary:
         found: list[Found] = [NO_SHAPE] * len(roots)
         assembled = [False] * len(roots)
         rows = [row for row, family in enumerate(families) if family]
-        shown = iter(shown_meshes([obj for row in rows for obj in families[row]], self.reader))
+        members = [obj for row in rows for obj in families[row]]
+        shown = iter(shown_meshes(members, self.reader, only_shapes=True))
         others = [obj for row in rows for obj in families[row] if obj is not roots[row]]
         other_matrices = iter(ObjectFields(others).world_matrices())
         for row in rows:
