@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 import tomllib
@@ -93,3 +94,12 @@ def test_no_threshold_is_set_twice(name):
     statements = ast.parse(MODULES[name].read_text(encoding="utf-8")).body
     names = [ast.unparse(each.targets[0]) for each in statements if isinstance(each, ast.Assign)]
     assert names and len(names) == len(set(names))
+
+
+def test_every_file_that_the_architecture_page_names_is_there():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    names = re.findall(r"`([\w/*]+\.py|[\w/]+/)`", page)
+    paths = [
+        path.relative_to(ROOT) for top in ROOT.glob("[a-z]*") for path in (top, *top.rglob("*"))
+    ]
+    assert names and [name for name in names if not any(path.match(name) for path in paths)] == []
