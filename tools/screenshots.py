@@ -22,13 +22,14 @@ def capture(request):
     """From the X server: Blender's own screenshots come out black on a virtual screen."""
     shot = json.loads(request.read_text(encoding="utf-8"))
     left, bottom, width, height = shot["box"]
-    picture = ROOT / "docs" / "images" / f"{shot['name']}.png"
+    picture = ROOT / "docs" / "images" / shot["name"]
     crop = f"{width}x{height}+{left}+{SCREEN[1] - bottom - height}"
     grab = ["import", "-window", "root", "-crop", crop, "+repage", picture]
     subprocess.run(grab, env=os.environ | shot["x"], check=True)
     trim = ["-fuzz", "2%", "-trim", "+repage"] if shot["trim"] else []
+    quality = "95" if picture.suffix == ".png" else "85"
     subprocess.run(
-        ["mogrify", *trim, "-strip", "-depth", "8", "-quality", "95", picture], check=True
+        ["mogrify", *trim, "-strip", "-depth", "8", "-quality", quality, picture], check=True
     )
     request.unlink()
     print(picture.relative_to(ROOT))
@@ -40,7 +41,7 @@ def main(blender):
 
     with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor() as pool:
         folder, script = Path(temporary), ROOT / "tools" / "screenshots_poses.py"
-        demo = [sys.executable, "-m", "terrain_snap.cli", "demo", folder]
+        demo = [sys.executable, "-m", "terrain_snap.cli", "demo", "--draft", folder]
         subprocess.run(demo, check=True, stdout=subprocess.DEVNULL)
         playing = pool.submit(play, Path(blender).resolve(), script, "pose", folder, SCREEN)
         while not playing.done():

@@ -5,10 +5,14 @@ import os
 
 import bpy
 import numpy as np
+from gui.dialogs import confirm_dialog, open_dialog
 from gui.interface import select
 from gui.window import addon_module
 
+from support import walkthrough
+
 UI_SCALE = 1.2
+PANELS = {"Rules": "rules", "Check": "check", "Heightmap": "table"}
 
 
 def shoot(window, folder, name, box, trim=False):
@@ -32,13 +36,14 @@ def paint_materials_on_vertices():
         mesh.color_attributes.active_color_index = 0
 
 
-def open_level(window, folder):
+def open_level(window, path):
     bpy.context.preferences.view.ui_scale = UI_SCALE
-    bpy.ops.wm.open_mainfile(filepath=str(folder / "demo.blend"), load_ui=False)
+    bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False)
     paint_materials_on_vertices()
     yield from window.settle()
-    with window.in_view():
-        bpy.ops.screen.screen_full_area()
+    if not window.native.screen.show_fullscreen:
+        with window.in_view():
+            bpy.ops.screen.screen_full_area()
     yield from window.settle()
     space, shading = window.space, window.space.shading
     space.show_gizmo = space.show_region_tool_header = False
@@ -69,32 +74,28 @@ def shoot_probe(window, folder):
     yield from window.press("LEFTMOUSE")
     bpy.context.preferences.system.viewport_aa = "8"
     area = window.area
-    yield from shoot(window, folder, "probe", (area.x, area.y, area.width, area.height))
+    yield from shoot(window, folder, "probe.png", (area.x, area.y, area.width, area.height))
     bpy.context.preferences.system.viewport_aa = "OFF"
 
 
 def give_the_panels_something_to_show(window, folder):
     objects = bpy.data.objects
-    settings = bpy.context.scene.terrain_snap
-    settings.terrain_object = objects["Ground"]  # a table cannot hold the bridge
-    select(*bpy.data.collections["Trees"].objects)
+    select()
     with window.in_view():
-        bpy.ops.terrain_snap.export_heights(filepath=str(folder / "valley.png"), preset="UNREAL")
-    settings.terrain_kind = "COLLECTION"
+        walkthrough.export(folder)
     for name, lift in (
-        ("House.002", 1.35),
-        ("Pine.017", -0.82),
+        ("House.001", 2.35),
+        ("Pine.017", -1.6),
         ("Rock.006", 0.4),
-        ("Crate", 0.12),
+        ("Barrel.001", 0.12),
     ):
         objects[name].location.z += lift
     objects["Maple.003"].location.x = 60
     with window.in_view():
-        bpy.ops.terrain_snap.check(scope="ALL")
+        bpy.ops.terrain_snap.check(scope="ALL", auto=True)
         bpy.context.window_manager.terrain_snap.findings.active = 1
-    objects["Pine.017"].terrain_snap_align = 0.25
-    objects["Pine.017"].terrain_snap_max_tilt = np.radians(10)
-    settings.terrain_kind = "OBJECT"
+    select(objects["Pine.017"])
+    objects["Pine.017"].terrain_snap_contact = "SINK"
 
 
 def shoot_panels(window, folder):
@@ -107,22 +108,68 @@ def shoot_panels(window, folder):
     sidebar = window.regions("UI")[0]
     box = (sidebar.x - 4, sidebar.y + 4, sidebar.width - 20 * UI_SCALE, sidebar.height - 4)
     yield from window.open_panels()
-    yield from shoot(window, folder, "panel-main", box, trim=True)
+    yield from shoot(window, folder, "panel-main.png", box, trim=True)
     panels = [each for each in addon_module("addon").CLASSES if issubclass(each, bpy.types.Panel)]
     for panel in reversed(panels):
         bpy.utils.unregister_class(panel)
-    for panel in panels[1:]:
-        name = panel.bl_label.split()[-1].lower().replace("heightmap", "table")
+    for panel in (each for each in panels if each.bl_label in PANELS):
+        name = PANELS[panel.bl_label]
         panel.bl_idname, panel.bl_parent_id, panel.bl_options = f"ALONE_PT_{name}", "", set()
         bpy.utils.register_class(panel)
         sidebar.tag_redraw()
-        yield from shoot(window, folder, f"panel-{name}", box, trim=True)
+        yield from shoot(window, folder, f"panel-{name}.png", box, trim=True)
         bpy.utils.unregister_class(panel)
     for panel in panels:
         bpy.utils.register_class(panel)  # for the add-on to take out when Blender quits
 
 
+def shoot_dialog(window, folder, name, height):
+    """The top of the options at its side."""
+    dialog = bpy.context.window_manager.windows[1]
+    side = next(each for each in dialog.screen.areas[0].regions if each.type == "TOOL_PROPS")
+    top = dialog.y + side.y + side.height
+    yield from shoot(window, folder, name, (dialog.x + side.x, top - height, side.width, height))
+
+
+def shoot_walkthrough(window, folder):
+    def shoot_view(name):
+        area = window.area
+        yield from window.look((12, -8, 9), 72, tilt=70, turn=6)
+        yield from shoot(window, folder, name, (area.x, area.y, area.width, area.height))
+
+    yield from open_level(window, folder / "start.blend")
+    window.space.lens = 45
+    with window.in_view():
+        walkthrough.import_the_ground(folder)
+        walkthrough.grade_and_drape()
+        walkthrough.find_the_balloon()
+    window.space.shading.color_type = "MATERIAL"
+    bpy.data.objects["valley"].data.materials.append(bpy.data.materials.new("Grass"))
+    bpy.data.objects["valley"].active_material.diffuse_color = (0.2, 0.38, 0.08, 1)
+    window.space.shading.show_shadows, window.space.shading.shadow_intensity = True, 0.3
+    yield from window.open_panels("Check")
+    yield from shoot_view("walkthrough-check.jpg")
+    with window.in_view():
+        walkthrough.accept_it_and_seat_the_rest()
+    select()
+    yield from window.open_panels()
+    yield from shoot_view("walkthrough-level.jpg")
+
+    tools = bpy.ops.terrain_snap
+    boxes = {"use_placements": True, "map_slope": True, "map_graded": True, "try_props": False}
+    path = str(folder / "level.png")
+    yield from open_dialog(window, tools.export_heights, filepath=path, preset="UNREAL", **boxes)
+    yield from shoot_dialog(window, folder, "walkthrough-export.png", 520)
+    yield from confirm_dialog(window)
+    yield from window.until(lambda: not window.native.modal_operators, "it is exported")
+    (folder / "valley.png.json").unlink()  # so that the dialog has to ask for the size
+    yield from open_dialog(window, tools.import_heights, filepath=str(folder / "valley.png"))
+    yield from shoot_dialog(window, folder, "import-dialog.png", 400)
+    yield from confirm_dialog(window)
+
+
 def pose(window, folder):
-    yield from open_level(window, folder)
+    yield from shoot_walkthrough(window, folder)
+    yield from open_level(window, folder / "demo.blend")
     yield from shoot_probe(window, folder)
     yield from shoot_panels(window, folder)

@@ -1,81 +1,86 @@
-"""The walk-through runs as it is written, and Blender's own rays find its level standing."""
+"""The walk-through's steps run on the demo's files, and Blender's own rays judge the level."""
 
-import json
-import platform
-import sys
+import re
 
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
+from support import walkthrough
 from support.command import files_in, run
-from support.installing import install_extension
-from support.walkthrough import furnish, scripts
+from support.installing import ROOT, install_extension
+from support.scenes import triangles_by_object
+from terrain_snap.demo import write_exercise
+from terrain_snap.ui.events import tick
 
-EXPORTS = {"level.png", "level.png.json", "level.png.slope.png", "level.png.Forest.png"}
-EMPTY_SCENE = "import bpy; bpy.ops.wm.read_homefile(use_empty=True)"
-SAVE = "import bpy, os; bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath('level.blend'))"
+EXPORTS = {"level.png", "level.png.slope.png", "level.png.graded.png", "level.props.glb"}
+IN_BLENDER = """
+import pathlib, runpy, bpy
+from bl_ext.user_default.terrain_snap.ui.events import tick
+runpy.run_path({script!r})["play"](pathlib.Path.cwd(), tick)
+bpy.ops.wm.save_as_mainfile(filepath=str(pathlib.Path("level.blend").absolute()))
+"""
 SKY = 50
 
 
-def corners(obj, matrix):
-    return np.array([matrix @ vertex.co for vertex in obj.to_mesh().vertices])
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    write_exercise(tmp_path, tmp_path / "scratch")
+    return tmp_path
 
 
-def heights_above(name, points):
-    carrier = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
-    faces = [face.vertices[:] for face in carrier.data.loop_triangles]
-    tree = BVHTree.FromPolygons(corners(carrier, carrier.matrix_world).tolist(), faces)
+def heights_above(carrier, triangles):
+    faces = np.arange(3 * len(carrier)).reshape(-1, 3)
+    tree = BVHTree.FromPolygons(carrier.reshape(-1, 3).tolist(), faces.tolist())
+    points = np.unique(triangles.reshape(-1, 3), axis=0)
     hits = [tree.ray_cast((x, y, SKY), (0, 0, -1))[0] for x, y, _ in points]
     return points[:, 2] - [hit.z if hit else np.nan for hit in hits]
 
 
 def assert_the_level_stands(folder):
-    props, trees = {}, []
-    for each in bpy.context.evaluated_depsgraph_get().object_instances:
-        if each.is_instance and each.parent.name == "Ground":
-            trees.append(each.matrix_world.translation[:])
-        elif each.object.name != "Ground":
-            props[each.object.name] = corners(each.object, each.matrix_world)
-    assert len(props) == 13
-    assert len(trees) > 200
+    shapes, objects = triangles_by_object(), bpy.data.objects
 
-    for name in ("candle_triple", "pumpkin_orange_small"):
-        assert heights_above("bench", props[name]).min() == pytest.approx(0, abs=0.01), name
-    for name in ("crypt", "Road", "bench"):
-        assert heights_above("Ground", props[name]).min() == pytest.approx(0, abs=0.02), name
-    for name in (name for name in props if name.startswith(("grave", "fence"))):
-        assert -0.8 < heights_above("Ground", props[name]).min() < 0.001, name
-    # A tree's origin is a little above its root stub, which `sink` takes just under the ground.
-    assert np.abs(heights_above("Ground", np.array(trees))).max() < 0.7
+    def lowest(name, over="valley"):
+        return np.nanmin(heights_above(shapes[over], shapes[name]))
+
+    for name in ("Villa", "Road", "Path", "Rock.003"):
+        assert lowest(name) == pytest.approx(0, abs=0.04), name
+    for name in ("House", walkthrough.HOUSE, "Pine", "Fir", "Maple", "Fence", "Flag"):
+        assert -1.6 < lowest(name) < 0.001, name
+    assert lowest("Barrel.001", "Stall") == pytest.approx(0, abs=0.01)
+    assert objects["Balloon"].location.z == pytest.approx(24, abs=0.01)
+    assert objects["River"].location.z == pytest.approx(-1.1)
+    sign = objects[walkthrough.HOUSE].matrix_world.inverted() @ objects["Sign"].location
+    assert (sign - Vector((0, -2.2, 2))).length < 0.1
 
     assert set(files_in(folder)) >= EXPORTS
-    placements = json.loads((folder / "props.json").read_text())["placements"]
-    assert len(placements) == len(props) + len(trees)
-    assert [each["asset"] for each in placements].count("fence") == 4
+    places = [obj.location[:] for obj in bpy.data.collections["Trees"].objects]
+    count = len(bpy.data.collections["Props"].all_objects)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(folder / "level.props.glb"))
+    read = np.array([obj.matrix_world.translation for obj in bpy.data.objects if obj.data])
+    assert len(read) == count
+    assert np.linalg.norm(np.array(places)[:, None] - read, axis=2).min(1).max() < 0.02
 
 
-def test_the_walkthrough(tmp_path, data, monkeypatch):
-    furnish(tmp_path, data)
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for script in scripts():
-        exec(script, names)
-    assert {"gravestone", "bench"} <= {item.name for item in names["findings"].problems}
-    assert names["export"].ok
-    assert_the_level_stands(tmp_path)
+def test_the_walkthrough(folder, addon):
+    walkthrough.play(folder, tick)
+    assert_the_level_stands(folder)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64" or sys.platform != "linux", reason="its zip")
-def test_the_walkthrough_with_the_zip_in_a_real_blender(tmp_path, data, blender):
-    pytest.importorskip("pip")
-    furnish(tmp_path, data)
-    whole = "\n".join([EMPTY_SCENE, *scripts("bl_ext.user_default.terrain_snap"), SAVE])
-    (tmp_path / "walkthrough.py").write_text(whole, encoding="utf-8")
-    environment = install_extension(blender, tmp_path, "linux-x64")
-    flags = ["-b", "--python-exit-code", "1", "--python", "walkthrough.py"]
-    done = run(*flags, command=[blender], env=environment, cwd=tmp_path)
+def test_the_page_names_files_that_the_demo_and_the_export_write(folder):
+    page = (ROOT / "docs" / "walkthrough.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`([\w.]+\.(?:png|blend|glb))`", page))
+    assert {"start.blend", "valley.png"} <= named <= EXPORTS | set(files_in(folder))
+
+
+def test_the_walkthrough_with_the_plain_zip_in_a_real_blender(folder, blender):
+    (folder / "steps.py").write_text(IN_BLENDER.format(script=walkthrough.__file__))
+    flags = ["-b", "--python-exit-code", "1", "--python", "steps.py"]
+    done = run(*flags, command=[blender], env=install_extension(blender, folder), cwd=folder)
     assert done.returncode == 0, done.stdout + done.stderr
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
-    assert_the_level_stands(tmp_path)
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "level.blend"))
+    assert_the_level_stands(folder)
