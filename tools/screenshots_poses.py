@@ -159,12 +159,12 @@ def shoot_walkthrough(window, folder):
     boxes = {"use_placements": True, "map_slope": True, "map_graded": True, "try_props": False}
     path = str(folder / "level.png")
     yield from open_dialog(window, tools.export_heights, filepath=path, preset="UNREAL", **boxes)
-    yield from shoot_dialog(window, folder, "walkthrough-export.png", 520)
+    yield from shoot_dialog(window, folder, "walkthrough-export.png", 502)
     yield from confirm_dialog(window)
     yield from window.until(lambda: not window.native.modal_operators, "it is exported")
     (folder / "valley.png.json").unlink()  # so that the dialog has to ask for the size
     yield from open_dialog(window, tools.import_heights, filepath=str(folder / "valley.png"))
-    yield from shoot_dialog(window, folder, "import-dialog.png", 400)
+    yield from shoot_dialog(window, folder, "import-dialog.png", 380)
     yield from confirm_dialog(window)
 
 
