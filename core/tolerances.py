@@ -133,6 +133,7 @@ SLENDER = 1.6  # times as tall as it is thick
 BULKY_SIDE = 0.3  # all its sides are this long, or
 BULKY_SHARE = 0.4  # this share of the longest
 FLAT_SHARE = 0.005  # of its width: a decal or a sheet of water is no thicker
+LEAF_SHARE = 0.14  # and a thing that floats on water is no thicker than this
 CROWN_HEIGHT = 1.5  # a top-heavy thing that is taller, and has no level top, has a crown
 TUFT_SIZE = 2.0  # a smaller thing with next to no volume and no level top is a tuft
 TUFT_VOLUME = 0.03  # of its box

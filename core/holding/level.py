@@ -84,11 +84,12 @@ class Level:
         radius = np.minimum(
             self._masses[shape, 3] * scales.max(1), np.linalg.norm(furthest * scales, axis=1)
         )
+        axes = unit(bodies.linear.transpose(0, 2, 1)).transpose(0, 2, 1)
         return Weights(
             apply(bodies.linear, own_centre) + bodies.origin,
             np.maximum(radius, _LEAST_RADIUS),
             self.forms.size[rows],
-            unit(bodies.linear.transpose(0, 2, 1)).transpose(0, 2, 1),
+            np.where((scales > 0).all(1)[:, None, None], axes, np.eye(3)),
         )
 
     def outer_points(self, bodies: Bodies, rows: Ints) -> tuple[Floats, Ints]:

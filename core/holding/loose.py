@@ -18,7 +18,7 @@ from ..numeric.rows import mapped, put_rows, rows_of
 from ..proximity.meshes import Bodies
 from ..proximity.queries import overlapping_boxes
 from ..seating.props import Props
-from ..seating.settings import AUTO, REST
+from ..seating.settings import AUTO, AUTO_CONTACT, REST
 from ..seating.stacking import Pile, can_turn_freely
 from ..settling import rolling, sweeping
 from ..settling.descent import COARSE, Ending, clearances, descend
@@ -54,8 +54,11 @@ def settle(place: Workplace, pile: Pile, rows: Ints, props: Props) -> Settled:
     bodies = place.bodies(rows, props)
     is_at_rest, _ = states_of(obstacles, bodies, rows, place.level.weights(bodies, rows))
     wants_other_storey = props.rule["layer"] != AUTO
-    some = np.flatnonzero(wants_other_storey | ~is_at_rest)
     settled = _unmoved(len(rows))
+    to_water = _lifts_onto_water(place, pile, rows, props, obstacles)
+    floats = ~np.isnan(to_water) & ~is_at_rest
+    settled.shift[floats, 2] = to_water[floats]
+    some = np.flatnonzero((wants_other_storey | ~is_at_rest) & ~floats)
     if not len(some):
         return settled
 
@@ -63,6 +66,29 @@ def settle(place: Workplace, pile: Pile, rows: Ints, props: Props) -> Settled:
     landing = _landings(place, obstacles, rows_of(bodies, some), props, wants_other_storey[some])
     put_rows(settled, some, _from_landings(place, obstacles, rows[some], props, landing))
     return settled
+
+
+def _lifts_onto_water(
+    place: Workplace, pile: Pile, rows: Ints, props: Props, obstacles: Obstacles
+) -> Floats:
+    """For a leaf or a raft that lies level over water; NaN for the others, which go to the bed."""
+    forms = rows_of(place.level.forms, rows)
+    is_leaf = (forms.height < limits.LEAF_SHARE * forms.depth) & (
+        forms.uprightness > limits.UPRIGHT
+    )
+    some = np.flatnonzero(is_leaf & (props.rule["contact"] == AUTO_CONTACT))
+    waters = np.flatnonzero(place.landscape.is_water)
+    lift = np.full(len(rows), np.nan)
+    if len(some) and len(waters):
+        centre = forms.footing[some, 0] + props.origin[some] / place.metre
+        layers = place.level.layers(
+            pile.props, centre[:, :2], np.union1d(obstacles.rows, waters), rows[some]
+        )
+        is_under = layers.z < centre[layers.line, 2] + limits.DEFAULT_TOLERANCE
+        top = layers.nearest(is_under, -layers.z, len(some))
+        is_water = np.append(place.landscape.is_water[layers.row], False)[top]
+        lift[some[is_water]] = (layers.heights(top) - centre[:, 2])[is_water]
+    return lift
 
 
 def _landings(

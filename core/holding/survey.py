@@ -140,6 +140,7 @@ class _Spread:
         self._nearest = np.full(count, np.inf)
         self._highest_cut = np.full(count, -np.inf)
         self._lowest_contact = np.full(count, np.inf)
+        self._is_too_high = np.zeros(count, bool)  # it would stand, but for the gaps under it
         self._best_holder = np.full(count, -1)
         self._pushes = Pushes(np.empty(0, np.intp), np.empty((0, 3)), np.empty((0, 3)))
         self._is_tried = np.zeros((_MOST_WAYS, len(self._own)), bool)
@@ -252,6 +253,7 @@ class _Spread:
         gap += self._found.gap[holder].clip(0)
         stands = surround(level.weights(level.solids.bodies(level.props, rows), rows).centre[:, :2])
         stands |= surround(level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0])
+        self._is_too_high[rows] = stands & (gap > self._tolerance)
         stands &= gap <= self._tolerance
         if self._is_in_air:
             stands &= level.bottom[rows] > level.bottom[holder] - self._tolerance
@@ -398,6 +400,7 @@ class _Spread:
         )
         own, other = self._own[found.pair], self._other[found.pair]
         is_edge = (self._found.hold[own] == Hold.NOTHING) & ~self._forms.is_tuft[other]
+        is_edge &= ~self._is_too_high[own]
         self._found.hold[own[is_edge & (found.normal[:, 2] > 0)]] = Hold.ON_EDGE
         share = (found.point[:, 2] - level.bottom[own]) / (level.high[:, 2] - level.bottom)[
             own

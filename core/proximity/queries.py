@@ -24,6 +24,7 @@ from .meshes import Bodies, Meshes
 from .search import TrianglePairs, near_triangles
 
 _ROUNDING = 1e-7
+_HAIR = 1e-5  # metres
 _MEETING = 1e-4  # metres: a shorter separation points wherever rounding takes it
 _FEW_BOX_PAIRS = 20_000  # are quicker to compare than to index
 
@@ -144,11 +145,17 @@ def edges_at(faces: Floats, place: Ints, edge: Ints) -> Floats:
     return np.array([corners_at(faces, place, edge), corners_at(faces, place, (edge + 1) % 3)])
 
 
-def _crossings(faces: FacePairs) -> tuple[Ints, Floats]:
-    """The positions of the pairs of faces that cross, and the ends (3, n) of their cuts."""
+def _crossings(meshes: Meshes, own: Bodies, faces: FacePairs) -> tuple[Ints, Floats]:
+    """The positions of the pairs of faces that cross, and the ends (3, n) of their cuts.
+
+    Levels are built flush, and on grids. So the own body is shrunk by a hair, which parts it from
+    what it only touches, and takes it off the seams of what it is in.
+    """
+    pair, triangle, _ = faces.triangles
+    shrunk = meshes.shrunk(own, _HAIR).placed(pair, meshes.faces.take(triangle, 2))
     found = [
         piercings(first, heights_over(first, second, unit_normals(second)), second)
-        for first, second in ((faces.own, faces.other), (faces.other, faces.own))
+        for first, second in ((shrunk, faces.other), (faces.other, shrunk))
     ]
     places, points = zip(*found, strict=True)
     return np.concatenate(places), np.concatenate(points, 1)
@@ -158,7 +165,7 @@ def crosses(meshes: Meshes, own: Bodies, other: Bodies) -> Flags:
     """Whether the surfaces pass through each other. To touch is not to cross."""
     is_crossing = np.zeros(len(own.mesh), bool)
     for faces in near_faces(meshes, own, other, np.zeros(len(own.mesh))):
-        is_crossing[faces.triangles.pair[_crossings(faces)[0]]] = True
+        is_crossing[faces.triangles.pair[_crossings(meshes, own, faces)[0]]] = True
     return is_crossing
 
 
@@ -177,7 +184,7 @@ def contacts(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats | float) 
         place, point, separation = _approaches(faces, features)
         distance = lengths(separation)
         kept = np.flatnonzero(distance <= reaches[faces.triangles.pair[place]])
-        cut_place, cut_point = _crossings(faces)
+        cut_place, cut_point = _crossings(meshes, own, faces)
 
         place = np.concatenate([place[kept], cut_place])
         pair = faces.triangles.pair[place]

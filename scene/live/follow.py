@@ -1,17 +1,14 @@
-"""Follow Terrain: when a terrain edit ends, the props over it are held as they were before.
+"""Follow Terrain: when a terrain edit ends, the props over it are held as they were before."""
 
-It adds no undo step, since one pushed from a timer would split a stroke from its result and wipe
-the redo history. The props' places follow from the terrain, so they are worked out again instead.
-"""
-
-from collections import ChainMap, deque
 from collections.abc import Callable
 from functools import partial
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene
 
 from ...core import TerrainSnapError
+from ...core.numeric.arrays import Floats
 from ...core.seating.settings import RULE_OPTIONS
 from ...core.steps import run_steps
 from ..read.objects import as_terrain
@@ -24,14 +21,13 @@ from ..settings.panel import chosen_terrain, metres_per_unit, viewport_settings
 from ..settings.rules import Holder, Rulebook
 from ..workflows.level import snap_level
 from ..workflows.seating.following import (
-    Pins,
     changed_ground,
     follow_ground,
     has_seated_instances,
-    place_of,
 )
 from ..workflows.seating.results import Result
 from ..workflows.shaping.marks import shaped_objects
+from .journal import Journal, Places, channels_of, signature_of
 from .watch import Watch, user_is_busy
 
 _QUIET_TICKS = 2  # a slider being dragged is no modal operator, so only a pause tells its end
@@ -63,8 +59,9 @@ class Follower:
         self._followed: Terrain | None = None
         self._edits_seen = self._edits_followed = self._quiet_ticks = 0
         self._undone = False
-        # For each recent move, the pins of the places that it took props from and to.
-        self._moves: deque[Pins] = deque()
+        self._journal = Journal()
+        self._signature = 0  # of the terrain that was followed
+        self._places: Places | None = None  # before the edit that is going on
 
     def note_undo(self) -> None:
         self._undone = True
@@ -81,13 +78,20 @@ class Follower:
             self._start(terrain)
         elif self._edit_has_ended(self._watch.peek(terrain).edits):
             self._catch_up(scene, terrain)
+        if terrain and self._edits_seen == self._edits_followed:
+            self._places = Places()
 
     def _start(self, terrain: Holder) -> None:
         self.forget()
         watched = self._watch.refresh(terrain)
         self._terrain_id = terrain.session_uid
-        self._followed = watched.snapshot
+        self._take(watched.snapshot)
         self._edits_seen = self._edits_followed = watched.edits
+
+    def _take(self, terrain: Terrain | None) -> None:
+        if terrain is not self._followed:
+            self._followed = terrain
+            self._signature = signature_of(terrain) if terrain else 0
 
     def _edit_has_ended(self, edits: int) -> bool:
         self._quiet_ticks = self._quiet_ticks + 1 if edits == self._edits_seen else 0
@@ -105,56 +109,52 @@ class Follower:
         has_changed = not self._followed or watched.snapshot.geometry is not self._followed.geometry
         if not (has_changed or undone):
             return
-        before = self._followed or watched.snapshot
-        self._followed = watched.snapshot
-        # The moves were recorded with whichever step came next, and are undone with it.
-        known = dict(ChainMap(*reversed(self._moves))) if undone else {}
-        task, bystanders = _task(scene, as_terrain(terrain), before, watched.snapshot, known)
+        before, signature = self._followed or watched.snapshot, self._signature
+        self._take(watched.snapshot)
+        with self._watch.own_changes():
+            is_rewound = undone and self._journal.rewind(self._signature)
+        boxes = np.empty((0, 2, 3)) if is_rewound else changed_ground(before, watched.snapshot)
+        moved = self._places.moved_since() if self._places else set()
+        task, bystanders = _task(scene, as_terrain(terrain), boxes, moved)
+        start = {obj: channels_of(obj) for obj in task.objects}
         if task.objects:
-            self._seat(task, before, bystanders, known)
+            self._seat(task, before, bystanders)
             # A run may have changed the terrain itself, which is no edit to follow.
-            self._followed = self._watch.refresh(terrain).snapshot
+            self._take(self._watch.refresh(terrain).snapshot)
+        if has_changed and not is_rewound:
+            self._journal.record(signature, self._signature, start)
 
-    def _seat(self, task: Task, before: Terrain, bystanders: set[Object], known: Pins) -> None:
-        learnt: Pins = {}
-        seat = partial(
-            follow_ground, before=before, bystanders=bystanders, known=known, learnt=learnt
-        )
+    def _seat(self, task: Task, before: Terrain, bystanders: set[Object]) -> None:
+        seat = partial(follow_ground, before=before, bystanders=bystanders)
         try:
             with self._watch.own_changes():
                 self._show(run_steps(snap_level(task, seat=seat)))
         except TerrainSnapError as error:
             self._show(error)
-        if learnt:
-            self._moves.append(learnt)
-        while len(self._moves) > bpy.context.preferences.edit.undo_steps:
-            self._moves.popleft()
 
 
 def _task(
-    scene: Scene, tiles: list[Object], before: Terrain, after: Terrain, known: Pins
+    scene: Scene, tiles: list[Object], changed: Floats, moved: set[int]
 ) -> tuple[Task, set[Object]]:
-    """Also the bystanders: without Auto, the things near by that have no rule."""
-    things = Neighbourhood(tiles, 1 / metres_per_unit(scene))
-    boxes = changed_ground(before, after)
-    undone = {obj for obj in scene.objects if place_of(obj) in known} if known else set()
-    ruled = followers(scene, tiles)
+    """For the `changed` boxes of ground, with the bystanders among its props.
+
+    Those have no rule, and have been `moved` with the terrain already; or Auto is off.
+    """
     is_auto = scene.terrain_snap.auto
-    if is_auto:
+    ruled = followers(scene, tiles)
+    props = ruled
+    if is_auto or not len(changed):
         # A road, a scatter or a marker has no box that tells whether the edit is under it.
-        props = [obj for obj in ruled if obj.modifiers or obj.type != "MESH" or obj in undone]
+        props = [obj for obj in ruled if obj.modifiers or obj.type != "MESH"]
         props += shaped_objects(tiles) if ruled else []
-    elif len(boxes):
-        props = ruled
-    else:
-        props = [obj for obj in ruled if obj in undone or has_seated_instances(obj)]
-    changing = things.over(boxes) if is_auto else things.over(things.boxes_of(props))
-    near = things.with_neighbours(changing | things.beside(things.boxes_of(undone)))
+    things = Neighbourhood(tiles, 1 / metres_per_unit(scene))
+    near = things.over(changed if is_auto else things.boxes_of(props))
+    near = things.with_neighbours(near)
     others = [obj for obj in things.roots(near) if not _is_scatter(obj)]
-    bystanders = set() if is_auto else set(others).difference(props)
-    objects = list(dict.fromkeys([*props, *others])) if props or is_auto else []
+    bystanders = {obj for obj in others if not is_auto or obj.session_uid in moved}
+    objects = list(dict.fromkeys([*props, *others]))
     settings = viewport_settings(scene, RULE_OPTIONS)
-    return Task(objects, tiles, settings, scenery=things.things(near)), bystanders
+    return Task(objects, tiles, settings, scenery=things.things(near)), bystanders.difference(ruled)
 
 
 def _is_scatter(obj: Object) -> bool:

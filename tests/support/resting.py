@@ -80,10 +80,14 @@ def judge(own, others):
     def overlaps(nudge):
         return _tree(own + nudge).overlap(around)
 
+    def is_cleared_by(step):
+        """By a nudge; or, where it is hemmed in, by shrinking."""
+        inward = -step * own / np.linalg.norm(own, axis=2, keepdims=True)
+        return not all(map(overlaps, [inward, *-step * _WAYS]))
+
     penetration = gap = 0.0
     if overlaps(0):
-        clearing = (step for step in STEPS if not all(overlaps(-step * way) for way in _WAYS))
-        penetration = next(clearing, np.inf)
+        penetration = next(filter(is_cleared_by, STEPS), np.inf)
     else:
         gap = next((step for step in STEPS if any(overlaps(step * way) for way in _WAYS)), np.inf)
     contacts = [

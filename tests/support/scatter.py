@@ -47,3 +47,12 @@ def instance_corners(obj):
             if each.is_instance and each.parent.original == obj and each.object.type == "MESH"
         ]
     )
+
+
+def instance_vertices(obj):
+    """For every mesh that the object instances, its vertices (n, 3) in the world."""
+    return [
+        np.array([each.matrix_world @ vertex.co for vertex in each.object.data.vertices])
+        for each in bpy.context.evaluated_depsgraph_get().object_instances
+        if each.is_instance and each.parent.original == obj and each.object.type == "MESH"
+    ]

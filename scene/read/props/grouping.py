@@ -116,7 +116,7 @@ class Grouper:
     def _open_grouping_empties(self, settings: dict[Object, Settings]) -> None:
         """Such an empty gives way to its children, which take its settings if they have no rule.
 
-        An empty among those is one thing, unless its own rule opens it too.
+        An empty among those is one thing, unless its own rule or `adjust` opens it too.
         """
         asking = [obj for obj, own in settings.items() if own.grouping == "children"]
         pending = self._hierarchy.topmost(asking, staying=set())
@@ -128,10 +128,9 @@ class Grouper:
             inherited = settings.pop(empty)
             for child, own in self._settled(children).items():
                 settings[child] = own if self._rulebook.has_rule(child) else inherited
-                if (
-                    own.grouping == "children"
-                    and self._rulebook.setter_of(child, "grouping") == child
-                ):
+                is_by_rule = self._rulebook.readable_settings_for(child).grouping == "children"
+                is_own_rule = self._rulebook.setter_of(child, "grouping") == child
+                if own.grouping == "children" and (is_own_rule or not is_by_rule):
                     pending.append(child)
 
     def _holds_props(self, obj: Object, settings: Settings) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import bpy
@@ -27,7 +27,7 @@ from ..terrain.scatter import has_nodes, has_particles, scatter_choice, scatter_
 from ..terrain.surface import Terrain, read_ground, read_terrain
 from .grouping import Adjust, Grouper, Groups
 from .hierarchy import Hierarchy, terrain_and_its_parents
-from .instances import read_instance_matrices
+from .opening import opening_for_auto, opening_scatters
 from .rows import (
     ObjectRows,
     Rows,
@@ -131,11 +131,15 @@ def read_props(task: Task) -> Iterator[PropSet]:
     rulebook = Rulebook(task.settings)
     unmovable = dict.fromkeys(task.supports, "it is given as a support; leave it out of those")
     unmovable |= terrain_and_its_parents(task.terrain or [])
-    adjust = _finding_scatters(task, rulebook) if task.finds_scatters else task.adjust
+    metre = 1 / metres_per_unit(bpy.context.scene)
+    adjust = task.adjust
+    if task.finds_scatters:
+        adjust = opening_scatters(task.objects, task.terrain or [], rulebook)
+    if task.settings.contact == "auto":
+        adjust = opening_for_auto(hierarchy, rulebook, metre, adjust)
     groups = Grouper(hierarchy, rulebook, adjust, unmovable).group(task.objects)
     # Before the props are revealed, and so that a faulty terrain is refused at once.
     terrain = None if task.terrain is None else read_terrain(task.terrain, set(groups.containers))
-    metre = 1 / metres_per_unit(bpy.context.scene)
     with ExitStack() as hide_again:
         reader = _RowReader(hierarchy, rulebook, metre, unmovable)
         sources = reader.read_sources(
@@ -158,6 +162,8 @@ def read_props(task: Task) -> Iterator[PropSet]:
         if on_scenery:
             landing = rows_of(props, props.rule["stack"] | (task.terrain is None))
             others = {*moving, *supports, *(task.terrain or ())}
+            if task.terrain is None:  # the ground may be the very object whose scatter is seated
+                others -= {obj for obj in groups.containers if scatter_count(obj)}
             rank = SUPPORT_RANK if task.terrain is None else SCENERY_RANK
             scenery = [obj for obj in task.scenery or () if obj not in others]
             if task.scenery is None:
@@ -170,27 +176,6 @@ def read_props(task: Task) -> Iterator[PropSet]:
         yield PropSet(
             objects, sources, props, shapes, terrain, task.terrain is not None, metre, skipped
         )
-
-
-def _finding_scatters(task: Task, rulebook: Rulebook) -> Adjust:
-    candidates = [
-        obj for obj in task.objects if obj.modifiers and not rulebook.setter_of(obj, "grouping")
-    ]
-    tiles = set(task.terrain or ())
-
-    def is_scatter(obj: Object) -> bool:
-        least = 1 if obj in tiles else 2  # a prop with one instance is just that prop
-        return has_particles(obj) or (has_nodes(obj) and len(read_instance_matrices(obj)) >= least)
-
-    with evaluated(candidates):
-        scatters = set(filter(is_scatter, candidates))
-    bare_terrain = tiles.intersection(candidates) - scatters
-
-    def adjust(obj: Object, settings: Settings) -> Settings:
-        grouping = "instances" if obj in scatters else settings.grouping
-        return replace(settings, grouping=grouping, ignore=obj in bare_terrain)
-
-    return lambda obj, settings: adjust(obj, settings) if obj.modifiers else settings
 
 
 def _refuse_too_many(count: int) -> None:

@@ -17,7 +17,7 @@ _WHERE = {
     TO_WALL: {"floating": "from its wall", "buried": "into its wall"},
 }
 _UNCONFIRMED = "it touches nothing, though it seems to be at its seat"
-_ON_LOOSE = "it is on a thing that nothing holds"
+_ON_LOOSE = "it is on or close over a thing that is in the air"
 _ON_EDGE = "it stands on an edge, with daylight under it"
 _UNSTABLE = "it would tip or slide from where it is"
 _INTERSECTING = "it is partly inside the ground or another thing"

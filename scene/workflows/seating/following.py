@@ -13,7 +13,6 @@ from ....core.seating.settings import (
     CARRIED,
     DOWNWARD,
     FIXED,
-    LOOSE,
     NOT_PINNED,
     Rules,
     Settings,
@@ -29,13 +28,6 @@ from .snap import snap_found
 
 _PIN_COLUMNS = ["pin_hold", "pin_height", "pin_relief"]
 _BY_ITS_LOOKS = Settings(contact="auto", stack=True)
-
-Place = int  # an object at a location
-Pins = dict[Place, tuple[int, float, float]]
-
-
-def place_of(obj: Object) -> Place:
-    return hash((obj.session_uid, obj.location[:]))
 
 
 def has_seated_instances(obj: Object) -> bool:
@@ -67,13 +59,10 @@ def changed_ground(before: Terrain, after: Terrain) -> Floats:
     return np.concatenate(boxes)
 
 
-def follow_ground(
-    task: Task, before: Terrain, bystanders: set[Object], known: Pins, learnt: Pins
-) -> Steps[Result]:
+def follow_ground(task: Task, before: Terrain, bystanders: set[Object]) -> Steps[Result]:
     """Seats the task's props, which stood as they should on the terrain as it was `before`.
 
-    `bystanders` among them only go along with what carries them. An undo can leave a prop at a
-    place that belongs to other ground, so `known` pins win; those of this move are `learnt`.
+    `bystanders` among them only go along with what carries them.
     """
 
     def adjust(obj: Object, settings: Settings) -> Settings:
@@ -84,21 +73,9 @@ def follow_ground(
     with read_props(replace(task, on_scenery=True, adjust=adjust, every_shape=True)) as found:
         rows = found.usable[found.usable < len(found.objects.owners)]
         owners = [found.objects.owners[row] for row in rows.tolist()]
-        left = [place_of(obj) for obj in owners]
         pins = yield from _pins_on(before, found, rows)
-        for index, place in enumerate(left):
-            pins[index] = known.get(place, pins[index])
         _tie(found.props, rows, pins, np.array([obj in bystanders for obj in owners], bool))
-
         result = yield from snap_found(found, task.settings)
-        moved = np.flatnonzero(
-            [place_of(obj) != place for obj, place in zip(owners, left, strict=True)]
-        )
-        # One that has settled again is pinned anew by the next edit, as it then lies.
-        for index in moved.tolist():
-            learnt[left[index]] = pins[index].item()
-            if pins["pin_hold"][index] != LOOSE:
-                learnt[place_of(owners[index])] = pins[index].item()
     told = [
         index
         for index, (item, obj) in enumerate(zip(result.report.items, result.owners, strict=True))

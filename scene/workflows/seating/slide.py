@@ -51,7 +51,6 @@ class Slide:
     """The props keep their spacing about `centre`, as seen from above."""
 
     def __init__(self, task: Task) -> None:
-        self._task = task
         self._is_auto = task.settings.contact == "auto"
         if self._is_auto:
             task = replace(task, objects=[*task.objects, *_passengers(task)])
