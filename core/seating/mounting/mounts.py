@@ -20,6 +20,7 @@ from ...tolerances import (
     ROUGH_WALL_TURN,
     SUNK_DEPTH,
     SUPPORT_GRADIENT,
+    TOUCHING,
 )
 from ..contact.gaps import ground_slopes
 from ..floor.floors import choose_floors
@@ -82,6 +83,20 @@ def measure_mounts(site: Site, shapes: Shapes, props: Props) -> Measures:
 
 
 def _measured(site: Site, shapes: Shapes, props: Props, targets: Targets) -> Measures:
+    """The nearest face may be a brick that only clips a prop, so it is also measured in place."""
+    found = _measured_at_target(site, shapes, props, targets)
+    is_off = ~(abs(found.gap) <= TOUCHING * site.metre)
+    is_close = np.linalg.norm(targets.approach, axis=1) <= SUNK_DEPTH * site.metre
+    rows = np.flatnonzero(is_off & is_close)
+    if len(rows):
+        in_place = rows_of(targets, rows)._replace(approach=np.zeros((len(rows), 3)))
+        again = _measured_at_target(site, shapes, rows_of(props, rows), in_place)
+        is_farther = np.isnan(again.gap) | (abs(again.gap) >= abs(found.gap[rows]))
+        put_rows(found, rows[~is_farther], rows_of(again, ~is_farther))
+    return found
+
+
+def _measured_at_target(site: Site, shapes: Shapes, props: Props, targets: Targets) -> Measures:
     near = props._replace(origin=props.origin + targets.approach)
     stage = staged(site, shapes, near, targets.normal, targets.is_flipped)
     measures = measure(stage.site, shapes, stage.props)

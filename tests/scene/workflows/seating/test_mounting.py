@@ -120,6 +120,14 @@ def test_a_prop_in_a_corner_stays_on_its_wall():
     assert api.snap(picture, room(), direction="wall", align=1).items[0].status == "unchanged"
 
 
+@pytest.mark.parametrize("edge", [0.02, 0.12, 0.3])
+def test_a_brick_that_stands_out_of_the_wall_never_makes_a_shelf_fail(edge):
+    shelf = thing((2, 0, 1.4), (0.5, 2, 0.4))
+    brick = block((2.92, edge, 1.38), (3.1, edge + 0.25, 2))
+    snapped(shelf, [*room(), brick], direction="wall", align=1)
+    assert round(shelf.location.x, 3) in (2.67, 2.75)
+
+
 def test_a_room_that_is_one_cube_has_walls_and_a_ceiling_inside():
     shell, picture, lamp = block((-3, -3, 0), (3, 3, 3)), thing((2, 0, 1)), thing((0, 0, 1))
     api.set_rule(picture, direction="wall")
