@@ -10,7 +10,7 @@ from ..scene.settings.properties import OptionHolder, switch_name
 
 MAIN_OPTIONS = ("contact", "align", "max_tilt", "offset", "layer", "stack")
 _MAIN_UNDER_AUTO = ("keep_held", "direction")  # in Snap's redo panel
-# Each of these is greyed out while the other is off.
+# Each of these is hidden while the other is off.
 _NEEDS = {"max_tilt": "align", "align_axis": "align", "seed": "random_heading"}
 _DRAWN_ELSEWHERE = ("tolerance",)
 
@@ -70,6 +70,5 @@ def _draw_option(layout: UILayout, holder: OptionHolder, option: Option) -> None
         else:
             row.label(text="No limit")
         return
-    row = layout.row()
-    row.active = option.name not in _NEEDS or bool(getattr(holder, _NEEDS[option.name]))
-    row.prop(holder, option.name)
+    if option.name not in _NEEDS or getattr(holder, _NEEDS[option.name]):
+        layout.prop(holder, option.name)

@@ -80,6 +80,8 @@ def is_in_force(holder: Holder, option: Option) -> bool:
     panel = bpy.context.scene.terrain_snap
     if panel.auto and option.name in DECIDED_BY_AUTO:
         return False
+    if option.name == "max_tilt":
+        return bool(_value_in_force(holder, OPTIONS["align"]))
     return not option.example or bool(getattr(panel, f"use_{option.name}", False))
 
 

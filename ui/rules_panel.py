@@ -77,7 +77,8 @@ def _draw_fields(layout: UILayout, holder: Holder, options: list[Option]) -> Non
         value = row.row(align=True)
         value.active = getattr(holder, switch_name(option))
         if not (value.active or is_in_force(holder, option)):
-            value.label(text="Auto" if option.name in DECIDED_BY_AUTO else "Off")
+            is_auto = bpy.context.scene.terrain_snap.auto and option.name in DECIDED_BY_AUTO
+            value.label(text="Auto" if is_auto else "Off")
         elif option.kind == "flag":
             state = "On" if getattr(holder, value_name(option)) else "Off"
             value.prop(holder, value_name(option), text=state, toggle=True)

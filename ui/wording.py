@@ -21,7 +21,7 @@ _UNITS = {
     "THOU": (2.54e-5, "thou", 0),
 }
 # In pixels, at a UI scale of 1.
-_PANEL_MARGINS = 62
+_PANEL_MARGINS = 74  # also inside a box
 _ICON_WIDTH = 22
 _STEEPEST_PERCENTAGE = 84  # degrees, which is about 1000%
 

@@ -105,6 +105,20 @@ def select_all_and_end_needs_no_terrain(window, folder):
     assert not bpy.context.scene.terrain_snap.auto, "the sidebar follows the redo panel"
 
 
+def escape_takes_a_long_snap_back(window, folder):
+    yield from _yard(window)
+    addon_module("operators.long_work")._PATIENT_SECONDS = 0
+    addon_module("operators.long_work")._TURN_SECONDS = 0
+    names = [box("Barrel", (5, -6 + 0.3 * k, 3 + 1.5 * k)).name for k in range(8)]
+    start = channels(*names)
+    select(*bpy.data.objects)
+    yield from window.hover((0, -8, 0))
+    window.send("END", "PRESS")
+    yield from window.until(lambda: window.is_running("TERRAIN_SNAP_OT_snap"), "it shows progress")
+    yield from window.press("ESC")
+    assert channels(*names) == start and not window.native.modal_operators
+
+
 def findings_are_accepted_and_rules_are_one_click(window, folder):
     yield from _yard(window)
     for number in range(3):
