@@ -41,9 +41,10 @@ from .fences import fences_in
 from .landscape import Landscape, landscape_of
 from .level import Level
 from .loose import Remark
+from .neighbours import Hold
 from .pins import pinned_lifts, pinned_rules
 from .placers import Dresser, Way
-from .survey import Hold, Survey, survey
+from .survey import Survey, survey
 from .workplace import Workplace
 
 _MOST_PASSES = 4

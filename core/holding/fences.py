@@ -10,7 +10,8 @@ from ..seating.settings import AUTO_CONTACT
 from ..tolerances import DEFAULT_TOLERANCE, LOOSE_RUN_SHARE
 from .landscape import Landscape
 from .level import Level
-from .survey import Hold, Survey
+from .neighbours import Hold
+from .survey import Survey
 
 _FLOOR_SHARE = 0.5  # of a piece's length: a prop that is this wide under it is a floor
 

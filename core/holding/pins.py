@@ -8,6 +8,8 @@ import numpy as np
 
 from .. import tolerances as limits
 from ..numeric.arrays import Flags, Floats, Ints
+from ..numeric.ragged import group_argmax
+from ..numeric.rows import rows_of
 from ..seating.settings import (
     CARRIED,
     KEEPS_HEIGHT,
@@ -19,7 +21,8 @@ from ..seating.settings import (
 )
 from .landscape import Landscape
 from .level import FOOTING_LINES, Level
-from .survey import Hold, Survey
+from .neighbours import Hold
+from .survey import Survey
 
 _SAME_RELIEF = 0.005  # metres
 _SPAN_DEPTH = 0.5  # metres: the ground under the middle of a bridge is this far below its ends
@@ -30,7 +33,7 @@ def pinned_rules(level: Level, landscape: Landscape, found: Survey, rows: Ints) 
     """The rules of the rows, with their pins. One that has no ground under it gets none."""
     forms = level.forms
     hold, holder = found.hold[rows], found.holder[rows]
-    ground = _ground_under(level, landscape, rows)
+    ground, storey = _ground_under(level, landscape, rows, None)
     stands = np.isin(hold, (Hold.STANDS, Hold.SUNK)) & found.is_held[rows]
     is_planted = forms.is_planted[rows]
     kind = np.full(len(rows), KEEPS_HEIGHT)
@@ -49,6 +52,7 @@ def pinned_rules(level: Level, landscape: Landscape, found: Survey, rows: Ints) 
     reference, relief = _references(level, landscape, kind, ground)
     metre = level.site.metre
     rules["pin_hold"] = kind
+    rules["pin_storey"] = storey
     rules["pin_height"] = np.nan_to_num(level.props.origin[rows, 2] - reference * metre)
     rules["pin_relief"] = np.nan_to_num(relief) * metre
     return rules
@@ -58,7 +62,7 @@ def pinned_lifts(level: Level, landscape: Landscape, rows: Ints) -> tuple[Floats
     """How far up each must go to keep its pin, or NaN; and which must then settle again."""
     rules = level.props.rule[rows]
     kind = rules["pin_hold"]
-    ground = _ground_under(level, landscape, rows)
+    ground, _ = _ground_under(level, landscape, rows, rules["pin_storey"].astype(np.intp))
     reference, relief = _references(level, landscape, kind, ground)
     metre = level.site.metre
     lift = reference * metre + rules["pin_height"] - level.props.origin[rows, 2]
@@ -86,15 +90,39 @@ def _references(
     return reference, relief
 
 
-def _ground_under(level: Level, landscape: Landscape, rows: Ints) -> Floats:
-    """(n, lines): of several layers, the top that is nearest to each one's bottom; or NaN."""
+def _ground_under(
+    level: Level, landscape: Landscape, rows: Ints, storey: Ints | None
+) -> tuple[Floats, Ints]:
+    """The heights (n, lines) of each one's floor, or NaN; and which storey that is, from the top.
+
+    Storeys are counted on the first line that meets any ground. With no `storey` given, it is the
+    one that is nearest to the thing's bottom. On the other lines, the floor is the nearest to that.
+    """
     places = level.footing_places(level.props, rows, FOOTING_LINES).reshape(-1, 2)
     owner = rows.repeat(len(FOOTING_LINES))
     layers = level.layers(level.props, places, np.flatnonzero(landscape.is_ground), owner)
-    rise = layers.z - level.bottom[owner[layers.line]]
-    # An underside, and a storey overhead, are the last resort.
-    is_overhead = layers.z > level.high[owner[layers.line], 2] + limits.SUNK_DEPTH
-    span = abs(rise).max(initial=0) + 1
-    distance = abs(rise) * (1 + is_overhead) + 2 * span * (layers.upward < 0)
-    nearest = layers.nearest(np.ones(len(rise), bool), distance, len(places))
-    return layers.heights(nearest).reshape(len(rows), len(FOOTING_LINES))
+    has_top = np.bincount(layers.line[layers.upward > 0], minlength=len(places)) > 0
+    layers = rows_of(layers, (layers.upward > 0) | ~has_top[layers.line])
+    layers = rows_of(layers, np.lexsort((-layers.z, layers.line)))
+    prop = layers.line // len(FOOTING_LINES)
+
+    first_of_prop = np.searchsorted(prop, prop)
+    is_new = np.diff(layers.z, prepend=np.inf) < -limits.CONTACT
+    is_new[first_of_prop] = True
+    counted = np.flatnonzero((layers.line == layers.line[first_of_prop]) & is_new)
+    whose = prop[counted]
+    number = np.arange(len(counted)) - np.searchsorted(whose, whose)
+    if storey is None:
+        z = layers.z[counted]
+        is_overhead = z > level.high[rows[whose], 2] + limits.SUNK_DEPTH
+        distance = abs(z - level.bottom[rows[whose]]) * (1 + is_overhead)
+    else:
+        distance = abs(number - storey[whose]).astype(float)
+    best = group_argmax(whose, -distance)
+    floor = np.full(len(rows), np.nan)
+    floor[whose[best]] = layers.z[counted[best]]
+    storey = np.zeros(len(rows), np.intp)
+    storey[whose[best]] = number[best]
+
+    nearest = layers.nearest(np.ones(len(prop), bool), abs(layers.z - floor[prop]), len(places))
+    return layers.heights(nearest).reshape(len(rows), len(FOOTING_LINES)), storey

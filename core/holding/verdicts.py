@@ -16,7 +16,7 @@ from ..settling.obstacles import free_falls
 from ..steps import Steps
 from .confirming import touch_something
 from .dressing import Findings, findings_of, needs_survey
-from .survey import Hold
+from .neighbours import Hold
 from .workplace import Workplace, ground_site
 
 

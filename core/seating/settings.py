@@ -218,6 +218,9 @@ class Settings:
     pin_height: float = _option(
         Use.PINNED, "Pinned Height", "Height above the ground", "length", 0.0
     )
+    pin_storey: int = _option(
+        Use.PINNED, "Pinned Storey", "How many floors are over that ground", "integer", 0, low=0
+    )
     pin_relief: float = _option(
         Use.PINNED, "Pinned Relief", "From the lowest to the highest of that ground", "length", 0.0
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....core.holding.survey import Hold
+from ....core.holding.neighbours import Hold
 from ....core.holding.verdicts import verdicts_on
 from ....core.numeric.rows import rows_of
 from ....core.seating.settings import AUTO_CONTACT, DOWNWARD, TO_WALL, UPWARD

@@ -26,7 +26,7 @@ from ...write.modifier.stack import helper_of
 from .results import Result
 from .snap import snap_found
 
-_PIN_COLUMNS = ["pin_hold", "pin_height", "pin_relief"]
+_PIN_COLUMNS = ["pin_hold", "pin_height", "pin_storey", "pin_relief"]
 _BY_ITS_LOOKS = Settings(contact="auto", stack=True)
 
 

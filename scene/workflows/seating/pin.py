@@ -79,6 +79,7 @@ def _relations(found: PropSet, rows: Ints, by_height: bool) -> dict[int, Fields]
             "pin_contact": "auto",
             "pin_hold": OPTIONS["pin_hold"].values[rule["pin_hold"]],
             "pin_height": rule["pin_height"],
+            "pin_storey": int(rule["pin_storey"]),
             "pin_relief": rule["pin_relief"],
         }
         for row, rule in zip(rows.tolist(), rules, strict=True)

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.holding.loose import Remark
-from ....core.holding.survey import Hold
+from ....core.holding.neighbours import Hold
 from ....core.numeric.arrays import Flags, Floats, Ints
 from ....core.report import HOLDS, Item, Report, some_names
 from ....core.seating.measure import Measures
