@@ -210,7 +210,7 @@ def a_level_with_no_rules_follows_a_sculpt_stroke(window, folder):
     def places():
         return np.array([_place(name) for name in names])
 
-    start = places()
+    start, poses = places(), channels(*names)
     select(terrain)
     yield from window.look((0, -2, 0), 22, tilt=10, turn=0)
     yield from window.remember()
@@ -225,14 +225,14 @@ def a_level_with_no_rules_follows_a_sculpt_stroke(window, folder):
         yield from window.hover((x, -1, 0))
     window.send("LEFTMOUSE", "RELEASE")
     yield from window.until(lambda: _place("House")[2] > 0.05, "the house rises")
-    risen = places()
-    house, sign, crate, cup, tree, rock = risen - start
+    risen = channels(*names)
+    house, sign, crate, cup, tree, rock = places() - start
     assert _is_near(sign, house) and min(crate[2], cup[2], tree[2]) > 0.05 and not rock.any()
 
     yield from window.press("Z", ctrl=True)
-    yield from window.until(lambda: _is_near(places(), start, 0.03), "one undo takes all back")
+    yield from window.until(lambda: channels(*names) == poses, "one undo takes all back")
     yield from window.press("Z", ctrl=True, shift=True)
-    yield from window.until(lambda: _is_near(places(), risen, 0.03), "redo is still there")
+    yield from window.until(lambda: channels(*names) == risen, "redo is still there")
     with window.in_view():
         bpy.ops.object.mode_set(mode="OBJECT")
     assert abs(gap("Crate")) < 5e-3 and -0.3 < gap("Tree") < 0

@@ -54,6 +54,7 @@ def export_cancel_and_import(window, folder):
 
     crate = bpy.data.objects["Crate 0"]
     bpy.context.view_layer.objects.active = crate
+    bpy.context.scene.terrain_snap.auto = True
     crate.location.z += 3  # which it keeps, as the dialog obeys Auto
     options = {"filepath": str(folder / "level"), "preset": "UNREAL", "use_resolution": False}
     yield from open_dialog(window, operators.export_heights, use_placements=True, **options)
