@@ -156,7 +156,7 @@ def _gaps_to_close(
     np.minimum.at(fall, rows, falls(meshes, own, other, np.full(len(due), pairs.tolerance)))
     fall[np.isinf(fall)] = 0
     fall[rows[np.isfinite(distances(meshes, own, other, CONTACT))]] = 0
-    fall[fastening.fastened(due).rows] = 0
+    fall[fastening.fastened(due[~forms.is_bulky[rows]]).rows] = 0
     fall[found.holder[found.hold == Hold.WALL]] = 0
 
     # Each goes down with all that is under it.

@@ -12,6 +12,7 @@ from .footings import rectangles
 from .lower_parts import Shape
 from .shapes import UP_AXES, Shapes
 
+_OVERHANGING = 1.5  # a crown is this much wider than its trunk even where it is narrowest
 _LEVEL_FACE = 0.95  # the least Z of its normal
 
 
@@ -66,7 +67,8 @@ def forms_of(shapes: Shapes, props: Props, metre: float) -> Forms:
     uprightness = abs(unit(props.linear[every, :, axis])[:, 2])
     footing = rectangles(shapes, props._replace(origin=0 * props.origin), up) / metre
 
-    is_top_heavy = width > limits.TOP_HEAVY * 2 * np.linalg.norm(footing[:, 1:], axis=2).max(1)
+    trunk = 2 * np.linalg.norm(footing[:, 1:], axis=2).max(1)
+    is_top_heavy = (width > limits.TOP_HEAVY * trunk) & (depth > _OVERHANGING * trunk)
     may_have_crown = is_top_heavy & (height > limits.CROWN_HEIGHT) & (uprightness > limits.LEANING)
     may_be_tuft = np.maximum(height, width) < limits.TUFT_SIZE
     rows = np.flatnonzero(may_have_crown | may_be_tuft)
