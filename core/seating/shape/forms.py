@@ -7,12 +7,14 @@ import numpy as np
 from ... import tolerances as limits
 from ...numeric.arrays import Flags, Floats, Ints
 from ..poses import nearest_ends, unit
-from ..props import Props
+from ..props import TERRAIN_RANK, Props
 from .footings import rectangles
 from .lower_parts import Shape
 from .shapes import UP_AXES, Shapes
 
 _OVERHANGING = 1.5  # a crown is this much wider than its trunk even where it is narrowest
+_TREE_SHARE = 0.4
+_WIDEST_CROWN = 40.0  # metres
 _LEVEL_FACE = 0.95  # the least Z of its normal
 
 
@@ -70,7 +72,10 @@ def forms_of(shapes: Shapes, props: Props, metre: float) -> Forms:
     trunk = 2 * np.linalg.norm(footing[:, 1:], axis=2).max(1)
     is_top_heavy = (width > limits.TOP_HEAVY * trunk) & (depth > _OVERHANGING * trunk)
     may_have_crown = is_top_heavy & (height > limits.CROWN_HEIGHT) & (uprightness > limits.LEANING)
-    may_be_tuft = np.maximum(height, width) < limits.TUFT_SIZE
+    # A valley is wider at the top too, but it is low or vast, and has no slender trunk.
+    may_have_crown &= (height > _TREE_SHARE * width) & (trunk < _TREE_SHARE * height)
+    may_have_crown &= (width < _WIDEST_CROWN) & (props.rank != TERRAIN_RANK)
+    may_be_tuft = (np.maximum(height, width) < limits.TUFT_SIZE) & (props.rank != TERRAIN_RANK)
     rows = np.flatnonzero(may_have_crown | may_be_tuft)
     kinds, kind = np.unique(props.shape[rows] * len(UP_AXES) + up[rows], return_inverse=True)
     shares = [

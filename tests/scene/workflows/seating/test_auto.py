@@ -115,6 +115,16 @@ def test_a_crown_holds_nothing_and_catches_nothing():
     assert heights(*things) == approx([0, 0, 0], abs=0.002)
 
 
+@pytest.mark.parametrize("is_picked", [True, False])
+def test_a_crater_is_ground_all_the_way_up(is_picked):
+    crater, crate = (
+        land(lambda x, y: np.hypot(x, y) ** 1.5 / 12, 30, 31),
+        block((9, 0, 12), 1, 1, 0.5),
+    )
+    assert (auto(crate, crater) if is_picked else auto([crater, crate])).ok
+    assert poses_of([crate])[0].is_stable and check(crate, crater).ok
+
+
 def lake():
     """An island with its top at 8, in a sea at 0, under a sky."""
     bpy.ops.mesh.primitive_uv_sphere_add(radius=150, location=(0, 0, 19))
