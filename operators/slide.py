@@ -64,10 +64,12 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
         settings = self.settled_options(context, _OPTIONS)
         self._task = viewport_task(context, selected_props(context), settings, self.supports)
         self._slide = Slide(self._task)
+        self._has_moved = False
         if not self.properties.is_property_set("location"):
             self.location = self._slide.centre.tolist()
 
     def _move(self) -> None:
+        self._has_moved = True
         try:
             self._slide.move_to(self.location, self.angle, self.normal)
         except BaseException:
@@ -93,7 +95,9 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
             if not view_regions(context.area):
                 raise TerrainSnapError("Slide follows the cursor; start it in a 3D viewport.")
             self._begin(context)
-            self._move()
+            # Under Auto a sign is to stay on its wall until the cursor says where it goes.
+            if self._task.settings.contact != "auto":
+                self._move()
         except TerrainSnapError as error:
             return self.refuse(error)
         context.workspace.status_text_set(_draw_keys)
@@ -115,7 +119,7 @@ class TERRAIN_SNAP_OT_slide(TerrainOperator, bpy.types.Operator):
     def _respond(self, context: Context, event: Event) -> set[str]:
         # Alt and a mouse button navigate in the Industry Compatible keymap.
         pressed = event.type if event.value == "PRESS" and not event.alt else ""
-        if pressed in _CANCEL_KEYS:
+        if pressed in _CANCEL_KEYS or (pressed in _CONFIRM_KEYS and not self._has_moved):
             self._slide.restore()
             return {"CANCELLED"}
         if pressed in _CONFIRM_KEYS:

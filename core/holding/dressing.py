@@ -35,7 +35,7 @@ from ..seating.settings import (
 )
 from ..seating.shape.shapes import Shapes
 from ..seating.solver import is_a_move
-from ..seating.stacking import Objections, Pile, Refusals, Refuse, Ties, no_objections
+from ..seating.stacking import Objections, Pile, Refusals, Refuse, Ties, no_objections, seats_after
 from ..steps import Steps, stage
 from .fences import fences_in
 from .landscape import Landscape, landscape_of
@@ -47,6 +47,7 @@ from .placers import Dresser, Way
 from .survey import Survey, survey
 from .workplace import Workplace
 
+_ANY_TURN = np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3  # it changes all three angles
 _MOST_PASSES = 4
 _SURVEY_SHARE = 0.3  # of the time
 _CARRIER_SIZE = 1.5  # a thing in the air takes along rigidly only what is this many times smaller
@@ -200,6 +201,7 @@ def _placed(findings: Findings, tolerance: float, refuse: Refuse) -> Steps[tuple
     metre = level.site.metre
     rides = riders_of(findings)
     way = _ways(findings, rides)
+    way[_unturnable(level, way, refuse)] = Way.PLANTED
     props = _with_fences(findings, way, rides)
     closing = _closing_of_gaps(findings, refuse)
     rise = np.where(is_pinned, lift, (-found.gap).clip(0) * metre)
@@ -239,6 +241,7 @@ def riders_of(findings: Findings) -> Flags:
     is_built_in = (is_high_up | ~forms.is_bulky) & forms.is_planted[holder]
     is_meant = np.where(found.hold == Hold.SUNK, is_built_in, True) & is_small
     is_meant |= np.isin(found.hold, (Hold.WALL, Hold.CEILING)) & forms.is_planted[holder]
+    is_meant |= (found.hold == Hold.STANDS) & forms.is_large & forms.is_large[holder]
     is_meant &= ~forms.has_crown & ~forms.has_crown[holder]
     return (holder >= 0) & (found.is_held | is_meant)
 
@@ -254,6 +257,14 @@ def _ways(findings: Findings, rides: Flags) -> Ints:
     way[findings.is_pinned] = Way.PINNED
     way[~level.free] = Way.STAYS
     return way
+
+
+def _unturnable(level: Level, way: Ints, refuse: Refuse) -> Ints:
+    """The loose props under Auto whose rotation is locked or animated."""
+    rows = np.flatnonzero((way == Way.SETTLED) & (level.props.rule["contact"] == AUTO_CONTACT))
+    turn = np.tile(_ANY_TURN, (len(rows), 1, 1))
+    turning = seats_after(rows_of(level.props, rows), turn, np.zeros((len(rows), 3)))
+    return np.array(list(refuse(rows, turning).anchored), np.intp)
 
 
 def _with_fences(findings: Findings, way: Ints, rides: Flags) -> Props:

@@ -163,10 +163,13 @@ def _are_rootless(level: Level, is_solid: Flags) -> tuple[Flags, Ints]:
 
 
 def _is_beneath_or_around(level: Level, layers: Layers, owner: Ints) -> Flags:
-    """For each layer: it is below its line's `owner`, or it is land with no underside above it."""
+    """For each layer: it is below its line's `owner`, or it is land that the owner is inside."""
     is_below = layers.z <= level.high[owner, 2]
     key = layers.line * level.count + layers.row
-    has_underside = np.isin(key, key[~is_below & (layers.upward < 0)])
+    above = np.flatnonzero(~is_below)
+    above = above[np.lexsort((layers.upward[above], layers.z[above]))]
+    lowest = above[np.unique(key[above], return_index=True)[1]]
+    has_underside = np.isin(key, key[lowest[layers.upward[lowest] < 0]])
     return is_below | ~has_underside
 
 
@@ -174,7 +177,7 @@ def burials(level: Level, landscape: Landscape, rows: Ints) -> Floats:
     """How far the bottom of each is under the ground, if it is buried; else NaN.
 
     That is when nearly all of it is under even the lowest ground over its footing, or an origin in
-    its lower part is well under that.
+    its lower part is well under that. But a pile may be driven in to any depth.
     """
     is_ground, is_sky = landscape.is_ground, landscape.is_sky
     places = level.footing_places(level.props, rows, FOOTING_LINES).reshape(-1, 2)
@@ -200,5 +203,18 @@ def burials(level: Level, landscape: Landscape, rows: Ints) -> Floats:
     is_ground_line = abs(origin) <= limits.GROUND_LINE_SHARE * height
     allowed = np.maximum(limits.BURIED_ORIGIN, limits.BURIED_ORIGIN_SHARE * forms.height)
     is_buried = is_ground_line & (depth - origin.clip(0) > allowed)
+    is_buried[is_buried] = ~_are_piles(level, landscape, rows[is_buried])
     is_buried |= depth > np.maximum(limits.BURIED_SHARE * height, limits.DEFAULT_TOLERANCE)
     return np.where(is_buried, depth, np.nan)
+
+
+def _are_piles(level: Level, landscape: Landscape, rows: Ints) -> Flags:
+    """Something far wider lies on its top, as a deck does."""
+    forms = level.forms
+    is_natural = landscape.is_ground | landscape.is_water | landscape.is_sky | forms.has_crown
+    places = level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0]
+    layers = level.layers(level.props, places, np.flatnonzero(level.has_shape & ~is_natural), rows)
+    owner = rows[layers.line]
+    is_deck = forms.width[layers.row] > _FAR_WIDER * forms.width[owner]
+    is_deck &= abs(layers.z - level.high[owner, 2]) < limits.FASTENING
+    return np.isin(rows, owner[is_deck])

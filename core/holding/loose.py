@@ -71,7 +71,7 @@ def settle(place: Workplace, pile: Pile, rows: Ints, props: Props) -> Settled:
 def _lifts_onto_water(
     place: Workplace, pile: Pile, rows: Ints, props: Props, obstacles: Obstacles
 ) -> Floats:
-    """For a leaf or a raft that lies level over water; NaN for the others, which go to the bed."""
+    """For a leaf or a raft that lies level over water. NaN for the others, a bridge among them."""
     forms = rows_of(place.level.forms, rows)
     is_leaf = (forms.height < limits.LEAF_SHARE * forms.depth) & (
         forms.uprightness > limits.UPRIGHT
@@ -87,7 +87,10 @@ def _lifts_onto_water(
         is_under = layers.z < centre[layers.line, 2] + limits.DEFAULT_TOLERANCE
         top = layers.nearest(is_under, -layers.z, len(some))
         is_water = np.append(place.landscape.is_water[layers.row], False)[top]
-        lift[some[is_water]] = (layers.heights(top) - centre[:, 2])[is_water]
+        to_water = layers.heights(top) - centre[:, 2]
+        to_banks = place.lifts_onto_ground(rows_of(props, some), REST)
+        floats = is_water & ~(to_banks > to_water + limits.WATER_DEPTH)
+        lift[some[floats]] = to_water[floats]
     return lift
 
 

@@ -132,7 +132,10 @@ def _in_the_air(pairs: Neighbours, found: Survey, off_the_ground: Flags) -> Step
     ways = standing.touching, standing.near, fastening.fastened
     spread = _Spread(pairs, found, ways, is_done[pairs.other])
     spread.is_decided |= is_done
-    seniority = np.argsort(np.lexsort((pairs.level.bottom.round(3), -pairs.size.round(3))))
+    bottom, size = pairs.level.bottom.round(3), pairs.size.round(3)
+    # A building goes up from its floor, though its roof may be larger.
+    storey = np.where(pairs.forms.is_large & ~pairs.forms.has_crown, bottom, np.inf)
+    seniority = np.argsort(np.lexsort((bottom, -size, storey)))
     has_senior = seniority[pairs.other] < seniority[pairs.own]
     while not spread.is_decided[pairs.own].all():
         is_root = ~spread.is_decided

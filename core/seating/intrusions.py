@@ -13,6 +13,7 @@ from ..proximity.queries import are_inside, crosses, falls, overlapping_boxes
 from ..tolerances import CLEARANCE, CLIPPING, DEFAULT_TOLERANCE
 from .props import Props, Seats
 from .settings import REST
+from .shape.forms import forms_of
 from .shape.shapes import Shapes
 from .solids import Solids
 
@@ -31,10 +32,13 @@ class Intrusions:
             self._solids = Solids(shapes, props, self._metre, props.rule["stack"])
         return self._solids
 
-    def _give_way(self, solids: Solids, props: Props, rows: Ints) -> Flags:
-        rules = props.rule[rows]
-        rests = (rules["contact"] == REST) & (rules["offset"] >= 0)
-        return rests & ~solids.forms.is_planted[rows]
+    def _give_way(self, shapes: Shapes, posed: Props, rows: Ints) -> Flags:
+        """By the pose that each ends in, since that is all that a second snap sees."""
+        used, place = np.unique(rows, return_inverse=True)
+        own = rows_of(posed, used)
+        rests = (own.rule["contact"] == REST) & (own.rule["offset"] >= 0)
+        rests[rests] = ~forms_of(shapes, rows_of(own, rests), self._metre).is_planted
+        return rests[place]
 
     def lifts(
         self, shapes: Shapes, props: Props, rows: Ints, seats: Seats, owner: Ints, other: Ints
@@ -46,7 +50,9 @@ class Intrusions:
         if not counts.any():
             return lift
         solids = self._solids_of(shapes, props)
-        counts &= self._give_way(solids, props, rows[owner]) & ~solids.forms.is_tuft[other]
+        counts &= ~solids.forms.is_tuft[other]
+        posed = rows_of(props, rows)._replace(linear=seats.linear)
+        counts[counts] = self._give_way(shapes, posed, owner[counts])
         owner, other = owner[counts], other[counts]
         own = Bodies(
             solids.trunk[rows[owner]],
@@ -83,7 +89,7 @@ class Intrusions:
         low, high = solids.meshes.boxes(bodies)
         upper, lower = overlapping_boxes(low, high, low, high)
         counts = props.rank[rows[upper]] > props.rank[rows[lower]]
-        counts &= self._give_way(solids, props, rows[upper])
+        counts[counts] = self._give_way(shapes, props, rows[upper[counts]])
         upper, lower = upper[counts], lower[counts]
         is_in = _intrude(solids, rows_of(bodies, upper), rows_of(bodies, lower))
         return rows[np.unique(upper[is_in])]

@@ -48,7 +48,7 @@ def why_animated(obj: Object, channels: list[Channel], may_shift: bool) -> str:
     if not curves:
         return ""
     if any(curve.data_path != "location" for curve in curves):
-        return "its rotation is keyframed; snap it without Align or Random Heading"
+        return "its rotation is keyframed; snap it without Align, Random Heading or Settle"
     if not may_shift:
         return "its location is keyframed; turn on Shift Keyframes to move the whole curve"
     if not data.action.is_editable or any(not curve.keyframe_points for curve in curves):

@@ -9,7 +9,7 @@ from pytest import approx
 from support.levels import joined_to, open_level
 from support.resting import moves_made, poses_of, touching
 from support.scatter import instance_vertices, scatter_on
-from support.scenes import hills, link, mesh_data, new_collection
+from support.scenes import grid_object, hills, link, mesh_data, new_collection
 from support.things import ball, block, heights, incline, land, pine, room, sheet, statuses, tilt
 from terrain_snap import api
 from terrain_snap.core.report import headline
@@ -78,6 +78,59 @@ def test_a_house_brings_its_sign_and_its_chimney_down():
     assert statuses(check(things, ground)) == ["floating"] * 3
     auto(things, ground)
     assert heights(*things) == approx([0, 2.5, 3.5], abs=0.002)
+
+
+def test_a_house_of_modules_comes_down_whole():
+    ground = land()
+    parts = [block((0, 0, 1), 8, 6, 0.2), block((0, 0, 4), 8.6, 6.6, 0.2)]
+    parts += [block((side * 3.95, 0, 1.2), 0.1, 6, 2.8) for side in (-1, 1)]
+    parts += [block((0, side * 2.95, 1.2), 7.8, 0.1, 2.8) for side in (-1, 1)]
+    auto(parts, ground)
+    assert heights(*parts) == approx([0, 3, 0.2, 0.2, 0.2, 0.2], abs=0.002)
+
+
+def test_a_sofa_comes_down_on_an_upper_floor_too():
+    ground = land()
+    block((0, 0, 0), 8, 6, 3), block((0, 2.95, 3), 8, 0.1, 2.8)
+    sofa = block((0, 2.44, 3.7), 2, 0.9, 0.8)
+    auto(sofa, ground)
+    assert heights(sofa) == approx([3], abs=0.002)
+
+
+def test_piles_under_a_deck_are_not_buried_but_a_bare_post_is():
+    ground = land()
+    piles = [block((x, y, -1.5), 0.2, 0.2, 2.6) for x in (-1, 1) for y in (-1, 1)]
+    deck, post = block((0, 0, 1.1), 2.6, 2.6, 0.1), block((6, 0, -1.5), 0.2, 0.2, 2.6)
+    assert statuses(auto([*piles, deck, post], ground)) == ["unchanged"] * 5 + ["moved"]
+
+
+def test_a_bridge_lands_on_its_banks_and_a_raft_on_the_water():
+    ground = grid_object(height=lambda x, y: -2 + np.minimum(3, abs(x) * 0.5))
+    sheet((0, 0, 0), 10)
+    bridge, raft = block((0, 2, 2), 17, 2, 0.2), block((0, -2, 2), 2, 2, 0.2)
+    auto([bridge, raft], ground)
+    assert heights(bridge, raft) == approx([1, 0], abs=0.002)
+
+
+def test_a_crate_under_the_floor_of_a_cave_comes_up():
+    floor, roof = land(), land()
+    roof.location.z = 4
+    roof.data.flip_normals()
+    crate = block((0, 0, -1), 0.5)
+    auto(crate, [floor, roof])
+    assert heights(crate) == approx([0], abs=0.002)
+
+
+@pytest.mark.parametrize("is_keyed", [False, True])
+def test_a_crate_that_may_not_turn_is_planted(is_keyed):
+    ground, crate = grid_object(height=lambda x, y: 0.25 * x), block((0, 0, 2), 0.6)
+    if is_keyed:
+        crate.keyframe_insert("rotation_euler")
+    else:
+        crate.lock_rotation[1] = True
+    assert statuses(auto(crate, ground)) == ["moved"]
+    assert heights(crate) == approx([-0.075], abs=0.002)
+    assert tilt(crate) == approx(0, abs=1e-3)
 
 
 def test_without_keep_held_a_picture_drops_and_a_crate_that_stands_stays():

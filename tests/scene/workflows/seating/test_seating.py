@@ -3,7 +3,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from mathutils import Euler, Vector
 
@@ -290,6 +290,18 @@ def test_random_headings_depend_on_the_name_and_the_seed_alone():
         }
     ),
     random_heading=st.booleans(),
+)
+@example(  # Align stands a tilted box up, and so changes what kind of thing it is.
+    seed=666482,
+    options={
+        "contact": "rest",
+        "align": 0.4,
+        "max_tilt": 12,
+        "offset": 0,
+        "layer": "auto",
+        "stack": True,
+    },
+    random_heading=True,
 )
 def test_a_second_snap_changes_nothing(seed, options, random_heading):
     bpy.data.batch_remove(list(bpy.data.objects))
