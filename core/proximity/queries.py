@@ -199,21 +199,32 @@ def contacts(meshes: Meshes, own: Bodies, other: Bodies, reach: Floats | float) 
     return joined_rows(*found)
 
 
-def _approaches(faces: FacePairs, features: Features) -> tuple[Ints, Floats, Floats]:
-    """The position (n,) of each pair of features, its own point and its separation (3, n)."""
+def _opposed(
+    faces: FacePairs, features: Features
+) -> tuple[Ints, tuple[Floats, Floats], tuple[Floats, Floats], tuple[Floats, Floats]]:
+    """The position (n,) of each pair of features, and then their coordinates, by kind.
+
+    Own corners and the other's faces; the other's corners and own faces; and the edges of both.
+    """
     own_place, other_place, edge_place = (place for place, _ in features)
     own_edge, other_edge = features.edges[1]
-    onto = corner_to_face(
-        corners_at(faces.own, *features.own_corners), faces.other.take(own_place, 2)
+    return (
+        np.concatenate([own_place, other_place, edge_place]),
+        (corners_at(faces.own, *features.own_corners), faces.other.take(own_place, 2)),
+        (corners_at(faces.other, *features.other_corners), faces.own.take(other_place, 2)),
+        (edges_at(faces.own, edge_place, own_edge), edges_at(faces.other, edge_place, other_edge)),
     )
-    under = corner_to_face(
-        corners_at(faces.other, *features.other_corners), faces.own.take(other_place, 2)
+
+
+def _approaches(faces: FacePairs, features: Features) -> tuple[Ints, Floats, Floats]:
+    """The position (n,) of each pair of features, its own point and its separation (3, n)."""
+    place, own_corners, other_corners, edges = _opposed(faces, features)
+    onto = corner_to_face(*own_corners)
+    under = corner_to_face(*other_corners)
+    across = edge_to_edge(*edges)
+    counts = np.concatenate(
+        [onto.is_head_on, under.is_head_on, np.ones(across.point.shape[1], bool)]
     )
-    across = edge_to_edge(
-        edges_at(faces.own, edge_place, own_edge), edges_at(faces.other, edge_place, other_edge)
-    )
-    counts = np.concatenate([onto.is_head_on, under.is_head_on, np.ones(len(edge_place), bool)])
-    place = np.concatenate([own_place, other_place, edge_place])
     point = np.concatenate([onto.point, under.point - under.separation, across.point], 1)
     separation = np.concatenate([onto.separation, -under.separation, across.separation], 1)
     return place[counts], point[:, counts], separation[:, counts]
@@ -234,18 +245,11 @@ def falls(meshes: Meshes, own: Bodies, other: Bodies, furthest: Floats) -> Float
     least = np.full(len(furthest), np.inf)
     for faces in _faces(meshes, own.shifted(-reach), other, reach):
         features = features_of(meshes, own, other, faces.triangles)
-        own_place, other_place, edge_place = (place for place, _ in features)
-        own_edge, other_edge = features.edges[1]
-        onto = corner_over_face(
-            corners_at(faces.own, *features.own_corners), faces.other.take(own_place, 2)
-        )
-        under = corner_over_face(
-            corners_at(faces.other, *features.other_corners), faces.own.take(other_place, 2)
-        )
-        across = edge_over_edge(
-            edges_at(faces.own, edge_place, own_edge), edges_at(faces.other, edge_place, other_edge)
-        )
-        pair = faces.triangles.pair[np.concatenate([own_place, other_place, edge_place])]
+        place, own_corners, other_corners, edges = _opposed(faces, features)
+        onto = corner_over_face(*own_corners)
+        under = corner_over_face(*other_corners)
+        across = edge_over_edge(*edges)
+        pair = faces.triangles.pair[place]
         gap = np.concatenate([onto, -under, across]) + reach[pair, 2]
         is_ahead = (gap >= -_ROUNDING) & (gap <= furthest[pair] + _ROUNDING)
         np.minimum.at(least, pair[is_ahead], gap[is_ahead])

@@ -160,6 +160,10 @@ def slide_goes_over_floor_wall_and_ceiling(window, folder):
     yield from window.press("ESC")
     assert channels("Crate", "Cup") == start
 
+    yield from window.press("END", shift=True)
+    yield from window.press("RET")
+    assert channels("Crate", "Cup") == start and not window.native.modal_operators
+
     select(bpy.data.objects["Cup"])
     yield from window.look((2, WALL, 2.5), 5, tilt=110, turn=0)
     yield from window.hover((2, WALL, 2))

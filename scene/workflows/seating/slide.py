@@ -19,6 +19,7 @@ from ....core.seating.overlaps import bottoms_of, placed_meshes, world_boxes
 from ....core.seating.props import Seats, seated, unseated
 from ....core.seating.seater import failing_the_measure
 from ....core.seating.settings import FIXED, ORIGIN, Settings
+from ....core.seating.stacking import Refusals
 from ....core.seating.supports import measure_all
 from ....core.steps import run_steps
 from ....core.surfaces.assembly import mesh_of, public_face
@@ -29,7 +30,7 @@ from ...read.evaluation import update
 from ...read.meshes import ObjectFields
 from ...read.props.grouping import as_whole_objects
 from ...read.props.hierarchy import Hierarchy
-from ...read.props.prop_set import Task, read_props
+from ...read.props.prop_set import PropSet, Task, read_props
 from ...read.props.surroundings import Neighbourhood
 from ...settings.panel import metres_per_unit
 from ...write.transforms import why_held
@@ -59,18 +60,8 @@ class Slide:
             self._found = found
             self._writer = ObjectWriter(found.objects, found.props, task.settings.shift_keyframes)
             self._statuses = Statuses(found, "moved")
-        rows = found.usable
-        anywhere = Moves(rows, np.tile(_ANY_SHIFT, (len(rows), 1)), identities(len(rows)), rows < 0)
-        self._skipped = self._writer.obstacles(anywhere) | found.skipped
-        self._skipped |= dict.fromkeys(
-            rows[found.props.rule["contact"][rows] == FIXED].tolist(), _FIXED
-        )
-        self._rows = np.setdiff1d(rows, list(self._skipped))
-        if not found.count:
-            raise TerrainSnapError("All the selected props are ignored; untick Ignore in a rule.")
-        if not len(self._rows):
-            row, reason = next(iter(self._skipped.items()))
-            raise TerrainSnapError(f'"{found.names[row]}" cannot slide: {reason}.')
+        self._skipped = _why_they_stay(found, self._writer)
+        self._rows = np.setdiff1d(found.usable, list(self._skipped))
         self._is_free = np.zeros(len(found.props.shape), bool)
         self._is_free[self._rows] = True
         self._quick = run_steps(
@@ -163,30 +154,40 @@ class Slide:
         self._writer.take_back()
         update()
 
+    def _settle(self) -> Ints:
+        """The quick seats of props under Auto or Settle become true ones. Gives their remarks."""
+        found = self._found
+        is_surveyed = needs_survey(found.props.rule) & self._is_free
+        if self._is_mounted or not is_surveyed.any():
+            return np.full(len(is_surveyed), Remark.NONE)
+        props = found.props._replace(origin=self._now.origin, linear=self._now.linear)
+        tolerance = DEFAULT_TOLERANCE * found.metre
+        steps = dress(found.site(), found.shapes, props, is_surveyed, tolerance, keep_held=False)
+        done = run_steps(steps)
+        self._go_on(done.seats)
+        return done.remark
+
+    def _not_arrived(self) -> Refusals:
+        """The rows that Blender holds back, or whose quick seat fails Check's measure."""
+        found = self._found
+        rows = self._rows
+        actual = ObjectFields(found.objects.owners).world_matrices()[rows]
+        astray = rows[are_astray(self._start.origin, rows_of(self._now, rows), actual, found.metre)]
+        is_sure = self._seats.plain | np.isnan(self._seats.shift[:, 2]) | self._is_mounted
+        is_sure |= needs_survey(found.props.rule) | self._quick.ties.rides
+        doubtful = rows[~is_sure[rows]]
+        gaps = measure_all(self._quick.site, found.shapes, self._now, doubtful).gap
+        back = failing_the_measure(doubtful, gaps, found.metre)
+        back |= {row: why_held(found.objects.owners[row]) for row in astray.tolist()}
+        return back | self._held
+
     def finish(self) -> Result:
         """Settles the props, puts back those that did not arrive or do not stand, and reports."""
         found = self._found
         rows = self._rows
-        is_surveyed = needs_survey(found.props.rule) & self._is_free
-        remark: Ints = np.full(len(is_surveyed), Remark.NONE)
-        if is_surveyed.any() and not self._is_mounted:
-            props = found.props._replace(origin=self._now.origin, linear=self._now.linear)
-            tolerance = DEFAULT_TOLERANCE * found.metre
-            done = run_steps(
-                dress(found.site(), found.shapes, props, is_surveyed, tolerance, False)
-            )
-            remark = done.remark
-            self._go_on(done.seats)
+        remark = self._settle()
         update()
-        actual = ObjectFields(found.objects.owners).world_matrices()[rows]
-        astray = rows[are_astray(self._start.origin, rows_of(self._now, rows), actual, found.metre)]
-        doubtful = rows[~self._seats.plain[rows] & ~np.isnan(self._seats.shift[rows, 2])]
-        doubtful = doubtful[~is_surveyed[doubtful] & ~self._quick.ties.rides[doubtful]]
-        doubtful = doubtful[:0] if self._is_mounted else doubtful
-        gaps = measure_all(self._quick.site, found.shapes, self._now, doubtful).gap
-        back = failing_the_measure(doubtful, gaps, found.metre)
-        back |= {row: why_held(found.objects.owners[row]) for row in astray.tolist()}
-        back |= self._held
+        back = self._not_arrived()
         self._writer.take_back(np.array(list(back), np.intp))
         update()
         after = self._now._replace(origin=self._now.origin.copy(), linear=self._now.linear.copy())
@@ -198,6 +199,20 @@ class Slide:
         statuses.miss(rows[np.isnan(self._seats.shift[rows, 2])])
         statuses.skip(back | self._skipped)
         return statuses.result("slide", after, remark_warnings(found, remark))
+
+
+def _why_they_stay(found: PropSet, writer: ObjectWriter) -> Refusals:
+    """Of the rows that cannot slide. It refuses if none can."""
+    if not found.count:
+        raise TerrainSnapError("All the selected props are ignored; untick Ignore in a rule.")
+    rows = found.usable
+    anywhere = Moves(rows, np.tile(_ANY_SHIFT, (len(rows), 1)), identities(len(rows)), rows < 0)
+    fixed = rows[found.props.rule["contact"][rows] == FIXED]
+    skipped = writer.obstacles(anywhere) | found.skipped | dict.fromkeys(fixed.tolist(), _FIXED)
+    if np.isin(rows, list(skipped)).all():
+        row, reason = next(iter(skipped.items()))
+        raise TerrainSnapError(f'"{found.names[row]}" cannot slide: {reason}.')
+    return skipped
 
 
 def _for_sliding(obj: Object, settings: Settings) -> Settings:

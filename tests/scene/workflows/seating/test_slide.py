@@ -7,6 +7,7 @@ from gui.interface import channels, gap, picked_terrain, select
 from mathutils import Matrix
 
 from support.scenes import box, grid_object, link, new_collection
+from support.things import block, heights, land
 from terrain_snap import api
 from terrain_snap.core.seating.settings import Settings
 from terrain_snap.scene.read.props.prop_set import Task
@@ -94,3 +95,20 @@ def test_restoring_is_exact_after_any_number_of_steps():
         assert all(now != then for now, then in zip(channels(*names), start, strict=True))
     slide.restore()
     assert channels(*names) == start
+
+
+@pytest.mark.parametrize(
+    ("place", "normal", "expected"),
+    [((4, -3, 0), (0, 0, 1), (4, -3, 0)), ((0, 4.9, 1.5), (0, -1, 0), (0, 4.6, 1.2))],
+)
+def test_under_auto_a_crate_takes_its_cup_over_the_floor_and_up_a_wall(place, normal, expected):
+    ground = land()
+    block((0, 5, 0), 10, 0.2, 3)
+    crate, cup = block((0, 0, 0), 0.6), block((0, 0, 0.6), 0.1)
+    bpy.context.view_layer.update()
+    slide = Slide(Task([crate], [ground], Settings(contact="auto")))
+    slide.move_to(place, 0, normal)
+    slide.finish()
+    assert crate.location[:] == pytest.approx(expected, abs=0.002)
+    assert heights(cup) == pytest.approx([expected[2] + 0.6], abs=0.002)
+    assert cup.location.xy[:] == pytest.approx(expected[:2], abs=0.002)
