@@ -25,7 +25,7 @@ class Fastening:
         self._pairs = pairs
         self._level = pairs.level
         self._forms = pairs.forms
-        self._is_structure = pairs.forms.is_large | pairs.landscape.is_ground
+        self._is_wall = pairs.forms.is_large | pairs.landscape.is_ground
         self._has_no_floor = has_no_floor
         self.is_in_air = is_in_air
         self.has_foot_on = np.zeros(pairs.level.count, bool)  # something that does not hold it
@@ -92,7 +92,7 @@ class Fastening:
     def only_poke(self, rows: Ints, holder: Ints, lowest_contact: Floats) -> Flags:
         """As a candle does that hovers over its shelf, with its tip in a picture."""
         middle = (self._level.bottom + self._level.high[:, 2])[rows] / 2
-        pokes = (lowest_contact > middle) & ~self._is_structure[holder]
+        pokes = (lowest_contact > middle) & ~self._is_wall[holder]
         if pokes.any():
             pokes[pokes] = self._were_meant_to_stand(rows[pokes], holder[pokes], pokes[pokes])
         return pokes
@@ -110,7 +110,7 @@ class Fastening:
         """There is a floor close under it. But a cupboard may hang close over a counter."""
         level, landscape = self._level, self._pairs.landscape
         forms = rows_of(self._forms, rows)
-        over_prop = np.where(self._is_structure[holder], 0, limits.SHELF_CLOSE)
+        over_prop = np.where(self._is_wall[holder], 0, limits.SHELF_CLOSE)
         over_prop[~is_snug] = np.maximum(limits.FLOOR_CLOSE, forms.height)[~is_snug]
         over_ground = np.maximum(over_prop, limits.FLOOR_CLOSE * forms.is_bulky)
         # What is in the air will come down as far as its holder's bottom.
@@ -120,6 +120,9 @@ class Fastening:
         floors = np.flatnonzero(level.has_shape & ~landscape.is_sky & ~self._forms.is_tuft)
         line, floor, z, _ = level.layers(level.props, places, floors, rows)
         drop = level.bottom[rows[line]] - z
-        close = np.where(self._is_structure[floor], over_ground[line], over_prop[line])
+        # An upper floor counts as the ground does, if the wall rises from it. A counter does not.
+        has_wall = (floor == holder[line]) | (z < level.bottom[holder[line]] + limits.FASTENING)
+        is_storey = landscape.is_ground[floor] | (self._forms.is_large[floor] & has_wall)
+        close = np.where(is_storey, over_ground[line], over_prop[line])
         stands[line[(drop > -self._pairs.tolerance) & (drop < close) & (close > 0)]] = True
         return stands & ~self._has_no_floor[rows]

@@ -187,13 +187,14 @@ def burials(level: Level, landscape: Landscape, rows: Ints) -> Floats:
     # Ground with no face that looks up has had its normals flipped.
     looks_up = (layers.upward > 0) | ~(layers.upward > 0).any()
     rise = layers.z - level.bottom[line_owner[layers.line]]
-    above = layers.nearest((rise > limits.CONTACT) & is_ground[layers.row], rise, len(places))
+    above = layers.nearest(rise > limits.CONTACT, rise, len(places))
     floor = layers.nearest((rise <= limits.CONTACT) & looks_up, -rise, len(places))
     cover = layers.heights(above) - level.bottom[line_owner]
     drop = level.bottom[line_owner] - layers.heights(floor)
     # Over a floor, it is in the ground only if it has just gone through the one above.
     cover[~np.isnan(drop) & ~(_THROUGH_HANDICAP * cover < drop)] = 0
-    cover[~np.append(looks_up, True)[above]] = 0
+    # Under a roof, or set into a tunnel that runs below the ground, it is not buried.
+    cover[~np.append(looks_up & is_ground[layers.row], True)[above]] = 0
     cover = cover.reshape(len(rows), len(FOOTING_LINES))
     depth = np.where(np.isnan(cover[:, 0]), 0, np.fmin.reduce(cover, 1))
 

@@ -89,12 +89,14 @@ def test_a_house_of_modules_comes_down_whole():
     assert heights(*parts) == approx([0, 3, 0.2, 0.2, 0.2, 0.2], abs=0.002)
 
 
-def test_a_sofa_comes_down_on_an_upper_floor_too():
+def test_on_an_upper_floor_a_sofa_comes_down_and_a_hood_stays_over_its_counter():
     ground = land()
     block((0, 0, 0), 8, 6, 3), block((0, 2.95, 3), 8, 0.1, 2.8)
     sofa = block((0, 2.44, 3.7), 2, 0.9, 0.8)
-    auto(sofa, ground)
-    assert heights(sofa) == approx([3], abs=0.002)
+    block((-2.5, 1.6, 3), 2.6, 2.6, 0.9)
+    hood = block((-2.5, 2.65, 4.5), 0.8, 0.5, 0.5)
+    auto([sofa, hood], ground)
+    assert heights(sofa, hood) == approx([3, 4.5], abs=0.002)
 
 
 def test_piles_under_a_deck_are_not_buried_but_a_bare_post_is():
@@ -119,6 +121,13 @@ def test_a_crate_under_the_floor_of_a_cave_comes_up():
     crate = block((0, 0, -1), 0.5)
     auto(crate, [floor, roof])
     assert heights(crate) == approx([0], abs=0.002)
+
+
+def test_a_rock_that_is_set_into_a_tunnel_is_not_buried():
+    land()
+    tunnel, rock = block((0, 0, -9), 30, 30, 3), block((0, 0, -9.5), 1)
+    tunnel.data.flip_normals()
+    assert statuses(auto(rock)) == ["unchanged"]
 
 
 @pytest.mark.parametrize("is_keyed", [False, True])
