@@ -30,7 +30,7 @@ _SPAN_LENGTH = 2  # and it is this many times as long as it is tall
 
 
 def pinned_rules(level: Level, landscape: Landscape, found: Survey, rows: Ints) -> Rules:
-    """The rules of the rows, with their pins. One that has no ground under it gets none."""
+    """The rules of the rows, with their pins. One with no tie to the ground gets none."""
     forms = level.forms
     hold, holder = found.hold[rows], found.holder[rows]
     ground, storey = _ground_under(level, landscape, rows, None)
@@ -45,6 +45,8 @@ def pinned_rules(level: Level, landscape: Landscape, found: Survey, rows: Ints) 
     # Both of its diagonals' ends, or both ends of either of its sides, are on higher ground.
     ends = np.minimum(ground[:, [1, 2]], ground[:, [4, 3]]).max(1)
     stays |= stands & is_long & (ends - ground[:, 0] > _SPAN_DEPTH)
+    # What is set into the side of the ground may have none under it.
+    stays |= found.is_held[rows] & np.isnan(ground).all(1) & landscape.is_ground[holder]
     kind[stays] = KEEPS_LEVEL
     kind[(holder >= 0) & ~landscape.is_ground[holder] & ~stays] = CARRIED
 

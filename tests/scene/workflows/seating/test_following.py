@@ -85,6 +85,14 @@ def test_all_comes_along_when_the_ground_moves_as_a_whole():
     assert heights(*things.values()) == approx(start + 1, abs=1e-4)
 
 
+def test_what_is_set_into_the_side_of_the_ground_comes_along():
+    cliff, ledge = block((0, 0, 0), 20, 20, 10), block((10.95, 0, 5), 2, 2, 0.5)
+    api.pin(ledge, cliff, contact="auto")
+    cliff.location.z += 1
+    api.snap(ledge, cliff, contact="auto")
+    assert heights(ledge) == approx([6], abs=0.002)
+
+
 def test_a_pinned_crate_settles_again_on_new_ground_with_what_is_on_it():
     ground, crate, cup = land(), block((0, 0, 0)), block((0, 0, 1), 0.2)
     api.pin([crate, cup], ground, contact="auto")
