@@ -41,6 +41,10 @@ _LEVER_RADII = 0.5  # about the radius of gyration
 # How far a free prop would fall in a step, in radii. It grows as a prop slows, so that a slight
 # lean shows.
 _FULL_PULL, _MOST_PULL = 1.0, 8.0
+_PULL_CHANGES = (0.4, 4)  # the least and the greatest factor in one step
+# Shares of a phase's stride. The first is short, as a prop starts close over its first contact.
+_FIRST_STRIDE, _LEAST_STRIDE = 0.2, 0.01
+_STRIDE_GROWTH, _STRIDE_CUT = 1.4, 0.5
 _PUSH = 0.5  # of the clearance: how far one step parts a pair that is too near
 _GOES_ON = -1
 
@@ -171,7 +175,7 @@ class _Descent:
             centre=weights.centre.copy(),
             phase=first_phase.copy(),
             steps=np.zeros(count, np.intp),
-            stride=np.full(count, 0.2),  # it starts close over its first contact
+            stride=np.full(count, _FIRST_STRIDE),
             pull=np.full(count, _FULL_PULL),
             last_motion=np.zeros((count, FREEDOMS)),
             tether=tether.copy(),
@@ -207,20 +211,27 @@ class _Descent:
         state.turn[:], state.centre[:] = poses
         state.tether[touches_a_prop] = state.centre[touches_a_prop, :2]
         state.met_a_prop[touches_a_prop] = True
-
-        is_rocking = (motion * state.last_motion).sum(1) < 0
-        growth = np.where(state.steps == 0, np.inf, 1.4)
-        state.stride[:] = np.clip(
-            state.stride * np.where(is_rocking | is_blocked, 0.5, growth), 0.01, 1
-        )
-        state.pull[:] = np.minimum(state.pull * np.clip(fit, 0.4, 4), _MOST_PULL)
-        state.last_motion[:] = motion
-        state.steps[:] = state.steps + 1
+        self._adapt(motion, fit, is_blocked)
 
         drift = _norms(state.centre[:, :2] - state.tether)
         runs_away = (drift > np.maximum(LEASH, self._weights.size)) | is_lost
         endings = (Ending.AT_REST, Ending.RAN_AWAY, Ending.STILL_MOVING)
         return np.select([has_arrived, runs_away, is_spent], endings, _GOES_ON)
+
+    def _adapt(self, motion: Floats, fit: Floats, is_blocked: Flags) -> None:
+        """Step-size control. `fit` is how many times the last `motion` went into its stride.
+
+        The stride shrinks when a prop rocks or is blocked, and else grows; a phase's first good
+        step makes it whole. The pull is scaled so that the next motion about fills the stride.
+        """
+        state = self.state
+        is_rocking = (motion * state.last_motion).sum(1) < 0
+        growth = np.where(state.steps == 0, np.inf, _STRIDE_GROWTH)
+        change = np.where(is_rocking | is_blocked, _STRIDE_CUT, growth)
+        state.stride[:] = np.clip(state.stride * change, _LEAST_STRIDE, 1)
+        state.pull[:] = np.minimum(state.pull * np.clip(fit, *_PULL_CHANGES), _MOST_PULL)
+        state.last_motion[:] = motion
+        state.steps[:] = state.steps + 1
 
     def _clearances(self) -> Floats:
         return clearances(self._clearance[self.state.phase], self._weights.radius)
