@@ -9,7 +9,6 @@ import numpy as np
 from .. import tolerances as limits
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.rows import joined_rows, rows_of
-from .level import FOOTING_LINES
 from .neighbours import Held, Hold, Neighbours
 
 _SNUG = 0.03  # metres between a wall and a thing that is surely meant to be on it
@@ -116,7 +115,7 @@ class Fastening:
         # What is in the air will come down as far as its holder's bottom.
         stands = self.is_in_air & (level.bottom[rows] - level.bottom[holder] < over_ground)
 
-        places = level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0]
+        places = level.footing_middles(rows)
         floors = np.flatnonzero(level.has_shape & ~landscape.is_sky & ~self._forms.is_tuft)
         line, floor, z, _ = level.layers(level.props, places, floors, rows)
         drop = level.bottom[rows[line]] - z

@@ -39,6 +39,11 @@ class Landscape(NamedTuple):
     is_sky: Flags
     is_outlying: Flags  # nothing is under it, and yet it is no ground
 
+    @property
+    def is_backdrop(self) -> Flags:
+        """The ground, the water and the sky: all that is no prop."""
+        return self.is_ground | self.is_water | self.is_sky
+
 
 def landscape_of(level: Level) -> Landscape:
     """Without Auto, the terrain alone is ground."""
@@ -103,7 +108,7 @@ def _are_lawns(level: Level, is_sheet: Flags, is_solid: Flags) -> Flags:
     sheets = np.flatnonzero(is_sheet)
     is_at_height = abs(level.bottom[:, None] - level.bottom[sheets]) < limits.WATER_DEPTH
     rows = np.flatnonzero(is_solid & level.forms.is_planted & ~is_sheet & is_at_height.any(1))
-    places = level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0]
+    places = level.footing_middles(rows)
     floors = np.flatnonzero(is_solid & ~level.forms.is_tuft)
     layers = level.layers(level.props, places, floors, rows)
     layers = rows_of(layers, abs(layers.z - level.bottom[rows[layers.line]]) < limits.WATER_DEPTH)
@@ -212,8 +217,8 @@ def burials(level: Level, landscape: Landscape, rows: Ints) -> Floats:
 def _are_piles(level: Level, landscape: Landscape, rows: Ints) -> Flags:
     """Something far wider lies on its top, as a deck does."""
     forms = level.forms
-    is_natural = landscape.is_ground | landscape.is_water | landscape.is_sky | forms.has_crown
-    places = level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0]
+    is_natural = landscape.is_backdrop | forms.has_crown
+    places = level.footing_middles(rows)
     layers = level.layers(level.props, places, np.flatnonzero(level.has_shape & ~is_natural), rows)
     owner = rows[layers.line]
     is_deck = forms.width[layers.row] > _FAR_WIDER * forms.width[owner]

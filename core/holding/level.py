@@ -115,6 +115,10 @@ class Level:
         centre = footing[:, 0] + props.origin[rows, :2] / self.site.metre
         return centre[:, None] + pattern @ footing[:, 1:]
 
+    def footing_middles(self, rows: Ints) -> Floats:
+        """(n, 2), as they started."""
+        return self.footing_places(self.props, rows, FOOTING_LINES[:1])[:, 0]
+
     def layers(self, props: Props, places: Floats, among: Ints, owner: Ints) -> Layers:
         """Of the rows `among`, over and under the `places` (n, 2). Each line skips its `owner`."""
         has_terrain = self.is_terrain[among].any()

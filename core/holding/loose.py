@@ -17,6 +17,7 @@ from ..numeric.matrices import identities
 from ..numeric.rows import mapped, put_rows, rows_of
 from ..proximity.meshes import Bodies
 from ..proximity.queries import overlapping_boxes
+from ..seating.poses import UP
 from ..seating.props import Props
 from ..seating.settings import AUTO, AUTO_CONTACT, REST
 from ..seating.stacking import Pile, can_turn_freely
@@ -24,7 +25,6 @@ from ..settling import rolling, sweeping
 from ..settling.descent import COARSE, Ending, clearances, descend
 from ..settling.equilibrium import states_of
 from ..settling.obstacles import ANY_WAY_OUT, Landings, Obstacles, are_clear, landings
-from .planting import UP
 from .workplace import Workplace
 
 

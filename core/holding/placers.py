@@ -9,14 +9,14 @@ from ..numeric.arrays import Floats, Ints
 from ..numeric.matrices import identities
 from ..numeric.rows import put_rows, rows_of
 from ..proximity.queries import are_inside, crosses, overlapping_boxes
-from ..seating.poses import nearest_ends, standing_turns, turned
+from ..seating.poses import UP, nearest_ends, standing_turns, turned
 from ..seating.props import Props, Seats, followed_by, seated, unseated
 from ..seating.seater import Seater
 from ..seating.settings import AUTO_CONTACT, REST, SINK
 from ..seating.stacking import Pile, Refusals, seats_after
 from ..tolerances import UPRIGHT
 from .loose import Remark, settle
-from .planting import UP, plant
+from .planting import plant
 from .workplace import Workplace
 
 # How much work a prop is, as `Placer.weights` has it.
@@ -45,8 +45,7 @@ class Dresser:
 
     @cached_property
     def _seater(self) -> Seater:
-        landscape = self._place.landscape
-        left_out = landscape.is_ground | landscape.is_sky | landscape.is_water
+        left_out = self._place.landscape.is_backdrop
         return Seater(self._place.ground, self._tolerance, left_out, self._level.solids)
 
     def weights(self, rows: Ints) -> Ints:

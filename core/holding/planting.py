@@ -12,6 +12,7 @@ from .. import tolerances as limits
 from ..numeric.arrays import Flags, Floats, Ints
 from ..numeric.ragged import group_argmax
 from ..numeric.rows import rows_of
+from ..seating.poses import UP
 from ..seating.props import Props
 from ..seating.settings import AUTO, ORIGIN, SINK
 from ..seating.stacking import Pile
@@ -19,7 +20,6 @@ from ..settling.obstacles import ALONG_THE_FLOOR, ANY_WAY_OUT, Obstacles, landin
 from .level import FOOTING_LINES
 from .workplace import Workplace
 
-UP = np.array([0.0, 0.0, 1.0])
 _PEBBLE_SHARE = 1 / 3  # of its size: a planted thing takes no notice of a smaller one
 _CARRIER_SHARE = 0.7  # of a footing's width, for a prop to carry a planted thing
 _LEVEL_FLOOR = 0.9998  # the Z of a normal: one degree

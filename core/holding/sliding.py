@@ -21,9 +21,7 @@ from .workplace import ground_site
 
 class QuickSeating(NamedTuple):
     site: Site
-    props: (
-        Props  # with plain contacts. Those that are in the site, or carry nothing, have no shape.
-    )
+    props: Props  # with plain contacts; shapeless if they are in the site, or carry nothing
     ties: Ties  # among the props that are dragged
     can_hang: bool  # a house or a tree that is dragged up a cliff still stands
 
@@ -49,7 +47,7 @@ def quick_seating(site: Site, shapes: Shapes, props: Props, free: Flags) -> Step
     rules["contact"][hovers] = ORIGIN
 
     landscape = landscape._replace(is_ground=landscape.is_ground & ~level.free)
-    carries_nothing = (landscape.is_ground | landscape.is_water | landscape.is_sky)[:count]
+    carries_nothing = landscape.is_backdrop[:count]
     shape = np.where((carries_nothing | forms.is_tuft) & ~free, -1, props.shape)
     return QuickSeating(
         ground_site(level, landscape),

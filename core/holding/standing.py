@@ -8,7 +8,6 @@ from ..proximity.queries import Contacts
 from ..settling.equilibrium import Pushes, are_balanced, pushes
 from ..tolerances import CONTACT
 from .fastening import Fastening
-from .level import FOOTING_LINES
 from .neighbours import Held, Hold, Neighbours
 
 _COMPASS = np.radians(np.arange(0, 360, 15))
@@ -60,7 +59,7 @@ class Standing:
         found = rows_of(found, found.crosses | (found.normal[:, 2] > _LID_UPWARD))
         rows = self._add(rows_of(found, np.argsort(found.pair, kind="stable")))
         centre = level.weights(level.solids.bodies(level.props, rows), rows).centre[:, :2]
-        middle = level.footing_places(level.props, rows, FOOTING_LINES[:1])[:, 0]
+        middle = level.footing_middles(rows)
         rows = rows[self._surround(rows, centre) | self._surround(rows, middle)]
 
         holder = self._holder[rows]

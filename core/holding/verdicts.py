@@ -47,7 +47,7 @@ def verdicts_on(
         findings = yield from findings_of(site, shapes, props, free, float(tolerance.min()))
         landscape = findings.landscape
         site = ground_site(findings.level, landscape)
-        is_no_support = (landscape.is_ground | landscape.is_water | landscape.is_sky)[: len(free)]
+        is_no_support = landscape.is_backdrop[: len(free)]
         is_no_support[rows[~is_surveyed]] = False
         props = props._replace(shape=np.where(is_no_support, -1, props.shape))
 
